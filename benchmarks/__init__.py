@@ -1,0 +1,1 @@
+"""Measurements. Run one from the project's root: `python -m benchmarks.NAME`."""

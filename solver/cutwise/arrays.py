@@ -1,0 +1,10 @@
+"""Names for the array types in use."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Arrays: TypeAlias = dict[str, NDArray[Any]]

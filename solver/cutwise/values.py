@@ -1,0 +1,57 @@
+"""Checks on the single values that users pass: ids, class names and numbers."""
+
+import math
+import reprlib
+from numbers import Integral, Real
+from typing import TypeAlias
+
+from cutwise.errors import InvalidInput
+
+Name: TypeAlias = str | int
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
+
+
+def shown(value: object) -> str:
+    """A user's value as it is quoted in a message: escaped, and cut if it is long."""
+    return _SHORT.repr(value)
+
+
+def as_text(value: object, what: str = "A node id") -> str:
+    """An id or a class: text stays as it is, and an integer means its digits."""
+    if isinstance(value, str):
+        if not value:
+            raise InvalidInput(f"{what} cannot be empty.")
+        if not value.isascii():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                raise InvalidInput(f"{what} must be valid Unicode, not {shown(value)}.") from None
+        return str(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return str(int(value))
+    raise InvalidInput(f"{what} must be text or an integer, not {shown(value)}.")
+
+
+def as_number(value: object, what: str) -> float:
+    """A finite number."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        try:
+            if math.isfinite(value):
+                return float(value)
+        except OverflowError:
+            pass
+    raise InvalidInput(f"{what} must be a finite number, not {shown(value)}.")
+
+
+def as_count(value: object, what: str, least: int = 0) -> int:
+    """A whole number from `least` up."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+        return int(value)
+    raise InvalidInput(f"{what} must be a whole number, {least} or more, not {shown(value)}.")
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 row", "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
