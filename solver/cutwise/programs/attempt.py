@@ -1,0 +1,44 @@
+"""What every backend is given, and how it gives up."""
+
+import math
+import time
+from typing import Protocol
+
+from cutwise.arrays import Floats
+from cutwise.errors import SolveFailed
+from cutwise.programs.certificate import Bracket
+
+
+class Unsolved(Exception):
+    """A backend has no answer; the message completes a sentence that starts with its name."""
+
+
+class Deadline:
+    """The time left for one call. Running out fails the call, so no answer depends on the clock."""
+
+    def __init__(self, limit: float | None) -> None:
+        self._limit = limit
+        self._end = math.inf if limit is None else time.monotonic() + limit
+
+    def check(self) -> float:
+        """The seconds left, which are more than none."""
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise self.failure()
+        return left
+
+    def failure(self) -> SolveFailed:
+        return SolveFailed(
+            f"The solve time passed its limit of {self._limit:g} s. Raise the limit or the "
+            "tolerance, or use the native solver on a large graph."
+        )
+
+
+class Backend(Protocol):
+    """One way to bracket Val(x) for a fixed graph and K. It keeps nothing of earlier calls."""
+
+    name: str
+    solver: str
+
+    def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
+        """A true bracket for each x, perhaps too wide. Later ones may start from the first."""

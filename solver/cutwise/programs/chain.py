@@ -1,0 +1,147 @@
+"""The solvers of one graph and K, tried in turn until one is certified."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutwise.arrays import Floats
+from cutwise.errors import InvalidInput, SolveFailed
+from cutwise.graph import Graph
+from cutwise.programs.attempt import Backend, Deadline, Unsolved
+from cutwise.programs.certificate import Bracket
+from cutwise.programs.closed_form import closed_form
+from cutwise.programs.conic import Clarabel, Scs
+from cutwise.values import Name, as_number, shown
+
+AUTO_CVXPY_EDGES = 2_000
+MAX_ENTRY = 1e100
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A certified Val(x): it lies between `lower` and `upper`, and `value` is their midpoint."""
+
+    value: float
+    lower: float
+    upper: float
+    f: Floats = field(repr=False, compare=False)
+    """A feasible point with f'x >= lower, in the order of the graph's nodes."""
+    solver: str
+    gap: float
+    iterations: int
+    backend: str
+    second_try: bool
+
+
+def resolve_solver(graph: Graph, solver: str) -> Literal["cvxpy", "native"]:
+    """The solver that is tried first."""
+    if not isinstance(solver, str) or solver not in ("auto", "cvxpy", "native"):
+        raise InvalidInput(f"`solver` must be auto, cvxpy or native, not {shown(solver)}.")
+    if solver == "cvxpy" or (solver == "auto" and graph.edges <= AUTO_CVXPY_EDGES):
+        return "cvxpy"
+    return "native"
+
+
+class Programs:
+    """Solves Val(x) on one graph. Threads may share it, and no answer depends on an earlier one.
+
+    `tolerance` is the largest gap accepted, and `time_limit` the seconds that one call may take.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        K: float,
+        solver: str = "auto",
+        tolerance: float = 1e-3,
+        time_limit: float | None = None,
+    ) -> None:
+        if not isinstance(graph, Graph):
+            raise InvalidInput(f"`graph` must be a cutwise.Graph, not {shown(graph)}.")
+        self.graph = graph
+        self.K = as_number(K, "K")
+        if self.K < 0:
+            raise InvalidInput(f"K must be 0 or more, not {shown(K)}.")
+        self.solver = resolve_solver(graph, solver)
+        self.tolerance = _positive(tolerance, "`tolerance`")
+        self.time_limit = None if time_limit is None else _positive(time_limit, "`time_limit`")
+        self._backends: list[Backend] = [Scs(graph, self.K), Clarabel(graph, self.K)]
+
+    def solve(self, x: ArrayLike, tolerance: float | None = None) -> Solution:
+        """Val(x), for x in the order of `graph.nodes`."""
+        gap = self.tolerance if tolerance is None else _positive(tolerance, "`tolerance`")
+        return self._certify([self._vector(x)], gap)[0]
+
+    def pair(self, x: ArrayLike, node: Name) -> tuple[Solution, Solution]:
+        """Val(X+) and Val(X-): x with +1/2, then -1/2, in the place of `node`."""
+        place = self.graph.index(node)
+        plus = self._vector(x)
+        minus = plus.copy()
+        plus[place], minus[place] = 0.5, -0.5
+        first, second = self._certify([plus, minus], self.tolerance)
+        return first, second
+
+    def _vector(self, x: ArrayLike) -> Floats:
+        wanted = f"x must hold {len(self.graph):,} numbers, one for each node"
+        try:
+            given = np.asarray(x)
+        except (TypeError, ValueError):
+            raise InvalidInput(f"{wanted}.") from None
+        if given.shape != (len(self.graph),) or given.dtype.kind not in "biuf":
+            raise InvalidInput(f"{wanted}.")
+        vector = given.astype(np.float64)
+        if not np.abs(vector).max() <= MAX_ENTRY:
+            raise InvalidInput(f"{wanted}, all finite and at most {MAX_ENTRY:g} in size.")
+        return vector
+
+    def _certify(self, xs: list[Floats], tolerance: float) -> list[Solution]:
+        deadline = Deadline(self.time_limit)
+        solved: dict[int, Solution] = {}
+        for i, x in enumerate(xs):
+            known = closed_form(self.graph, self.K, x)
+            if known and known.gap <= tolerance:
+                solved[i] = _solution(known, self.solver, "closed-form", second_try=False)
+        failures: list[str] = []
+        for backend in self._backends:
+            if not (unsolved := [i for i in range(len(xs)) if i not in solved]):
+                break
+            try:
+                brackets = backend.solve([xs[i] for i in unsolved], tolerance, deadline)
+            except Unsolved as reason:
+                failures.append(f"{backend.name} {reason}")
+                continue
+            for i, bracket in zip(unsolved, brackets, strict=True):
+                if 0 <= bracket.gap <= tolerance:
+                    solved[i] = _solution(bracket, backend.solver, backend.name, bool(failures))
+            gap = max(bracket.gap for bracket in brackets)
+            failures.append(f"{backend.name} stopped at a gap of {gap:.2g}")
+        if len(solved) < len(xs):
+            raise SolveFailed(
+                f"No solver could certify the program within the tolerance of {tolerance:g}: "
+                f"{'; '.join(failures)}. Raise the tolerance, or set the solver to auto."
+            )
+        return [solved[i] for i in range(len(xs))]
+
+
+def warm_up() -> None:
+    """Import CVXPY and compile or load every kernel, so that no later solve waits for them."""
+    graph = Graph.from_edges([(0, 1), (1, 2), (2, 0, -0.5)])
+    for solver in ("cvxpy", "native"):
+        Programs(graph, 0.5, solver).pair([0.5, -0.5, 0.5], 0)
+
+
+def _positive(value: object, what: str) -> float:
+    number = as_number(value, what)
+    if number <= 0:
+        raise InvalidInput(f"{what} must be more than 0, not {shown(value)}.")
+    return number
+
+
+def _solution(bracket: Bracket, solver: str, backend: str, second_try: bool) -> Solution:
+    lower, upper, f, iterations = bracket
+    f.flags.writeable = False
+    return Solution(
+        (lower + upper) / 2, lower, upper, f, solver, bracket.gap, iterations, backend, second_try
+    )
