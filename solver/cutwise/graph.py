@@ -9,6 +9,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -178,6 +179,10 @@ class Graph:
                 f"The graph has no node {shown(node)}. Check the id, or extend the graph."
             ) from None
 
+    def places_of(self, other: Graph) -> Ints:
+        """The index here of each node of `other`, or -1 where this graph lacks it."""
+        return np.array([self._numbers.get(node, -1) for node in other.nodes], np.int64)
+
     def pairs(self) -> Pairs:
         """Each edge once."""
         rows = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.indptr))
@@ -239,7 +244,7 @@ def _components(symmetric: Any) -> Ints:
     return _frozen(connected_components(symmetric, connection="strong")[1], np.int32)
 
 
-def _frozen(values: Any, dtype: type) -> Any:
-    array: Any = np.ascontiguousarray(values, dtype=dtype)
+def _frozen(values: Any, dtype: type) -> NDArray[Any]:
+    array: NDArray[Any] = np.ascontiguousarray(values, dtype=dtype)
     array.flags.writeable = False
     return array

@@ -1,0 +1,173 @@
+"""Commands become events. Nothing here changes a session, so a failure leaves no trace."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
+
+from cutwise.draws import batch_rank, draw_class
+from cutwise.errors import Conflict, CutwiseError, InvalidInput
+from cutwise.events import Corrected, GraphSet, Labelled, Predicted
+from cutwise.game import Game
+from cutwise.graph import Graph
+from cutwise.journal import Journal
+from cutwise.rules.base import Answer
+from cutwise.rules.learner import Learner
+from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
+from cutwise.settings import Settings
+from cutwise.state import NONE, State
+from cutwise.values import Name, as_text, counted, shown
+
+# A changed label moves our loss and the potential by at most 1 each.
+CORRECTION_SLACK = 2.0
+
+
+def unlabelled(state: State, node: Name) -> int:
+    """The index of a node that can still be predicted."""
+    index = state.graph.index(node)
+    if state.labels[index] != NONE:
+        raise Conflict(
+            f"The node {shown(state.graph.nodes[index])} already has the label "
+            f"{shown(state.classes[state.labels[index]])}. Withdraw it to predict the node again."
+        )
+    return index
+
+
+def class_number(state: State, label: Name) -> int:
+    number = state.class_numbers.get(as_text(label, "A class"))
+    if number is None:
+        known = ", ".join(map(shown, state.classes))
+        raise InvalidInput(f"{shown(label)} is not a class of this session. Use one of {known}.")
+    return number
+
+
+def predictions(
+    state: State,
+    game: Game,
+    learner: Learner,
+    nodes: Sequence[int],
+    with_programs: bool,
+    seed: int,
+    now: float,
+) -> list[Predicted]:
+    """New predictions for different unlabelled nodes."""
+    events: list[Predicted] = []
+    commonest = state.commonest()
+    for node, move in zip(nodes, game.rule.moves(state, learner, nodes), strict=True):
+        pair = move.pair or (game.playouts.pair(state, node) if with_programs else None)
+        events.append(
+            Predicted(
+                number=state.length + len(events),
+                time=now,
+                node=state.graph.nodes[node],
+                label=state.classes[draw_class(move.strategy, seed, state.changes, node)],
+                strategy=move.strategy,
+                probabilities=move.probabilities,
+                evidence=state.evidence(node),
+                overruled=move.overruled,
+                commonest=commonest,
+                votes=move.votes,
+                programs=pair,
+                direct=move.pair is not None,
+                audit=move.audit,
+                loan=move.loan,
+                solves=PAIR_SOLVES * (pair is not None) + AUDIT_SOLVES * (move.audit is not None),
+            )
+        )
+    return events
+
+
+def new_labels(
+    state: State,
+    game: Game,
+    labels: Sequence[tuple[int, int]],
+    now: float,
+    prediction: int | None = None,
+) -> list[Labelled]:
+    """First labels for different nodes. Each answers `prediction`, or else its node's latest."""
+    names = state.graph.nodes
+    answers: list[Answer] = []
+    for node, label in labels:
+        made = _answered(state, names[node], prediction)
+        answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
+    settlements = game.rule.settle(state, answers)
+    return [
+        Labelled(
+            number=state.length + i,
+            time=now,
+            node=names[labels[i][0]],
+            label=state.classes[label],
+            prediction=made.number if made else None,
+            credit=settlements[i].credit,
+            slack=settlements[i].slack,
+        )
+        for i, (label, made, _) in enumerate(answers)
+    ]
+
+
+def _answered(state: State, node: str, number: int | None) -> Predicted | None:
+    made = state.pending.get(node, ())
+    if number is None:
+        return made[-1] if made else None
+    for prediction in made:
+        if prediction.number == number:
+            return prediction
+    raise InvalidInput(
+        f"No prediction {shown(number)} is pending for the node {shown(node)}. "
+        "Give the `id` of one that is, or leave `prediction` out."
+    )
+
+
+def correction(
+    state: State, journal: Journal, node: int, label: int, number: int, now: float
+) -> Corrected:
+    """Replace a known label, or withdraw it with NONE."""
+    answered = None
+    if (at := state.answered[node]) != NONE:
+        (answered,) = journal.read(at, at + 1)
+    return Corrected(
+        number=number,
+        time=now,
+        node=state.graph.nodes[node],
+        label=None if label == NONE else state.classes[label],
+        answered=cast(Predicted | None, answered),
+        slack=CORRECTION_SLACK,
+    )
+
+
+def check_replace(state: State, node: int, label: int, replace: bool) -> None:
+    if not replace:
+        raise Conflict(
+            f"The node {shown(state.graph.nodes[node])} already has the label "
+            f"{shown(state.classes[state.labels[node]])}, not {shown(state.classes[label])}. "
+            "Set `replace` to correct it."
+        )
+
+
+def checked_batch(
+    state: State, rows: Iterable[Sequence[Name]] | Mapping[Name, Name]
+) -> list[tuple[int, int]]:
+    """Each node of a batch once, with its class, in the order in which they are learned."""
+    labels: dict[int, int] = {}
+    for place, row in enumerate(rows.items() if isinstance(rows, Mapping) else rows, 1):
+        try:
+            if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2:
+                raise InvalidInput(f"A row is [node, label], not {shown(row)}.")
+            node, label = state.graph.index(row[0]), class_number(state, row[1])
+            if labels.setdefault(node, label) != label:
+                raise InvalidInput(
+                    f"The node {shown(row[0])} is given both "
+                    f"{shown(state.classes[labels[node]])} and {shown(row[1])}. Keep one."
+                )
+        except CutwiseError as error:
+            raise type(error)(f"Label {place}: {error}") from None
+    return sorted(labels.items(), key=lambda item: batch_rank(state.graph.nodes[item[0]]))
+
+
+def move(state: State, game: Game, settings: Settings, graph: Graph, now: float) -> GraphSet:
+    known = state.known()
+    lost = known[graph.places_of(state.graph)[known] == NONE]
+    if len(lost):
+        raise Conflict(
+            f"The new graph lacks {counted(len(lost), 'labelled node')}, such as "
+            f"{shown(state.graph.nodes[lost[0]])}. Add them to it, or withdraw their labels."
+        )
+    return settings.on(graph, state.length, now, game.rule.relaxation.carried(state))

@@ -1,0 +1,112 @@
+"""The events of a session's log. This is a stored format: old logs must always decode.
+
+An event holds all that the scores and the guarantee need, so that they never depend on the
+learner's code or on solving a program again. Lists over classes are in the declared order.
+"""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from cutwise.errors import CutwiseError
+
+FORMAT = 1
+
+
+class _Event(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    format: int = FORMAT
+    number: int
+    time: float  # seconds since 1970, UTC
+
+
+class GraphSet(_Event, frozen=True, kw_only=True, tag="graph"):
+    """The session starts on a graph, or moves to one. `slack` is what the past carries over."""
+
+    graph: str
+    K: float
+    solver: Literal["cvxpy", "native"]
+    solve: Literal["always", "when-needed"]
+    slack: float
+
+
+class SolvedPair(msgspec.Struct, frozen=True, gc=False):
+    """The certified values of the two programs of a round."""
+
+    val_plus: float
+    val_minus: float
+    q: float
+    gap_plus: float
+    gap_minus: float
+    solver: str
+
+
+class Predicted(_Event, frozen=True, kw_only=True, tag="prediction"):
+    """A prediction as it was shown, and what the guard did to afford it."""
+
+    node: str
+    label: str
+    strategy: list[float]
+    probabilities: list[float]
+    evidence: bool
+    overruled: bool
+    commonest: str
+    votes: list[list[float]] | None  # a row for each expert, where they are the comparator
+    programs: SolvedPair | None
+    direct: bool  # whether the rule itself needed the pair, so that it may earn a credit
+    audit: float | None  # the credit for all labels that had none
+    loan: float
+    solves: int
+
+
+class Labelled(_Event, frozen=True, kw_only=True, tag="label"):
+    """A node's first label. With no `credit` yet, it waits for an audit."""
+
+    node: str
+    label: str
+    prediction: int | None
+    credit: float | None
+    slack: float
+
+
+class Corrected(_Event, frozen=True, kw_only=True, tag="correction"):
+    """A label is replaced or, with None, withdrawn. `answered` is the round to score again."""
+
+    node: str
+    label: str | None
+    answered: Predicted | None
+    slack: float
+
+
+class Leased(_Event, frozen=True, kw_only=True, tag="lease"):
+    """A node is out of the queue until `expires`."""
+
+    node: str
+    expires: float
+    reviewer: str | None
+
+
+class Released(_Event, frozen=True, kw_only=True, tag="release"):
+    """A lease ends early."""
+
+    node: str
+
+
+Event: TypeAlias = GraphSet | Predicted | Labelled | Corrected | Leased | Released
+
+_DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+
+
+def encode(event: Event) -> bytes:
+    """One line of JSON in UTF-8, from which `decode` gets the same event, bit for bit."""
+    return msgspec.json.encode(event)
+
+
+def decode(data: bytes | str) -> Event:
+    advice = "It may come from a later release of Cutwise: upgrade."
+    try:
+        event = _DECODER.decode(data)
+    except msgspec.DecodeError as error:
+        raise CutwiseError(f"An event of the log cannot be read ({error}). {advice}") from None
+    if event.format > FORMAT:
+        raise CutwiseError(f"Event {event.number} has format {event.format}. {advice}")
+    return event

@@ -1,0 +1,75 @@
+"""Measures of a finished run that the regret report does not hold."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cutwise.arrays import Floats, Ints
+from cutwise.graph import Graph
+
+# A gain counts from this many standard errors up.
+SIGNIFICANT = 2.5
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """How well a score puts one class first. Tied rows count as if in random order."""
+
+    average_precision: float
+    precision_top_1_percent: float
+    precision_top_5_percent: float
+    beats_chance: bool
+
+
+def ranked(scores: Floats, members: Ints) -> Ranked | None:
+    """None if there is no member to find."""
+    n, total = len(scores), int(members.sum())
+    if not total:
+        return None
+    _, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
+    hits = np.bincount(level, members)
+    seen, found = np.cumsum(sizes), np.cumsum(hits)
+
+    def precision_in_top(share: float) -> float:
+        rows = math.ceil(share * n)
+        return float(np.interp(rows, np.append(0, seen), np.append(0, found)) / rows)
+
+    # Mann and Whitney's statistic: how far the members' ranks are ahead of the middle.
+    ahead = float(hits @ ((n + 1) / 2 - (seen - (sizes - 1) / 2)))
+    spread = math.sqrt(total * (n - total) * (n + 1) / 12)
+    average = float(hits @ (found / seen) / total)
+    return Ranked(
+        average,
+        precision_in_top(0.01),
+        precision_in_top(0.05),
+        beats_chance=ahead > SIGNIFICANT * spread and average > total / n,
+    )
+
+
+def clearly_better(right: Ints, other_right: Ints) -> bool:
+    """McNemar's test, on the rows where only one of the two is right."""
+    wins, losses = int((right > other_right).sum()), int((right < other_right).sum())
+    return wins - losses > SIGNIFICANT * math.sqrt(wins + losses)
+
+
+def counts_before(truth: Ints, classes: int) -> Floats:
+    """For each row, how many earlier rows were in each class."""
+    one_hot = np.eye(classes)[truth]
+    return np.cumsum(one_hot, axis=0) - one_hot
+
+
+def neighbour_votes(graph: Graph, nodes: Ints, truth: Ints, classes: int) -> Floats:
+    """For each row, the signed weight of its edges to earlier rows of each class."""
+    row_of = np.full(len(graph), -1, np.int32)
+    row_of[nodes] = np.arange(len(nodes))
+    pairs = graph.pairs()
+    ends = row_of[pairs.low], row_of[pairs.high]
+    earlier, later = np.minimum(*ends), np.maximum(*ends)
+    played = earlier >= 0
+    cells = later[played], truth.astype(np.int32)[earlier[played]]
+    votes: Floats = sparse.coo_array(
+        (pairs.weights[played], cells), shape=(len(nodes), classes)
+    ).toarray()
+    return votes

@@ -1,0 +1,85 @@
+"""The one loop that plays labels in order: predict a node, then reveal it."""
+
+import time
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from cutwise.errors import InvalidInput
+from cutwise.evaluation import Evaluation, Rounds, evaluate
+from cutwise.results import RegretReport
+from cutwise.session import Session
+from cutwise.settings import Settings
+from cutwise.values import Name, as_text
+from cutwise.warm import warm_up
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`seconds` is for the rounds alone, without loading, compiling or the report."""
+
+    settings: Settings
+    report: RegretReport
+    evaluation: Evaluation
+    calibration_error: float | None
+    seconds: float
+
+    def as_dict(self) -> dict[str, Any]:
+        """The regret report with the other figures beside its fields, ready for JSON."""
+        return {
+            **asdict(self.report),
+            **asdict(self.evaluation),
+            "calibration_error": self.calibration_error,
+            "seconds": self.seconds,
+            "settings": asdict(self.settings),
+        }
+
+
+def replay(
+    session: Session,
+    rows: Sequence[tuple[Name, Name]],
+    on_round: Callable[[int], None] | None = None,
+    draws: int = 0,
+) -> Replay:
+    """Play `(node, label)` rows on a session. `on_round` hears how many have been played."""
+    if not rows:
+        raise InvalidInput("There is no labelled node to play.")
+    warm_up(session.settings)
+    numbers = {name: i for i, name in enumerate(session.classes)}
+    answers, probabilities = [], array("d")
+    started = time.perf_counter()
+    for played, (node, label) in enumerate(rows, 1):
+        prediction = session.predict(node)
+        session.reveal(node, label)
+        answers.append(prediction.label)
+        probabilities.extend(prediction.probabilities.values())
+        if on_round:
+            on_round(played)
+    seconds = time.perf_counter() - started
+
+    rounds = Rounds(
+        nodes=np.array([session.graph.index(node) for node, _ in rows]),
+        truth=np.array([numbers[as_text(label)] for _, label in rows]),
+        answers=np.array([numbers[str(answer)] for answer in answers]),
+        probabilities=np.asarray(probabilities).reshape(len(rows), -1),
+    )
+    return Replay(
+        session.settings,
+        session.regret(draws),
+        evaluate(session.graph, session.classes, rounds),
+        session.calibration_error(),
+        seconds,
+    )
+
+
+def one_against_rest(
+    rows: Sequence[tuple[str, str]], positive: str
+) -> tuple[list[tuple[str, str]], tuple[str, str]]:
+    """The rows with every other class merged into one, and the two classes, positive second."""
+    others = {label for _, label in rows} - {positive}
+    rest = others.pop() if len(others) == 1 else f"not {positive}"
+    merged = [(node, label if label == positive else rest) for node, label in rows]
+    return merged, (rest, positive)

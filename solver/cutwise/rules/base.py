@@ -1,0 +1,104 @@
+"""What rules and relaxations are, and the rule that plays a relaxation as it stands."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from cutwise.arrays import Floats
+from cutwise.events import Predicted, SolvedPair
+from cutwise.rules.learner import Learner
+from cutwise.state import State
+
+
+@dataclass(slots=True)
+class Move:
+    """A rule's part of a `Predicted` event."""
+
+    strategy: list[float]
+    probabilities: list[float]
+    votes: list[list[float]] | None
+    pair: SolvedPair | None
+    overruled: bool = False
+    audit: float | None = None
+    loan: float = 0.0
+
+
+class Answer(NamedTuple):
+    """A new label, the prediction that it answers, and whether nothing changed in between."""
+
+    label: int
+    prediction: Predicted | None
+    fresh: bool
+
+
+class Settlement(NamedTuple):
+    """What a new label earns (None: it is left to an audit), and the slack that it costs."""
+
+    credit: float | None
+    slack: float
+
+
+class Relaxation(Protocol):
+    """A potential whose fall, the credit, pays for the loss of its safe strategy."""
+
+    uses_votes: bool
+
+    def safe(
+        self, state: State, node: int, votes: Floats | None
+    ) -> tuple[list[float], SolvedPair | None]:
+        """The safe strategy, and the programs that it came from."""
+
+    def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
+        """The credits for new labels, which come in this order."""
+
+    def audit(self, state: State) -> float | None:
+        """The credit for all labels that have none, or None if there are no such labels."""
+
+    def start(self, state: State) -> float:
+        """A bound on the potential before any label."""
+
+    def carried(self, state: State) -> float:
+        """What the rounds so far can add to the regret once the ledger starts again."""
+
+
+class Rule(Protocol):
+    """Decides and changes nothing."""
+
+    relaxation: Relaxation
+
+    def moves(self, state: State, learner: Learner, nodes: Sequence[int]) -> Iterator[Move]:
+        """A move for each of several different nodes, all of which become pending."""
+
+    def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]: ...
+
+    def allowance(self, state: State) -> float: ...
+
+    def slack(self, state: State) -> float: ...
+
+
+class Unguarded:
+    """The rules `paper`, `minimax` and `experts`: the safe strategy in every round."""
+
+    def __init__(self, relaxation: Relaxation) -> None:
+        self.relaxation = relaxation
+
+    def moves(self, state: State, learner: Learner, nodes: Sequence[int]) -> Iterator[Move]:
+        for node in nodes:
+            votes = learner.assess(node)[1] if self.relaxation.uses_votes else None
+            strategy, pair = self.relaxation.safe(state, node, votes)
+            yield Move(strategy, strategy, None if votes is None else votes.tolist(), pair)
+
+    def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
+        # A stale strategy was safe for other labels. It loses at most 1, and no credit is negative.
+        return [
+            Settlement(credit, 1.0 if answer.prediction and not answer.fresh else slack)
+            for answer, (credit, slack) in zip(
+                answers, self.relaxation.settle(state, answers), strict=True
+            )
+        ]
+
+    def allowance(self, state: State) -> float:
+        return 0.0
+
+    def slack(self, state: State) -> float:
+        return state.ledger.slack

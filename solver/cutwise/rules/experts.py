@@ -1,0 +1,111 @@
+"""Exponential weights with no rate to choose, for any number of classes.
+
+With losses L and m rounds to go, the potential is the least value over r > 0 of
+log(sum(exp(-r L))) / r + r m / 8.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from cutwise.arrays import Floats
+from cutwise.jit import kernel
+from cutwise.ledger import EXPERTS
+from cutwise.rules.base import Answer, Settlement
+from cutwise.state import State
+
+
+@kernel()
+def _best_rate(losses: Floats, remaining: int) -> float:
+    """The root of r^2 m / 8 = the mixture's entropy, by Newton's method inside a bracket."""
+    least = losses.min()
+    low, high = 0.0, math.sqrt(8 * math.log(len(losses)) / remaining)
+    rate = high
+    for _ in range(100):
+        total = mean = square = 0.0
+        for loss in losses:
+            behind = loss - least
+            weight = math.exp(-rate * behind)
+            total += weight
+            mean += weight * behind
+            square += weight * behind * behind
+        mean /= total
+        excess = rate * rate * remaining / 8 - math.log(total) - rate * mean
+        step = excess / (rate * (remaining / 4 + square / total - mean * mean))
+        if abs(step) <= 1e-12 * rate:
+            break
+        if excess > 0:
+            high = rate
+        else:
+            low = rate
+        rate = rate - step if low < rate - step < high else (low + high) / 2
+    return rate
+
+
+@kernel()
+def potential(losses: Floats, remaining: int) -> float:
+    """The relaxation's value: minus the least loss once no round remains."""
+    least = float(losses.min())
+    if remaining == 0 or len(losses) == 1:
+        return -least
+    rate = _best_rate(losses, remaining)
+    total = 0.0
+    for loss in losses:
+        total += math.exp(-rate * (loss - least))
+    return math.log(total) / rate + rate * remaining / 8 - least
+
+
+def mixture(losses: Floats, remaining: int) -> Floats:
+    """The weight of each expert in the next of `remaining` rounds."""
+    rate = _best_rate(losses, remaining) if len(losses) > 1 else 0.0
+    weights: Floats = np.exp(-rate * (losses - losses.min()))
+    return weights / float(weights.sum())
+
+
+def warm_up() -> None:
+    potential(np.zeros(EXPERTS), 1)
+    mixture(np.zeros(EXPERTS), 1)
+
+
+class ExponentialWeights:
+    """The relaxation over the learner's four experts; the horizon is the number of nodes."""
+
+    uses_votes = True
+
+    def safe(self, state: State, node: int, votes: Floats | None) -> tuple[list[float], None]:
+        assert votes is not None
+        weights = mixture(np.array(state.scores.expert_losses), _remaining(state))
+        strategy = weights @ votes
+        return (strategy / strategy.sum()).tolist(), None
+
+    def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
+        losses, remaining = state.scores.expert_losses, _remaining(state)
+        before = potential(np.array(losses), remaining)
+        settlements = []
+        for label, prediction, _ in answers:
+            after = before
+            if prediction and prediction.votes:
+                votes = zip(losses, prediction.votes, strict=True)
+                losses, remaining = (
+                    [loss + (1.0 - vote[label]) for loss, vote in votes],
+                    remaining - 1,
+                )
+                after = potential(np.array(losses), remaining)
+            settlements.append(Settlement(before - after, 0.0))
+            before = after
+        return settlements
+
+    def audit(self, state: State) -> None:
+        return None
+
+    def start(self, state: State) -> float:
+        return math.sqrt(len(state.graph) * math.log(EXPERTS) / 2)
+
+    def carried(self, state: State) -> float:
+        # The experts keep their losses, so the potential starts again below start - least loss.
+        return max(0.0, state.scores.expected_mistakes - min(state.scores.expert_losses))
+
+
+def _remaining(state: State) -> int:
+    return len(state.graph) - state.scores.rounds

@@ -1,0 +1,65 @@
+"""The rule `guarded`: follow the learner for as long as a relaxation's credits pay for it."""
+
+from collections.abc import Iterator, Sequence
+
+from cutwise.ledger import allowance
+from cutwise.rules.base import Answer, Move, Relaxation, Settlement
+from cutwise.rules.learner import Learner
+from cutwise.state import State
+
+
+class Guard:
+    """With `eager`, the safe strategy is worked out in every round, needed or not."""
+
+    def __init__(self, relaxation: Relaxation, eager: bool) -> None:
+        self.relaxation = relaxation
+        self._eager = eager
+
+    def moves(self, state: State, learner: Learner, nodes: Sequence[int]) -> Iterator[Move]:
+        relaxation, ledger = self.relaxation, state.ledger
+        room = ledger.lead + self.allowance(state)
+        audit = relaxation.audit(state) if room < 1 or self._eager else None
+        room += audit or 0.0
+        pending, loans = len(state.pending), ledger.loans
+        for node in nodes:
+            # Each pending prediction but one may have spent room that the guard saw as free. Up
+            # to that much is lent, or one unlucky batch would shut the learner out for good.
+            pending += state.graph.nodes[node] not in state.pending
+            loan = 0.0
+            if room < 1:
+                loan = max(0.0, min(1 - room, max(ledger.most_pending, pending) - 1 - loans))
+                room = 1.0 if loan == 1 - room else room + loan
+                loans += loan
+
+            beliefs, votes = learner.assess(node)
+            probabilities = beliefs.tolist()
+            choice = probabilities.index(max(probabilities))
+            strategy = [0.0] * len(probabilities)
+            strategy[choice] = 1.0
+            pair, overruled = None, False
+            if room < 1 or self._eager:
+                safe, pair = relaxation.safe(state, node, votes)
+                if overruled := max(room, 0.0) < 1 - safe[choice]:
+                    strategy = _toward(safe, choice, max(room, 0.0))
+            listed = votes.tolist() if relaxation.uses_votes else None
+            yield Move(strategy, probabilities, listed, pair, overruled, audit, loan)
+            audit = None
+
+    def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
+        return self.relaxation.settle(state, answers)
+
+    def allowance(self, state: State) -> float:
+        return allowance(len(state.graph), state.scores.rounds)
+
+    def slack(self, state: State) -> float:
+        ledger = state.ledger
+        overdraft = max(0.0, -(ledger.lead + self.allowance(state)))
+        return ledger.slack + ledger.loans + overdraft
+
+
+def _toward(safe: list[float], choice: int, room: float) -> list[float]:
+    """Move `room` of the mass to `choice`, so that no label costs more than that on top."""
+    kept = 1 - room / (1 - safe[choice])
+    strategy = [kept * chance for chance in safe]
+    strategy[choice] = min(1.0, safe[choice] + room)
+    return strategy

@@ -1,0 +1,395 @@
+"""A session: settings and a log of events on a graph."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from threading import RLock
+from typing import Any, TextIO
+
+import numpy as np
+
+from cutwise import decide, snapshot, views
+from cutwise.curve import CurveCache
+from cutwise.errors import Conflict, InvalidInput
+from cutwise.events import Corrected, Event, GraphSet, Labelled, Leased, Predicted, Released
+from cutwise.export import write_log, write_scores
+from cutwise.game import Game, ProgramsFactory
+from cutwise.graph import Graph
+from cutwise.journal import Journal, MemoryJournal, opening
+from cutwise.programs import Programs
+from cutwise.queue import Ranking
+from cutwise.results import (
+    Belief,
+    Curve,
+    Explanation,
+    LabelCounts,
+    Lease,
+    Outcome,
+    Prediction,
+    RegretReport,
+)
+from cutwise.rules.learner import Learner
+from cutwise.settings import Settings
+from cutwise.state import NONE, State
+from cutwise.values import Name, as_count, as_number, as_text, shown
+
+DEFAULT_LEASE_SECONDS = 900.0
+LONGEST_LEASE_SECONDS = 366 * 86400.0
+
+
+class Session:
+    """Predicts nodes, learns their labels and keeps the books. Threads may share one.
+
+    `Session(graph, classes=..., rule=..., K=..., cut_fraction=..., solver=..., solve=...,
+    tolerance=..., seed=...)` starts one in memory. Every command decides on events, has the
+    journal keep them, and only then applies them, so a command that raises changes nothing.
+    """
+
+    def __init__(self, graph: Graph, **settings: Any) -> None:
+        if not isinstance(graph, Graph):
+            raise InvalidInput(
+                f"A session needs a cutwise.Graph, not a {type(graph).__name__}. "
+                "Make one with Graph.read, from_edges, from_networkx or from_scipy."
+            )
+        checked = Settings.of(**settings)
+        journal = MemoryJournal()
+        journal.keep(graph)
+        journal.append([checked.on(graph, 0, time.time())])
+        self._open(checked, journal, None, Programs, time.time)
+
+    @classmethod
+    def resume(
+        cls,
+        settings: Settings,
+        journal: Journal,
+        saved: bytes | None = None,
+        programs: ProgramsFactory = Programs,
+        clock: Callable[[], float] = time.time,
+    ) -> Session:
+        """Go on from a journal whose first event is `settings.on(graph, 0, time)`.
+
+        `saved` is a `snapshot()` of that session, which spares reading the log up to there.
+        """
+        session = cls.__new__(cls)
+        session._open(settings, journal, saved, programs, clock)
+        return session
+
+    def _open(
+        self,
+        settings: Settings,
+        journal: Journal,
+        saved: bytes | None,
+        programs: ProgramsFactory,
+        clock: Callable[[], float],
+    ) -> None:
+        self.requested = settings
+        self.journal = journal
+        self.clock = clock
+        self._programs = programs
+        self._lock = RLock()
+        loaded = snapshot.load(saved, settings.classes, journal.graph) if saved else None
+        if loaded is None:
+            state = State(settings.classes, *opening(journal))
+            loaded = state, Learner(state.graph, len(settings.classes))
+        self._state, self._learner = loaded
+        self._game = Game(settings, self._state.setup, self.graph, programs)
+        self._ranking: Ranking | None = None
+        self._curves = CurveCache(journal, self._game_for)
+        self.catch_up()
+
+    @property
+    def graph(self) -> Graph:
+        return self._state.graph
+
+    @property
+    def settings(self) -> Settings:
+        """The settings as resolved on the current graph; `requested` has them as given."""
+        return self.requested.resolved(self._state.setup)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.requested.classes
+
+    @property
+    def K(self) -> float:
+        return self._state.setup.K
+
+    @property
+    def log_length(self) -> int:
+        return self._state.length
+
+    # Predicting and labelling
+
+    def predict(self, node: Name, programs: bool = False, peek: bool = False) -> Prediction:
+        """Answer for an unlabelled node; until a label changes, always with the same answer.
+
+        `programs` solves the pair even if the rule has no need of it. `peek` records nothing.
+        """
+        return self.predict_many([node], programs, peek)[0]
+
+    def predict_many(
+        self, nodes: Iterable[Name], programs: bool = False, peek: bool = False
+    ) -> list[Prediction]:
+        """Predict each node, all or nothing."""
+        with self._lock:
+            state = self._state
+            indices = [decide.unlabelled(state, node) for node in _listed(nodes)]
+            programs = programs and len(state.classes) == 2
+            current, new = self._decide_predictions(indices, programs)
+            extra = {
+                node: self._game.playouts.pair(state, node)
+                for node, event in current.items()
+                if programs and not event.programs
+            }
+            if not peek:
+                self._commit(new)
+            return [views.prediction(state, current[i], extra.get(i), peek) for i in indices]
+
+    def reveal(
+        self, node: Name, label: Name, replace: bool = False, prediction: int | None = None
+    ) -> Outcome:
+        """Give a node's true label. It scores `prediction`, by default the node's latest."""
+        with self._lock:
+            state = self._state
+            index, number = state.graph.index(node), decide.class_number(state, label)
+            known = state.labels[index]
+            if known == NONE:
+                new = [(index, number)]
+                self._commit(decide.new_labels(state, self._game, new, self.clock(), prediction))
+            elif known != number:
+                decide.check_replace(state, index, number, replace)
+                self._correct(index, number)
+            return views.outcome(state, index, changed=known != number)
+
+    def reveal_many(
+        self, labels: Iterable[Sequence[Name]] | Mapping[Name, Name], replace: bool = False
+    ) -> LabelCounts:
+        """Give `(node, label)` rows or a mapping, all or nothing. Their order does not matter."""
+        with self._lock:
+            state, now = self._state, self.clock()
+            rows = decide.checked_batch(state, labels)
+            new = [row for row in rows if state.labels[row[0]] == NONE]
+            other = [row for row in rows if state.labels[row[0]] not in (NONE, row[1])]
+            if other:
+                decide.check_replace(state, *other[0], replace)
+            added = decide.new_labels(state, self._game, new, now)
+            corrected = [
+                decide.correction(state, self.journal, node, label, number, now)
+                for number, (node, label) in enumerate(other, state.length + len(added))
+            ]
+            self._commit([*added, *corrected])
+            scored = sum(event.prediction is not None for event in added)
+            return LabelCounts(len(new), scored, len(other), len(rows) - len(new) - len(other))
+
+    def withdraw(self, node: Name) -> Outcome:
+        """Take a label back. Its round no longer counts, and the node can be predicted again."""
+        with self._lock:
+            index = self.graph.index(node)
+            if known := self._state.labels[index] != NONE:
+                self._correct(index, NONE)
+            return views.outcome(self._state, index, changed=known)
+
+    def move(self, graph: Graph) -> None:
+        """Go on with another graph, which must hold every labelled node."""
+        with self._lock:
+            if graph.id != self.graph.id:
+                event = decide.move(self._state, self._game, self.requested, graph, self.clock())
+                self.journal.keep(graph)
+                self._commit([event])
+
+    # Reviewing
+
+    def queue(self, label: Name | None = None, limit: int = 20) -> list[Belief]:
+        """The unlabelled, unleased nodes most likely to be `label`, or else the least certain."""
+        with self._lock:
+            top = self._top(label, as_count(limit, "`limit`", 1))
+            return list(views.beliefs(self._state, self._learner, np.array(top, np.int64)))
+
+    def claim(
+        self,
+        label: Name | None = None,
+        count: int = 1,
+        seconds: float = DEFAULT_LEASE_SECONDS,
+        reviewer: str | None = None,
+    ) -> list[Lease]:
+        """Predict the next nodes of the queue, and hide them from it until they are labelled,
+        released or `seconds` have passed."""
+        if not 0 < as_number(seconds, "`seconds`") <= LONGEST_LEASE_SECONDS:
+            raise InvalidInput("A lease's `seconds` must be above 0 and at most a year.")
+        reviewer = None if reviewer is None else as_text(reviewer, "`reviewer`")
+        with self._lock:
+            state = self._state
+            top = self._top(label, as_count(count, "`count`", 1))
+            _, new = self._decide_predictions(top, False)
+            now = self.clock()
+            leases = [
+                Leased(
+                    number=number,
+                    time=now,
+                    node=state.graph.nodes[node],
+                    expires=now + float(seconds),
+                    reviewer=reviewer,
+                )
+                for number, node in enumerate(top, state.length + len(new))
+            ]
+            self._commit([*new, *leases])
+            return [views.lease(state, lease) for lease in leases]
+
+    def leases(self) -> list[Lease]:
+        """The leases that have not expired, by node."""
+        with self._lock:
+            active = sorted(self._state.active_leases(self.clock()), key=lambda each: each.node)
+            return [views.lease(self._state, lease) for lease in active]
+
+    def release(self, node: Name, reviewer: str | None = None) -> bool:
+        """Put a leased node back in the queue, and tell whether it was leased.
+
+        With `reviewer`, a lease that has since gone to someone else is left alone.
+        """
+        with self._lock:
+            state, now = self._state, self.clock()
+            lease = state.leases.get(state.graph.nodes[state.graph.index(node)])
+            if lease is None or lease.expires <= now:
+                return False
+            if reviewer is not None and lease.reviewer != reviewer:
+                raise Conflict(
+                    f"The node {shown(lease.node)} is not leased to {shown(reviewer)}. "
+                    "Leave `reviewer` out to release it all the same."
+                )
+            self._commit([Released(number=state.length, time=now, node=lease.node)])
+            return True
+
+    # Looking
+
+    def scores(self, nodes: Iterable[Name] | None = None) -> list[Belief]:
+        """The learner's belief in each of `nodes` that is unlabelled, by default in all such."""
+        with self._lock:
+            state = self._state
+            indices = state.unknown()
+            if nodes is not None:
+                asked = np.array([state.graph.index(node) for node in _listed(nodes)], np.int64)
+                indices = asked[np.asarray(state.labels)[asked] == NONE]
+            return list(views.beliefs(state, self._learner, indices))
+
+    def write_scores(self, file: str | PathLike[str] | TextIO) -> None:
+        """Write `scores()` as CSV."""
+        write_scores(file, self.classes, self.scores())
+
+    def explain(self, node: Name, limit: int = 10) -> Explanation:
+        """The known labels that weighed most in an unlabelled node's probabilities."""
+        with self._lock:
+            index = decide.unlabelled(self._state, node)
+            limit = min(as_count(limit, "`limit`", 1), len(self.graph))
+            return views.explanation(self._state, self._learner, index, limit)
+
+    def labels(self, nodes: Iterable[Name] | None = None) -> dict[str, str]:
+        """The current label of each of `nodes` that has one, by default of all, in graph order."""
+        with self._lock:
+            state, graph = self._state, self.graph
+            indices = state.known().tolist() if nodes is None else map(graph.index, _listed(nodes))
+            known = ((i, state.labels[i]) for i in indices)
+            return {graph.nodes[i]: state.classes[label] for i, label in known if label != NONE}
+
+    def regret(self, draws: int = 0) -> RegretReport:
+        """The scores and the guarantee; `draws` solves estimate the Rademacher bound as well."""
+        with self._lock:
+            return self._game.report(self._state, as_count(draws, "`draws`"))
+
+    def curve(self) -> Curve:
+        """Mistakes, regret and guarantee at up to 50 rounds, and the calibration so far."""
+        with self._lock:
+            return self._curves.curve(self._state)
+
+    def calibration_error(self) -> float | None:
+        with self._lock:
+            return self._state.scores.calibration_error()
+
+    # The log
+
+    def events(self, start: int = 0, limit: int | None = None) -> Iterable[Event]:
+        """Events from number `start` on."""
+        start, stop = as_count(start, "`start`"), self.log_length
+        if limit is not None:
+            stop = min(stop, start + as_count(limit, "`limit`"))
+        return self.journal.read(start, stop)
+
+    def write_log(self, file: str | PathLike[str] | TextIO) -> None:
+        """Write the settings and then every event, as JSON Lines."""
+        write_log(file, self.requested, self.events())
+
+    def snapshot(self) -> bytes:
+        with self._lock:
+            return snapshot.dump(self._state, self._learner)
+
+    def catch_up(self) -> None:
+        """Apply what others have added to the journal."""
+        with self._lock:
+            for event in self.journal.read(self.log_length):
+                self._apply(event)
+
+    def _decide_predictions(
+        self, nodes: Sequence[int], programs: bool
+    ) -> tuple[dict[int, Predicted], list[Predicted]]:
+        """Each node's prediction for the labels as they are, and those of them that are new."""
+        state = self._state
+        current, missing = {}, []
+        for node in dict.fromkeys(nodes):
+            made = state.pending.get(state.graph.nodes[node])
+            if made and state.is_fresh(made[-1]):
+                current[node] = made[-1]
+            else:
+                missing.append(node)
+        if not missing:
+            return current, []
+        new = decide.predictions(
+            state, self._game, self._learner, missing, programs, self.requested.seed, self.clock()
+        )
+        current.update(zip(missing, new, strict=True))
+        return current, new
+
+    def _correct(self, node: int, label: int) -> None:
+        number, now = self.log_length, self.clock()
+        self._commit([decide.correction(self._state, self.journal, node, label, number, now)])
+
+    def _top(self, label: Name | None, limit: int) -> list[int]:
+        state = self._state
+        number = None if label is None else decide.class_number(state, label)
+        leased = [state.graph.index(lease.node) for lease in state.active_leases(self.clock())]
+        self._ranking = self._ranking or Ranking(state, self._learner)
+        top: list[int] = self._ranking.top(number, limit, np.array(leased, np.int64)).tolist()
+        return top
+
+    def _game_for(self, state: State) -> Game:
+        if state.setup == self._game.setup:
+            return self._game
+        return Game(self.requested, state.setup, state.graph, self._programs)
+
+    def _commit(self, events: Sequence[Event]) -> None:
+        if events:
+            self.journal.append(events)
+            for event in events:
+                self._apply(event)
+
+    def _apply(self, event: Event) -> None:
+        state, old_graph = self._state, self._state.graph
+        state.apply(event, self.journal.graph)
+        if isinstance(event, (Labelled, Corrected)):
+            node = state.graph.index(event.node)
+            if isinstance(event, Labelled):
+                self._learner.learn(node, state.labels[node])
+            else:
+                self._learner.relabel(node, state.labels[node])
+            if self._ranking:
+                self._ranking.note_change(node)
+        elif isinstance(event, GraphSet):
+            self._learner = self._learner.moved(state.graph, state.graph.places_of(old_graph))
+            self._game = self._game_for(state)
+            self._ranking = None
+
+
+def _listed(nodes: Iterable[Name]) -> Iterable[Name]:
+    if isinstance(nodes, str):
+        raise InvalidInput(f"Give a list of ids, not the one text {shown(nodes)}.")
+    return nodes

@@ -1,0 +1,14 @@
+"""Compiling ahead of time, so that no round waits for it."""
+
+from cutwise import programs
+from cutwise.rules import experts, learner
+from cutwise.settings import Settings
+
+
+def warm_up(settings: Settings | None = None) -> None:
+    """Compile or load all that a session with these resolved settings needs, or any session."""
+    learner.warm_up()
+    if settings is None or settings.comparator == "experts":
+        experts.warm_up()
+    if settings is None or settings.comparator == "laplacian":
+        programs.warm_up()
