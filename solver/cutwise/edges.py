@@ -54,12 +54,16 @@ def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> 
     )
 
 
+def check_duplicates(duplicates: object) -> None:
+    if duplicates not in get_args(Duplicates):
+        raise InvalidInput(f"`duplicates` is auto, sum or mean, not {shown(duplicates)}.")
+
+
 def merge_rows(
     n: int, sources: Ints, targets: Ints, weights: Floats, duplicates: Duplicates
 ) -> tuple[Pairs, list[str]]:
     """One weight for each pair, and a note on each step taken. Pairs of weight zero stay."""
-    if duplicates not in get_args(Duplicates):
-        raise InvalidInput(f"`duplicates` is auto, sum or mean, not {shown(duplicates)}.")
+    check_duplicates(duplicates)
     if not np.isfinite(weights).all():
         raise InvalidInput("Every weight must be a finite number.")
     notes = []

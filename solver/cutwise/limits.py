@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from cutwise.errors import LimitExceeded
 
+# Up to this size, a file may pack as well as it likes.
+_HARMLESS_BYTES = 32 << 20
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -14,6 +17,7 @@ class Limits:
     max_id_length: int = 4096
     max_unpacked_bytes: int = 8 << 30
     max_nesting: int = 64
+    max_unpack_ratio: int = 300
 
     def check(self, name: str, found: int, what: str) -> None:
         """Refuse `found` of `what` (such as "nodes") if that is past the limit `name`."""
@@ -23,6 +27,12 @@ class Limits:
                 f"The input has {found:,} {what}, past the limit {name} of {limit:,}. "
                 "Send less, or raise that limit."
             )
+
+    def check_unpacked(self, size: int, packed: int) -> None:
+        """Refuse a file of `packed` bytes that has grown to `size`, if that is too much."""
+        self.check("max_unpacked_bytes", size, "bytes or more when unpacked")
+        if size > _HARMLESS_BYTES:
+            self.check("max_unpack_ratio", size // packed, "bytes or more for each packed byte")
 
 
 DEFAULT_LIMITS = Limits()

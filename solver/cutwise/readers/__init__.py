@@ -1,50 +1,28 @@
-"""From files to graphs and labels."""
+"""From files to graphs and labels. docs/files.md says what is read, format by format."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import BinaryIO
+from importlib import import_module
 
-from cutwise.edges import Duplicates, collect_rows
+import pyarrow as pa
+
+from cutwise.edges import Duplicates, check_duplicates
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
 from cutwise.limits import DEFAULT_LIMITS, Limits
+from cutwise.readers import label_table
+from cutwise.readers.formats import FORMATS, TABLES, format_of
+from cutwise.readers.graph_file import GraphFile
+from cutwise.readers.labels import Labels, match_class
+from cutwise.readers.options import Options
+from cutwise.readers.source import File, Progress, opened
 
 __all__ = ["FORMATS", "GraphFile", "Labels", "match_class", "read_graph", "read_labels"]
 
-FORMATS = ("csv", "tsv", "edgelist", "parquet", "graphml", "gml", "gexf", "pajek", "mtx", "json")
-
-
-@dataclass(frozen=True)
-class Labels:
-    rows: list[tuple[str, str]]
-    classes: tuple[str, ...]
-    notes: tuple[str, ...] = ()
-    outside: int = 0
-    unknown: int = 0
-
-
-@dataclass(frozen=True)
-class GraphFile:
-    graph: Graph
-
-    def labels(self, attribute: str, seed: int) -> Labels:
-        raise InvalidInput("The file has no node attributes.")
-
-
-def _cells(file: str | PathLike[str] | BinaryIO, header: bool | None) -> list[list[str]]:
-    try:
-        data = Path(file).read_bytes() if isinstance(file, str | PathLike) else file.read()
-        rows = [line.replace("\t", ",").split(",") for line in data.decode().splitlines() if line]
-    except (OSError, UnicodeError) as error:
-        raise InvalidInput(f"The file cannot be read: {error}") from None
-    named = bool(rows) and rows[0][0] in ("source", "node")
-    return rows[1:] if (named if header is None else header) else rows
+# A format's module is imported when it is needed, and with it the library that it uses.
+_MODULES = dict.fromkeys(TABLES, "edge_table") | {"mtx": "matrix_market", "json": "json_graph"}
 
 
 def read_graph(
-    file: str | PathLike[str] | BinaryIO,
+    file: File,
     *,
     filename: str | None = None,
     format: str | None = None,
@@ -53,28 +31,75 @@ def read_graph(
     target: str | None = None,
     weight: str | None = None,
     duplicates: Duplicates = "auto",
+    node: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    comments: bool | None = None,
     limits: Limits = DEFAULT_LIMITS,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> GraphFile:
-    rows = collect_rows([(*row[:2], *map(float, row[2:])) for row in _cells(file, header)])
-    return GraphFile(Graph.from_rows(rows, duplicates, limits=limits))
+    """Read a graph from a path or a seekable binary file, or raise `InvalidInput`.
+
+    Args:
+        filename: a hint of the format, for a file that has no path.
+        format: one of `FORMATS`; by default told from the content and the name.
+        header: whether a table's first row names its columns.
+        source, target: the columns with an edge's ends, by name or by number from 1.
+        weight: the column or edge attribute with the weights; "none" gives every edge 1.
+        duplicates: what rows for the same pair do: "auto", "sum" or "mean".
+        node: the node attribute that gives the ids; "id" keeps the file's own.
+        encoding: of a text file; UTF-8 by default.
+        delimiter: "comma", "semicolon", "tab", "space" or the character.
+        decimal: the decimal mark of the weights, "point" or "comma".
+        comments: whether all lines that start with # or % are comments, or none.
+        progress: called with the name of a stage, how much of it is done, and its total.
+    """
+    check_duplicates(duplicates)
+    options = Options(
+        format, header, source, target, weight, node, None, delimiter, decimal, comments
+    )
+    try:
+        with opened(file, filename, encoding, limits, progress) as stream:
+            options.format = format_of(stream, options.format)
+            module = import_module(f"{__name__}.{_MODULES.get(options.format, options.format)}")
+            contents = module.read(stream, options)
+    finally:
+        pa.default_memory_pool().release_unused()
+    stream.progress("Building the graph", 0, 1)
+    graph_file = GraphFile.build(contents, duplicates, limits)
+    stream.progress("Building the graph", 1, 1)
+    return graph_file
 
 
 def read_labels(
-    file: str | PathLike[str] | BinaryIO,
+    file: File,
     graph: Graph,
     *,
     filename: str | None = None,
     header: bool | None = None,
     node: str | None = None,
     label: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    comments: bool | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Labels:
-    rows = [(row[0], row[1]) for row in _cells(file, header) if row[0] in graph]
-    return Labels(rows, tuple(sorted({row[1] for row in rows})))
+    """Read the labels of a graph's nodes from a text or Parquet table, in the file's order.
 
-
-def match_class(name: str, classes: Sequence[str]) -> str:
-    if name not in classes:
-        raise InvalidInput(f"There is no class {name!r}. The classes are {', '.join(classes)}.")
-    return name
+    `node` and `label` are columns, by name or by number from 1. The other options are those of
+    `read_graph`.
+    """
+    options = Options(header=header, node=node, label=label, delimiter=delimiter, comments=comments)
+    try:
+        with opened(file, filename, encoding, limits) as stream:
+            options.format = format_of(stream, None)
+            if options.format not in TABLES:
+                raise InvalidInput(
+                    f"A label file is a table of nodes and labels, but this one is in "
+                    f"{options.format} format. Save it as CSV, or take the labels from a node "
+                    "attribute of the graph file."
+                )
+            return label_table.read(stream, graph, options)
+    finally:
+        pa.default_memory_pool().release_unused()

@@ -1,0 +1,56 @@
+"""A graph as read from a file, with the attributes of its nodes."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cutwise.edges import Duplicates
+from cutwise.errors import InvalidInput
+from cutwise.graph import Graph
+from cutwise.limits import Limits
+from cutwise.readers.labels import Labels, collect_labels
+from cutwise.readers.network import Contents, find_attribute
+from cutwise.values import as_count, as_text, shown
+
+
+@dataclass(frozen=True)
+class GraphFile:
+    """`attributes` maps the name of a node attribute to its values by node id."""
+
+    graph: Graph
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def build(cls, contents: Contents, duplicates: Duplicates, limits: Limits) -> "GraphFile":
+        ids = contents.rows.ids
+        notes = [*contents.notes, *_look_alikes(ids)]
+        attributes = {
+            name: {ids[number]: value for number, value in values.items()}
+            for name, values in contents.attributes.items()
+        }
+        return cls(Graph.from_rows(contents.rows, duplicates, notes, limits), attributes)
+
+    def labels(self, attribute: str, seed: int) -> Labels:
+        """The values of a node attribute as labels, in an order drawn from the seed."""
+        if not self.attributes:
+            raise InvalidInput(
+                f"The file has no node attributes, so none called {shown(attribute)}. "
+                "Give the labels in a table of their own."
+            )
+        wanted = as_text(attribute, "An attribute")
+        values = self.attributes[find_attribute(wanted, list(self.attributes), "node", "Choose")]
+        rows = ((node, values.get(node, "").strip(), 0) for node in self.graph.nodes)
+        labels = collect_labels(rows, self.graph)
+        order = np.random.default_rng(as_count(seed, "The seed")).permutation(len(labels.rows))
+        return replace(labels, rows=[labels.rows[place] for place in order])
+
+
+def _look_alikes(ids: Sequence[str]) -> list[str]:
+    """A note if an accent is one character in one id and two in another, as macOS has it."""
+    seen: dict[str, str] = {}
+    for node in ids:
+        if not node.isascii() and seen.setdefault(unicodedata.normalize("NFC", node), node) != node:
+            return [f"Two nodes look like {shown(node)}: their accents are encoded differently."]
+    return []

@@ -1,0 +1,132 @@
+"""Known labels of a graph's nodes, checked the same way wherever they come from."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from functools import cache
+
+from cutwise.errors import InvalidInput
+from cutwise.graph import Graph
+from cutwise.readers.names import listed
+from cutwise.values import Name, as_text, counted, shown
+
+_LOOKS_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`rows` are (node, label), each node once; `classes` are sorted as text.
+
+    `outside` counts the rows for nodes that the graph lacks, and `unknown` the empty labels.
+    """
+
+    rows: list[tuple[str, str]]
+    classes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    outside: int = 0
+    unknown: int = 0
+
+
+def collect_labels(
+    rows: Iterable[tuple[str, str, int]], graph: Graph, unit: str = "Line"
+) -> Labels:
+    """From (node, label, line) rows, in which an empty label means unknown."""
+    known: dict[str, str] = {}
+    classes: dict[str, str] = {}
+    strangers: list[str] = []
+    outside = unknown = repeats = 0
+
+    @cache
+    def look_alikes() -> dict[str, str]:
+        found: dict[str, str] = {}
+        for node in graph.nodes:
+            found[_looks(node)] = "" if _looks(node) in found else node
+        return found
+
+    for given, label, line in rows:
+        if not given:
+            raise InvalidInput(f"{unit} {line}: the node is empty. Fill it in or delete the row.")
+        node = given if given in graph else look_alikes().get(_looks(given))
+        if not node:
+            outside += 1
+            strangers += [given][: 3 - len(strangers)]
+        elif not label:
+            unknown += 1
+        elif node not in known:
+            known[node] = classes.setdefault(label, label)
+        elif known[node] == label:
+            repeats += 1
+        else:
+            raise InvalidInput(
+                f"{unit} {line}: the node {shown(node)} has two labels, {shown(known[node])} and "
+                f"{shown(label)}. Keep one of them."
+            )
+    if not known and outside and not unknown:
+        raise InvalidInput(
+            f"None of the labelled nodes, such as {listed(strangers)}, is in the graph, whose ids "
+            f"are like {listed(graph.nodes[:3])}. Use the graph's ids, or set `node` to their "
+            "column."
+        )
+    if not known:
+        raise InvalidInput("No node has a label. Fill in some labels, or name another column.")
+
+    notes = _check_classes(sorted(classes))
+    if outside:
+        notes.append(
+            f"Skipped {counted(outside, 'row')} for nodes that are not in the graph, "
+            f"such as {listed(strangers)}."
+        )
+    if unknown:
+        notes.append(f"Took {counted(unknown, 'empty label')} as unknown.")
+    if repeats:
+        notes.append(f"Skipped {counted(repeats, 'repeat')} of a node's label.")
+    return Labels(list(known.items()), tuple(sorted(classes)), tuple(notes), outside, unknown)
+
+
+def match_class(name: Name, classes: Sequence[str]) -> str:
+    """The class that a user means: as it is written, as the same number, or in other case."""
+    name = as_text(name, "A class")
+    if name in classes:
+        return name
+    found = [other for other in classes if _meaning(other) == _meaning(name)]
+    if len(found) != 1:
+        fault = "More than one class is like" if found else "There is no class"
+        raise InvalidInput(f"{fault} {shown(name)}. Choose one of {listed(classes, 30)}.")
+    return found[0]
+
+
+def _check_classes(classes: list[str]) -> list[str]:
+    notes = []
+    spellings: dict[str, str] = {}
+    meanings: dict[str | Decimal, str] = {}
+    for name in classes:
+        other = spellings.setdefault(_looks(name).casefold(), name)
+        if other != name:
+            how = (
+                "letter case" if other.casefold() == name.casefold() else "case, spaces or accents"
+            )
+            raise InvalidInput(
+                f"The classes {shown(other)} and {shown(name)} differ only in {how}. "
+                "Write them alike, or give them different names."
+            )
+        other = meanings.setdefault(_meaning(name), name)
+        if other != name and not notes:
+            notes.append(f"{shown(other)} and {shown(name)} are equal numbers but two classes.")
+    if doubtful := [name for name in classes if name.lower() in _LOOKS_MISSING]:
+        notes.append(f"Took {listed(doubtful)} as a class; only an empty label means unknown.")
+    return notes
+
+
+def _looks(text: str) -> str:
+    """The same for texts that no reader can tell apart."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def _meaning(name: str) -> str | Decimal:
+    try:
+        if (number := Decimal(name)).is_finite():
+            return number
+    except InvalidOperation:
+        pass
+    return _looks(name).casefold()

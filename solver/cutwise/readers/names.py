@@ -1,0 +1,80 @@
+"""The names that columns and attributes go by."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from cutwise.errors import InvalidInput
+from cutwise.values import shown
+
+_PAIRS = """source/target source/destination source/dest src/dst src/dest src/tgt src/trg from/to
+    origin/destination origin/dest start/end node1/node2 nodea/nodeb id1/id2 vertex1/vertex2"""
+ENDS = tuple(
+    (source + suffix, target + suffix)
+    for suffix in ("", "id", "node", "nodeid", "name")
+    for source, target in (pair.split("/") for pair in _PAIRS.split())
+)
+WEIGHTS = ("weight", "weights", "edgeweight", "wt", "w")
+# These are weights only if they hold numbers and none of the above is there.
+LIKELY_WEIGHTS = ("value", "strength", "rating", "sign")
+NODES = ("node", "nodeid", "id", "vertex", "vertexid", "name", "nodename")
+LABELS = ("label", "class", "classlabel", "category", "group", "community", "target", "y")
+ROW_NUMBERS = ("", "index", "unnamed0")
+
+
+def plain(name: str) -> str:
+    """A name without its case, punctuation, unit ("Weight (kg)") and type ("weight:float")."""
+    name = re.sub(r"\([^()]*\)\s*$|:(?:int|long|float|double|string)$", "", name.casefold())
+    return re.sub(r"[\W_]", "", name)
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Names for a message, cut if there are many."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(shown, names[:most])) + more
+
+
+def matches(wanted: str, names: Sequence[str]) -> list[int]:
+    """The places of a name: as it is written, or else in any spelling."""
+    exact = [place for place, name in enumerate(names) if name == wanted]
+    key = plain(wanted)
+    return exact or [place for place, name in enumerate(names) if key and plain(name) == key]
+
+
+def find_known(known: Iterable[str], names: Sequence[str], option: str) -> int | None:
+    """The place of the first of the `known` names that is there."""
+    keys = [plain(name) for name in names]
+    for key in known:
+        places = [place for place, other in enumerate(keys) if other == key]
+        if len(places) > 1:
+            raise _twice(places, names, option)
+        if places:
+            return places[0]
+    return None
+
+
+def find_column(wanted: str, names: Sequence[str] | None, width: int, option: str) -> int:
+    """The column that the user means by a name, or by a number from 1."""
+    places = matches(wanted, names or ())
+    if len(places) > 1:
+        raise _twice(places, names or (), option)
+    if places:
+        return places[0]
+    if is_column_number(wanted) and 1 <= int(wanted) <= width:
+        return int(wanted) - 1
+    columns = f"The columns are {listed(names)}." if names else "The table has no header."
+    raise InvalidInput(
+        f"There is no column {shown(wanted)}. {columns} "
+        f"Set `{option}` to a column's name, or to its number from 1 to {width}."
+    )
+
+
+def is_column_number(wanted: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,6}", wanted))
+
+
+def _twice(places: list[int], names: Sequence[str], option: str) -> InvalidInput:
+    return InvalidInput(
+        f"Columns {places[0] + 1} and {places[1] + 1} are both called {shown(names[places[0]])}. "
+        f"Set `{option}` to the number of the right one."
+    )

@@ -1,0 +1,198 @@
+"""What the formats that declare nodes have in common: names, attributes and weights."""
+
+import json
+import re
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from cutwise.arrays import Floats
+from cutwise.edges import EdgeRows
+from cutwise.errors import InvalidInput
+from cutwise.limits import Limits
+from cutwise.readers.names import LIKELY_WEIGHTS, WEIGHTS, listed, matches, plain
+from cutwise.readers.options import Options
+from cutwise.readers.weights import is_number, parse_weights
+from cutwise.values import as_text, counted, shown
+
+_SERIAL = re.compile(r"n?[0-9]+(::n[0-9]+)*")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A file as read. An attribute maps a place in `rows.ids` to that node's value."""
+
+    rows: EdgeRows
+    notes: list[str]
+    attributes: dict[str, dict[int, str]] = field(default_factory=dict)
+
+
+class Network:
+    """Collects nodes and edges in any order. `at` is the number of the `unit` each stands in."""
+
+    def __init__(self, options: Options, limits: Limits, unit: str = "Line") -> None:
+        self._options, self._limits, self._unit = options, limits, unit
+        self.notes: list[str] = []
+        self._numbers: dict[str, int] = {}
+        self._undeclared: dict[str, int] = {}
+        self._attributes: dict[str, dict[int, str]] = {}
+        self._ends, self._edges_at = array("i"), array("q")
+        # Every edge attribute by name; the values only of those that may be the weight.
+        self._weights: dict[str, list[str | None] | None] = {}
+        given = options.weight
+        self._weight_names = (plain(given),) if given else (*WEIGHTS, *LIKELY_WEIGHTS)
+
+    def add_node(self, id: object, attributes: Mapping[str, object], at: int) -> None:
+        node = self._id(id, at, "a node's id")
+        if node in self._numbers and self._undeclared.pop(node, None) is None:
+            raise InvalidInput(
+                f"{self._unit} {at}: a second node has the id {shown(node)}. Give each its own."
+            )
+        number = self._number(node)
+        for name, value in attributes.items():
+            if (text := _text(value)) is not None:
+                self._attributes.setdefault(name, {})[number] = text
+
+    def add_edge(
+        self, source: object, target: object, attributes: Mapping[str, object], at: int
+    ) -> None:
+        for end, what in ((source, "an edge's source"), (target, "an edge's target")):
+            node = self._id(end, at, what)
+            if node not in self._numbers:
+                self._undeclared[node] = at
+            self._ends.append(self._number(node))
+        row = len(self._edges_at)
+        self._edges_at.append(at)
+        self._limits.check("max_edges", row + 1, "edges or more")
+        for name, value in attributes.items():
+            if name not in self._weights:
+                self._weights[name] = [] if plain(name) in self._weight_names else None
+            if (column := self._weights[name]) is not None:
+                column += [None] * (row - len(column))
+                column.append(value.strip() if isinstance(value, str) else json.dumps(value))
+
+    def finish(self, names: Sequence[str], serial_only: bool = False) -> Contents:
+        """The first attribute of `names` that tells all nodes apart gives their ids.
+
+        With `serial_only`, that happens only if the file's own ids are mere numbers.
+        """
+        if self._undeclared and len(self._undeclared) < len(self._numbers):
+            node, at = next(iter(self._undeclared.items()))
+            raise InvalidInput(
+                f"{self._unit} {at}: an edge names the node {shown(node)}, which the file does "
+                "not declare. Declare the node or delete the edge."
+            )
+        ids = list(self._numbers)
+        if self._options.node is not None:
+            ids = self._given_ids(self._options.node, ids)
+        elif not serial_only or all(map(_SERIAL.fullmatch, ids)):
+            ids = self._named_ids(names, ids)
+        ends = np.array(self._ends, np.int32)
+        rows = EdgeRows(ids, ends[0::2], ends[1::2], self._chosen_weights())
+        return Contents(rows, self.notes, self._attributes)
+
+    def _id(self, value: object, at: int, what: str) -> str:
+        text = _text(value)
+        if not text:
+            fault = "is missing" if value in (None, "") else f"is {shown(value)}"
+            raise InvalidInput(f"{self._unit} {at}: {what} {fault}. Make it text or a number.")
+        return text
+
+    def _number(self, node: str) -> int:
+        number = self._numbers.get(node)
+        if number is None:
+            number = self._numbers[node] = len(self._numbers)
+            self._limits.check("max_nodes", number + 1, "nodes or more")
+        return number
+
+    def _named_ids(self, names: Sequence[str], ids: list[str]) -> list[str]:
+        there = list(self._attributes)
+        candidates = [there[place] for name in names for place in matches(name, there)]
+        for name in candidates:
+            if self._fault(name) is None:
+                named = [self._attributes[name][number] for number in range(len(ids))]
+                if named != ids:
+                    self.notes.append(f"Took the node ids from the attribute {shown(name)}.")
+                return named
+        if candidates:
+            self.notes.append(f"Kept the file's node ids, as {self._fault(candidates[0])}.")
+        return ids
+
+    def _given_ids(self, wanted: str, ids: list[str]) -> list[str]:
+        if wanted == "id" and "id" not in self._attributes:
+            return ids
+        name = find_attribute(wanted, list(self._attributes), "node", "Set `node` to id or")
+        if fault := self._fault(name):
+            raise InvalidInput(f"Ids must differ, but {fault}. Set `node` to another attribute.")
+        return [self._attributes[name][number] for number in range(len(ids))]
+
+    def _fault(self, name: str) -> str | None:
+        """Why an attribute cannot be the id."""
+        seen = set()
+        for number in range(len(self._numbers)):
+            value = self._attributes[name].get(number)
+            if not value:
+                return f"some nodes have no {shown(name)}"
+            if value in seen:
+                return f"the {shown(name)} of more than one node is {shown(value)}"
+            seen.add(value)
+        return None
+
+    def _chosen_weights(self) -> Floats:
+        count = len(self._edges_at)
+        name = None if self._options.unweighted or not count else self._weight_name()
+        if name is None:
+            return np.ones(count)
+        cells = self._weights[name] or []
+        if missing := count - len(cells) + cells.count(None):
+            self.notes.append(f"Gave weight 1 to {counted(missing, 'edge')} with no {shown(name)}.")
+        cells = ["1" if cell is None else cell for cell in cells] + ["1"] * (count - len(cells))
+        return parse_weights(
+            pa.array([cell.encode(errors="replace") for cell in cells], pa.string()),
+            lambda row: f"{self._unit} {self._edges_at[row]}",
+            self._options.decimal,
+            self.notes,
+        )
+
+    def _weight_name(self) -> str | None:
+        there = list(self._weights)
+        if self._options.weight is not None:
+            return find_attribute(self._options.weight, there, "edge", "Set `weight` to none or")
+        for key in self._weight_names:
+            for name in (there[place] for place in matches(key, there)):
+                if key in WEIGHTS:
+                    return name
+                if all(is_number(cell) for cell in self._weights[name] or () if cell is not None):
+                    self.notes.append(f"Took the weights from the attribute {shown(name)}.")
+                    return name
+        if there:
+            self.notes.append(
+                f"Every edge weighs 1. Set `weight` to use an edge attribute: {listed(there)}."
+            )
+        return None
+
+
+def find_attribute(wanted: str, there: Sequence[str], owner: str, way_out: str) -> str:
+    """The attribute that the user means; `way_out` starts the advice if there is none."""
+    places = matches(wanted, there)
+    if len(places) == 1:
+        return there[places[0]]
+    if not there:
+        raise InvalidInput(
+            f"There is no {owner} attribute {shown(wanted)}, nor any other. Leave that option out."
+        )
+    raise InvalidInput(
+        f"There is no {owner} attribute {shown(wanted)}. {way_out} one of {listed(there, 30)}."
+    )
+
+
+def _text(value: object) -> str | None:
+    """A single value as text; None for a list, a missing value and the like."""
+    if isinstance(value, str):
+        return value if value.isascii() else as_text(value, "Text in the file")
+    if isinstance(value, int | float) and value == value:
+        return json.dumps(value)
+    return None

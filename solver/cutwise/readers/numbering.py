@@ -1,0 +1,48 @@
+"""Numbers for the ids of a long table, without a Python object for each cell."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutwise.arrays import Ints
+from cutwise.limits import Limits
+
+WAITING_BYTES = 96 << 20
+
+
+class Numbering:
+    """Collects the two ends of edges, batch by batch."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._ids = pa.array([], pa.large_string())
+        self._waiting: list[Any] = []
+        self._waiting_bytes = 0
+        self._numbered: list[Ints] = []
+
+    def add(self, sources: Any, targets: Any) -> None:
+        self._waiting += [sources, targets]
+        self._waiting_bytes += sources.nbytes + targets.nbytes
+        # Each round hashes the known ids again, so it waits for at least as much that is new.
+        if self._waiting_bytes > max(WAITING_BYTES, self._ids.nbytes):
+            self._number()
+
+    def finish(self) -> tuple[list[str], Ints, Ints]:
+        """The distinct ids, and the sources and the targets as places among them."""
+        self._number()
+        sources, targets = (np.concatenate(self._numbered[end::2]) for end in (0, 1))
+        self._numbered.clear()
+        return self._ids.to_pylist(), sources, targets
+
+    def _number(self) -> None:
+        if not self._waiting:
+            return
+        # Ids are numbered as they first appear, so the known ones, in front, keep their numbers.
+        parts = [self._ids, *(part.cast(pa.large_string()) for part in self._waiting)]
+        encoded = pc.dictionary_encode(pa.chunked_array(parts)).chunks
+        self._ids = encoded[-1].dictionary
+        self._limits.check("max_nodes", len(self._ids), "nodes or more")
+        self._numbered += [np.array(part.indices) for part in encoded[-len(self._waiting) :]]
+        self._waiting, self._waiting_bytes = [], 0

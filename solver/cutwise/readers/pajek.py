@@ -1,0 +1,163 @@
+"""Pajek networks and projects.
+
+NetworkX's reader merges vertices that share a name, drops weights that it cannot read and knows
+neither the list sections nor partitions, so the lines are taken apart here.
+"""
+
+import re
+from collections.abc import Iterator
+
+from cutwise.errors import InvalidInput
+from cutwise.readers.network import Contents, Network
+from cutwise.readers.options import Options
+from cutwise.readers.source import Source
+from cutwise.readers.weights import is_number
+from cutwise.values import shown
+
+_WORD = re.compile(r'"((?:\\"(?!\s|$)|[^"])*+)"|(\S+)')
+_SHAPES = {"ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman"}
+# How to draw an edge: these may follow its ends where there is no weight.
+_DRAWING = {"w", "c", "p", "s", "a", "ap", "l", "lp", "lr", "lphi", "lc", "la", "fos", "font"}
+
+
+def read(source: Source, options: Options) -> Contents:
+    reader = _Reader(source, options)
+    for line, words in _lines(source):
+        try:
+            reader.take(line, words)
+        except _Fault as fault:
+            raise InvalidInput(f"Line {line}: {fault} Correct it, or set `format`.") from None
+    return reader.finish()
+
+
+def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
+    for first, block in source.blocks():
+        for line, text in enumerate(block.split("\n"), first):
+            if '"' in text:
+                words = [bare or quoted.replace('\\"', '"') for quoted, bare in _WORD.findall(text)]
+            else:
+                words = text.split()
+            if words and not words[0].startswith(("%", "#")):
+                yield line, words
+
+
+class _Fault(Exception):
+    """What is wrong with a line."""
+
+
+class _Reader:
+    def __init__(self, source: Source, options: Options) -> None:
+        self._limits = source.limits
+        self._network = Network(options, source.limits)
+        self._section = ""
+        self._count: int | None = None
+        self._first_mode = 0  # the vertices on one side of a two-mode network
+        self._vertices: dict[str, dict[str, str]] = {}
+        self._partition = ""
+        self._filled = 0  # the entries read so far of a matrix or a partition
+        self._unfinished: tuple[int, int] | None = None  # its first line and its full size
+
+    def take(self, line: int, words: list[str]) -> None:
+        if words[0].startswith("*"):
+            self._start(line, words[0][1:].lower(), words[1:])
+        elif self._section == "vertices":
+            self._vertex(words)
+        elif self._section in ("arcs", "edges"):
+            self._edge(line, words)
+        elif self._section in ("arcslist", "edgeslist"):
+            for other in words[1:]:
+                self._network.add_edge(self._end(words[0]), self._end(other), {}, line)
+        elif self._section in ("matrix", "partition", "vector"):
+            for word in words:
+                self._entry(line, word)
+        elif self._section not in ("cluster", "permutation", "hierarchy"):
+            raise _Fault(f"a Pajek file starts with *Vertices, not {shown(' '.join(words))}.")
+
+    def finish(self) -> Contents:
+        self._end_section()
+        for number, values in self._vertices.items():
+            self._network.add_node(number, {"name": number} | values, 0)
+        return self._network.finish(("name",))
+
+    def _start(self, line: int, section: str, rest: list[str]) -> None:
+        if section == "vertices" and self._section in ("partition", "vector", "permutation"):
+            return  # these repeat the count
+        self._end_section()
+        self._section, self._filled = section, 0
+        if section in ("network", "vertices"):
+            if self._count is not None:
+                raise _Fault("a second network starts, but a file can hold only one.")
+            if section == "vertices":
+                self._count = _whole(rest[0] if rest else "", "the number of vertices")
+                self._limits.check("max_nodes", self._count, "nodes")
+                self._first_mode = _whole(rest[1], "a count") if rest[1:] else 0
+        elif self._count is None:
+            raise _Fault(f"*Vertices must come before {shown('*' + section)}.")
+        elif section == "matrix":
+            rows = self._first_mode or self._count
+            self._unfinished = line, rows * (self._count - self._first_mode)
+        elif section in ("partition", "vector"):
+            self._partition = " ".join(rest) or section
+            self._unfinished = line, self._count
+        elif not re.fullmatch("(arcs|edges)(list)?|cluster|permutation|hierarchy", section):
+            raise _Fault(f"Pajek has no section {shown('*' + section)}.")
+
+    def _end_section(self) -> None:
+        if self._section == "vertices":  # those with nothing to say need not be listed
+            count = self._count or 0
+            if len(self._vertices) != count:
+                self._vertices = {str(n): {} for n in range(1, count + 1)} | self._vertices
+            if len(self._vertices) > count:
+                raise InvalidInput(
+                    f"*Vertices declares {count:,}, but the file lists a vertex "
+                    f"{next(reversed(self._vertices))}. Correct the count or the numbers."
+                )
+        if self._unfinished and self._filled != self._unfinished[1]:
+            raise InvalidInput(
+                f"Line {self._unfinished[0]}: this section needs {self._unfinished[1]:,} entries "
+                f"but has {self._filled:,}. Export the file again."
+            )
+        self._unfinished = None
+
+    def _vertex(self, words: list[str]) -> None:
+        number = str(_whole(words[0], "the number of a vertex"))
+        if number in self._vertices:
+            raise _Fault(f"vertex {number} is listed twice.")
+        self._limits.check("max_nodes", len(self._vertices) + 1, "nodes or more")
+        rest = words[2:]
+        while rest and (is_number(rest[0]) or rest[0] in _SHAPES):
+            del rest[0]
+        values = dict(zip(rest[::2], rest[1::2], strict=False))
+        self._vertices[number] = values | ({"name": words[1]} if words[1:] else {})
+
+    def _edge(self, line: int, words: list[str]) -> None:
+        if words[0].endswith(":"):  # the number of a relation
+            words = words[1:]
+        if len(words) < 2:
+            raise _Fault("an edge needs two vertices.")
+        drawn = len(words) > 3 and words[2] in _DRAWING
+        values = {"weight": words[2]} if words[2:] and not drawn else {}
+        self._network.add_edge(self._end(words[0]), self._end(words[1]), values, line)
+
+    def _entry(self, line: int, word: str) -> None:
+        place, self._filled = self._filled, self._filled + 1
+        if self._unfinished is None or self._filled > self._unfinished[1]:
+            raise _Fault("there are more entries than *Vertices allows.")
+        if self._section != "matrix":
+            self._vertices[self._end(str(place + 1))][self._partition] = word
+        elif not re.fullmatch(r"0(\.0*)?", word):
+            row, column = divmod(place, len(self._vertices) - self._first_mode)
+            ends = self._end(str(row + 1)), self._end(str(self._first_mode + column + 1))
+            self._network.add_edge(*ends, {"weight": word}, line)
+
+    def _end(self, word: str) -> str:
+        number = word if word in self._vertices else word.lstrip("0")
+        if number not in self._vertices:
+            raise _Fault(f"{shown(word)} is not the number of one of the {self._count:,} vertices.")
+        return number
+
+
+def _whole(word: str, what: str) -> int:
+    if not re.fullmatch("[0-9]{1,30}", word):
+        raise _Fault(f"{what} must be a whole number, not {shown(word)}.")
+    return int(word)

@@ -1,0 +1,100 @@
+"""From the text of a weight column to numbers, with a decimal point or a decimal comma."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutwise.arrays import Floats
+from cutwise.errors import InvalidInput
+from cutwise.values import shown
+
+_MINUS = "\N{MINUS SIGN}"
+_GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_OTHER = {".": ",", ",": "."}
+
+
+def _pattern(decimal: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{_OTHER[decimal]}{_GAPS}][0-9]{{3}})+"
+    digits = f"(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    return f"^[-+{_MINUS}]?(?:{digits})(?:[eE][-+]?[0-9]+)?$"
+
+
+_PATTERNS = {decimal: _pattern(decimal) for decimal in _OTHER}
+_EITHER = re.compile("|".join(_PATTERNS.values()))
+
+
+def is_number(cell: str) -> bool:
+    return bool(_EITHER.match(cell))
+
+
+def parse_weights(
+    cells: Any,
+    place: Callable[[int], str],
+    decimal: str | None,
+    notes: list[str],
+    points_may_group: bool = False,
+) -> Floats:
+    """The numbers in an Arrow column of text; `place` tells where a row is, for messages.
+
+    The column as a whole decides between point and comma, unless `decimal` does. Where
+    `points_may_group`, 1.250 is as doubtful as 1,250 is everywhere.
+    """
+    weights = None
+    if decimal == "." or (decimal is None and not points_may_group):
+        with suppress(pa.ArrowInvalid):
+            weights = pc.cast(cells, pa.float64()).to_numpy()
+    if weights is None:
+        decimal = _decimal_mark(cells, place, decimal, notes)
+        plain = pc.replace_substring_regex(cells, f"[+{_OTHER[decimal]}{_GAPS}]", "")
+        plain = pc.replace_substring(pc.replace_substring(plain, decimal, "."), _MINUS, "-")
+        weights = pc.cast(plain, pa.float64()).to_numpy()
+    finite = np.isfinite(weights)
+    if not finite.all():
+        raise _not_a_number(cells, int(finite.argmin()), place)
+    # A copy, so that nothing of Arrow's pool stays in use.
+    return np.array(weights)
+
+
+def _decimal_mark(
+    cells: Any, place: Callable[[int], str], given: str | None, notes: list[str]
+) -> str:
+    fits = {
+        mark: pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+        for mark, pattern in _PATTERNS.items()
+    }
+    numbers = fits[given] if given else fits["."] | fits[","]
+    if not numbers.all():
+        raise _not_a_number(cells, int(numbers.argmin()), place)
+    if given:
+        return given
+    if fits["."].all() and fits[","].all():
+        row = pc.index(pc.match_substring_regex(cells, "[.,]"), True).as_py()
+        if row >= 0:
+            raise InvalidInput(
+                f"{place(row)}: the mark in the weight {shown(cells[row].as_py())} may part "
+                "thousands or decimals. Set `decimal` to point or comma."
+            )
+    if fits["."].all():
+        return "."
+    if fits[","].all():
+        notes.append("Read the weights with a decimal comma.")
+        return ","
+    comma, point = int(fits["."].argmin()), int(fits[","].argmin())
+    raise InvalidInput(
+        f"{place(comma)}: the weight {shown(cells[comma].as_py())} has a decimal comma, but "
+        f"{shown(cells[point].as_py())} has a decimal point. Write them all one way."
+    )
+
+
+def _not_a_number(cells: Any, row: int, place: Callable[[int], str]) -> InvalidInput:
+    cell = cells[row].as_py()
+    fault = f"{shown(cell)} is not a finite number" if cell else "is empty"
+    return InvalidInput(
+        f"{place(row)}: the weight {fault}. Correct it, or set `weight` to the name of the "
+        "weights, or to none to give every edge 1."
+    )
