@@ -1,0 +1,97 @@
+// The three charts of a session: mistakes, regret and calibration.
+
+import { Figure } from "./chart.js";
+import { amount, atMost, counted, percent } from "./format.js";
+import { regretCaption } from "./guarantee.js";
+
+// Not the colours of classes. Strokes differ too, so that no line depends on its colour.
+const OURS = { colour: "#1c2430", stroke: "solid" };
+const PROMISED = { colour: "#6b54c8", stroke: "dashed" };
+const REFERENCE = { colour: "#7d8693", stroke: "dotted" };
+
+function byRound(name, title) {
+  const ticks = { maxTicksLimit: 6, maxRotation: 0, precision: 0, includeBounds: false };
+  return {
+    name,
+    title,
+    x: { min: 0, bounds: "data", suggestedMax: 10, ticks, title: { display: true, text: "Round" } },
+    y: { beginAtZero: true, suggestedMax: 4, ticks: { maxTicksLimit: 6, precision: 0 } },
+    tooltip: {
+      callbacks: {
+        title: ([item]) => `After ${counted(item.raw.x, "round")}`,
+        label: (item) => `${item.dataset.label}: ${amount(item.raw.y)}`,
+      },
+    },
+  };
+}
+
+function byBelief(name, title) {
+  const share = () => ({ min: 0, max: 1, ticks: { stepSize: 0.25, callback: (v) => percent(v) } });
+  return {
+    name,
+    title,
+    x: { ...share(), title: { display: true, text: "Belief in the likeliest class" } },
+    y: share(),
+    tooltip: {
+      filter: (item) => item.datasetIndex === 0,
+      callbacks: {
+        title: ([item]) => item && counted(item.raw.rounds, "round"),
+        label: ({ raw }) => `Believed ${percent(raw.x)}, true ${percent(raw.y)} of the time`,
+      },
+    },
+  };
+}
+
+export class Curves {
+  #mistakes;
+  #regret;
+  #calibration;
+
+  constructor(parent) {
+    this.#mistakes = new Figure(parent, byRound("mistakes", "Mistakes"));
+    this.#regret = new Figure(parent, byRound("regret", "Regret"));
+    this.#calibration = new Figure(parent, byBelief("calibration", "Calibration"));
+  }
+
+  /** Draw a session's curve. Its regret report says which comparator it has. */
+  show({ points, calibration }, report) {
+    const last = points.at(-1);
+    const line = (name, field, look, format = amount) => ({
+      name,
+      ...look,
+      points: points.map((point) => ({ x: point.rounds, y: point[field] })),
+      value: last && format(last[field]),
+    });
+
+    this.#mistakes.show(
+      [line("Cutwise", "mistakes", OURS), line("Baseline", "commonest_class_mistakes", REFERENCE)],
+      "The baseline ignores the graph and answers the commonest class so far.",
+    );
+
+    const regret = [line("Regret", "regret", OURS), line("Guarantee", "guarantee", PROMISED, atMost)];
+    if (report.eigenvalue_bound !== null) {
+      regret.push(line("Eigenvalue bound", "eigenvalue_bound", REFERENCE, atMost));
+    }
+    this.#regret.show(regret, regretCaption(report));
+
+    const error = last?.calibration_error;
+    this.#calibration.show(
+      calibrationLines(calibration.filter((bin) => bin.rounds > 0)),
+      "Larger dots hold more rounds." +
+        (error == null ? "" : ` Beliefs are off by ${percent(error, 1)} on average.`),
+    );
+  }
+}
+
+function calibrationLines(bins) {
+  const most = Math.max(...bins.map((bin) => bin.rounds));
+  return [
+    {
+      name: "How often it was true",
+      ...OURS,
+      points: bins.map((bin) => ({ x: bin.confidence, y: bin.accuracy, rounds: bin.rounds })),
+      radii: bins.map((bin) => 1.5 + 4 * Math.sqrt(bin.rounds / most)),
+    },
+    { name: "Ideal", ...REFERENCE, points: [0, 1].map((x) => ({ x, y: x })) },
+  ];
+}

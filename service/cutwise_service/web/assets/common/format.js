@@ -1,0 +1,21 @@
+export function number(value, decimals = 0) {
+  return value
+    .toLocaleString("en", { maximumFractionDigits: decimals, signDisplay: "negative" })
+    .replace("-", "−");
+}
+
+const decimalsFor = (value) => (Math.abs(value) < 100 ? 1 : 0);
+
+/** A count of mistakes, which need not be whole. */
+export const amount = (value) => number(value, decimalsFor(value));
+
+/** The same, rounded up, so that a bound stays one. */
+export function atMost(value) {
+  const scale = 10 ** decimalsFor(value);
+  return amount(Math.ceil(value * scale) / scale);
+}
+
+export const percent = (share, decimals = 0) => `${number(100 * share, decimals)}%`;
+
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${number(count)} ${count === 1 ? noun : plural}`;
