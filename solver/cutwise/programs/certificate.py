@@ -29,6 +29,11 @@ class Bracket(NamedTuple):
     def gap(self) -> float:
         return self.upper - self.lower
 
+    def tightened(self, later: "Bracket") -> "Bracket":
+        """The better of each end, with the iteration count of `later`."""
+        point = later if later.lower > self.lower else self
+        return Bracket(point.lower, min(self.upper, later.upper), point.f, later.iterations)
+
 
 def weight_unit(graph: Graph) -> float:
     """The power of two nearest the mean |w|. Dividing the weights and K by it rounds nothing."""

@@ -13,6 +13,7 @@ from cutwise.programs.attempt import Backend, Deadline, Unsolved
 from cutwise.programs.certificate import Bracket
 from cutwise.programs.closed_form import closed_form
 from cutwise.programs.conic import Clarabel, Scs
+from cutwise.programs.native import Native
 from cutwise.values import Name, as_number, shown
 
 AUTO_CVXPY_EDGES = 2_000
@@ -67,7 +68,12 @@ class Programs:
         self.solver = resolve_solver(graph, solver)
         self.tolerance = _positive(tolerance, "`tolerance`")
         self.time_limit = None if time_limit is None else _positive(time_limit, "`time_limit`")
-        self._backends: list[Backend] = [Scs(graph, self.K), Clarabel(graph, self.K)]
+        native: list[Backend] = [Native(graph, self.K)]
+        conic: list[Backend] = [Scs(graph, self.K), Clarabel(graph, self.K)]
+        if self.solver == "native":
+            self._backends = native + conic
+        else:
+            self._backends = conic + native if solver == "auto" else conic
 
     def solve(self, x: ArrayLike, tolerance: float | None = None) -> Solution:
         """Val(x), for x in the order of `graph.nodes`."""
@@ -100,8 +106,7 @@ class Programs:
         deadline = Deadline(self.time_limit)
         solved: dict[int, Solution] = {}
         for i, x in enumerate(xs):
-            known = closed_form(self.graph, self.K, x)
-            if known and known.gap <= tolerance:
+            if known := closed_form(self.graph, self.K, x, tolerance):
                 solved[i] = _solution(known, self.solver, "closed-form", second_try=False)
         failures: list[str] = []
         for backend in self._backends:
@@ -118,9 +123,11 @@ class Programs:
             gap = max(bracket.gap for bracket in brackets)
             failures.append(f"{backend.name} stopped at a gap of {gap:.2g}")
         if len(solved) < len(xs):
+            tried_native = any(backend.solver == "native" for backend in self._backends)
             raise SolveFailed(
                 f"No solver could certify the program within the tolerance of {tolerance:g}: "
-                f"{'; '.join(failures)}. Raise the tolerance, or set the solver to auto."
+                f"{'; '.join(failures)}. Raise the tolerance"
+                + ("." if tried_native else ", or set the solver to native.")
             )
         return [solved[i] for i in range(len(xs))]
 

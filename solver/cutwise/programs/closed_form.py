@@ -1,26 +1,70 @@
-"""The cases of Val(x) that need no solver."""
+"""The cases of Val(x) that need no solver: K does not bind, or is as good as zero."""
 
 import math
 
 import numpy as np
 
-from cutwise.arrays import Floats
+from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
+from cutwise.jit import kernel
 from cutwise.programs.certificate import EPS, Bracket, rounding
 
+# A K that equals the energy of sign(x), as it does when it was counted from a cut, must not be
+# refused for the sake of rounding.
+TIE = 1e-8
 
-def closed_form(graph: Graph, K: float, x: Floats) -> Bracket | None:
-    """The answer where K is zero or does not bind at sign(x)."""
-    if K == 0:
-        sums = np.bincount(graph.component_of, graph.balance * x)
-        return _attained(x, graph.balance * np.sign(sums)[graph.component_of])
-    f = np.sign(x)
-    energy = (graph.degrees * f * f).sum() - (f * (graph.adjacency() @ f)).sum()
-    if energy + len(x) * EPS * 4 * graph.total_weight <= K or not f.any():
-        return _attained(x, f)
+
+def closed_form(graph: Graph, K: float, x: Floats, tolerance: float) -> Bracket | None:
+    """A bracket within the tolerance, if a formula gives one."""
+    energy, size = _energy_of_signs(graph.indptr, graph.indices, graph.weights, x, K * (1 + TIE))
+    energy *= 1 + EPS * (len(graph.indices) + 4)
+    if energy <= K * (1 + TIE):
+        share = 1.0 if energy <= K else math.sqrt(K / energy) * (1 - 4 * EPS)
+        bracket = _around(x, share * np.sign(x), float(np.abs(x).sum()))
+        if bracket.gap <= tolerance:
+            return bracket
+    # `size` is part of ||x||_1 and the mean weight is at least the least: a cheap first test.
+    if K == 0 or size * _reach(graph, K, graph.total_weight / max(1, graph.edges)) <= tolerance:
+        bracket = _near_null_space(graph, K, x)
+        if bracket.gap <= (tolerance if K == 0 else tolerance / 100):
+            return bracket
     return None
 
 
-def _attained(x: Floats, f: Floats) -> Bracket:
-    value = math.fsum(x * f)
-    return Bracket(value - rounding(x), value + rounding(x), f)
+def _reach(graph: Graph, K: float, least_weight: float) -> float:
+    """How far a feasible f can be from the null space in any entry.
+
+    By Cauchy-Schwarz along a path, or a path and an odd cycle, of at most n edges.
+    """
+    return math.sqrt(K) * math.sqrt(len(graph) / least_weight) if K and graph.edges else 0.0
+
+
+def _near_null_space(graph: Graph, K: float, x: Floats) -> Bracket:
+    """Give each balanced component the sign of its signed sum of x. At K = 0 that is the best."""
+    order = np.argsort(graph.component_of, kind="stable")
+    starts = np.flatnonzero(np.diff(graph.component_of[order], prepend=-1))
+    sums = np.add.reduceat((graph.balance * x)[order], starts)
+    reach = _reach(graph, K, float(np.abs(graph.weights).min(initial=math.inf))) if K else 0.0
+    upper = float(np.abs(sums).sum()) + reach * float(np.abs(x).sum()) * (1 + 64 * EPS)
+    return _around(x, graph.balance * np.sign(sums)[graph.component_of], upper)
+
+
+def _around(x: Floats, f: Floats, upper: float) -> Bracket:
+    error = rounding(x)
+    return Bracket(float((x * f).sum()) - error, upper + error, f)
+
+
+@kernel()
+def _energy_of_signs(
+    indptr: Ints, indices: Ints, weights: Floats, x: Floats, enough: float
+) -> tuple[float, float]:
+    """The energy of sign(x), and ||x||_1, both only as far as the energy stays within `enough`."""
+    twice = size = 0.0
+    for u in range(len(x)):
+        size += abs(x[u])
+        for k in range(indptr[u], indptr[u + 1]):
+            drop = np.sign(x[u]) - np.sign(weights[k]) * np.sign(x[indices[k]])
+            twice += abs(weights[k]) * drop * drop
+        if twice > 2 * enough:
+            break
+    return twice / 2, size

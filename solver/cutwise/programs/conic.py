@@ -14,8 +14,8 @@ from cutwise.arrays import Floats
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Deadline, Unsolved
 from cutwise.programs.certificate import Bracket, Certifier
+from cutwise.programs.fill import fits_cvxpy
 
-MAX_EDGES = 400_000
 SCS_ITERATIONS = 20_000
 CLARABEL_ITERATIONS = 200
 SCS_INTERRUPTED = -5
@@ -73,8 +73,8 @@ class Conic:
         return Certifier(self._graph, self._K)
 
     def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
-        if self._graph.edges > MAX_EDGES:
-            raise Unsolved("was not tried, as the graph is too large for it")
+        if not fits_cvxpy(self._graph):
+            raise Unsolved("was not tried, as its factorisation of this graph would be too large")
         with self._model() as model:
             return [self._solve(model, x, tolerance, deadline) for x in xs]
 

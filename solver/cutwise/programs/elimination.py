@@ -1,0 +1,194 @@
+"""An approximate Cholesky factor of L + diag(excess), for use as a preconditioner.
+
+Eliminating a node joins all its neighbours to each other. With up to three that is done exactly, so
+paths and trees are solved outright. With more, a random tree stands in for the clique (the method of
+Kyng and Sachdeva), so the edges never grow in number. No step subtracts, which keeps the factor
+accurate whatever the spread of the weights.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cutwise.arrays import Floats, Ints
+from cutwise.edges import Pairs
+from cutwise.jit import kernel
+
+EXACT_DEGREE = 3
+
+
+class Factor(NamedTuple):
+    """Step i eliminated `order[i]`, passing `shares` of it to `rows`, from `starts[i]` on."""
+
+    order: Ints
+    pivots: Floats
+    starts: Ints
+    rows: Ints
+    shares: Floats
+
+    def solve(self, b: Floats) -> Floats:
+        y = b.copy()
+        _substitute(self, y)
+        return y
+
+
+class Lists(NamedTuple):
+    """Linked lists of half-edges. Halves h and h ^ 1 are one edge, gone once its weight is 0."""
+
+    head: Ints
+    count: Ints
+    following: Ints
+    end: Ints
+    weight: Floats
+
+
+def factorise(pairs: Pairs, excess: Floats) -> Factor:
+    """The factor for these signed edges and a positive `excess`. The same on every call."""
+    n, m = len(excess), len(pairs.weights)
+    capacity = 4 * m
+    while True:
+        lists = Lists(
+            np.full(n, -1, np.int32),
+            np.zeros(n, np.int32),
+            np.empty(2 * m, np.int32),
+            np.column_stack([pairs.low, pairs.high]).ravel().astype(np.int32),
+            pairs.weights.copy(),
+        )
+        factor = Factor(
+            np.arange(n, dtype=np.int32),
+            np.empty(n),
+            np.zeros(n + 1, np.int32),
+            np.empty(capacity, np.int32),
+            np.empty(capacity),
+        )
+        if _eliminate(lists, excess.copy(), factor, np.full(n, -1, np.int32), np.empty(n)):
+            return factor
+        capacity *= 3
+
+
+@kernel(_nrt=False, forceinline=True)
+def _attach(lists: Lists, half: int, node: int) -> None:
+    lists.following[half], lists.head[node], lists.end[half ^ 1] = lists.head[node], half, node
+    lists.count[node] += 1
+
+
+@kernel(_nrt=False)
+def _collect(lists: Lists, node: int, excess: Floats, half_to: Ints, rows: Ints, at: int) -> int:
+    """Merge the node's parallel edges, and list in `rows` the halves that remain."""
+    stop = at
+    half = lists.head[node]
+    while half >= 0:
+        other, w = lists.end[half], lists.weight[half >> 1]
+        if w != 0:
+            if half_to[other] < 0:
+                half_to[other] = rows[stop] = half
+                stop += 1
+            else:
+                kept = half_to[other] >> 1
+                if (w > 0) != (lists.weight[kept] > 0):
+                    # Where signs disagree, what cancels off the diagonal stays on it.
+                    cancelled = 2 * min(abs(w), abs(lists.weight[kept]))
+                    excess[node] += cancelled
+                    excess[other] += cancelled
+                lists.weight[kept] += w
+                lists.weight[half >> 1] = 0
+                lists.count[other] -= 1
+        half = lists.following[half]
+    for i in range(at, stop):
+        half_to[lists.end[rows[i]]] = -1
+    return stop
+
+
+@kernel(_nrt=False)
+def _sort(halves: Ints, at: int, stop: int, weight: Floats) -> None:
+    """Lightest first, by Shell's method: in place, and quick on the usual handful."""
+    gap = 1
+    while 9 * gap < stop - at:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(at + gap, stop):
+            half, j = halves[i], i
+            while j - gap >= at and abs(weight[halves[j - gap] >> 1]) > abs(weight[half >> 1]):
+                halves[j] = halves[j - gap]
+                j -= gap
+            halves[j] = half
+        gap //= 3
+
+
+@kernel(_nrt=False, error_model="numpy")
+def _remove(
+    lists: Lists, node: int, excess: Floats, factor: Factor, step: int, half_to: Ints, after: Floats
+) -> None:
+    """Eliminate one node, reusing each of its edges for one between two of its neighbours."""
+    rows, shares, at = factor.rows, factor.shares, np.int64(factor.starts[step])
+    stop = _collect(lists, node, excess, half_to, rows, at)
+    _sort(rows, at, stop, lists.weight)
+    degree, total = stop - at, 0.0
+    for i in range(degree - 1, -1, -1):
+        after[i] = total
+        total += abs(lists.weight[rows[at + i] >> 1])
+    pivot = total + excess[node]
+    for i in range(at, stop):
+        shares[i] = lists.weight[rows[i] >> 1] / pivot
+        excess[lists.end[rows[i]]] += abs(shares[i]) * excess[node]
+    first = lists.end[rows[at]] if degree else 0
+    for i in range(degree):
+        half, w = rows[at + i], 0.0
+        rows[at + i] = lists.end[half]
+        if degree == EXACT_DEGREE:
+            j = (i + 1) % degree
+            w = shares[at + i] * shares[at + j] * pivot
+        elif i < degree - 1:
+            # Choose a heavier neighbour in proportion to its weight; the draw is a hash.
+            draw = after[i] * (((at + i + 1) * 2654435761 * (step | 1)) % 1000003 + 0.5) / 1000003
+            j, high = i + 1, degree - 1
+            while j < high:
+                middle = (j + high) // 2
+                j, high = (j, middle) if after[middle] <= draw else (middle + 1, high)
+            w = shares[at + i] * math.copysign(after[i], shares[at + j])
+        lists.weight[half >> 1] = w
+        if w != 0:
+            # The neighbour keeps its half, and ours goes to the chosen node.
+            _attach(lists, np.int64(half), np.int64(lists.end[rows[at + j]] if j else first))
+        else:
+            lists.count[rows[at + i]] -= 1
+    factor.pivots[step], factor.starts[step + 1] = pivot, stop
+
+
+@kernel(_nrt=False)
+def _eliminate(lists: Lists, excess: Floats, factor: Factor, half_to: Ints, after: Floats) -> bool:
+    """Eliminate all nodes, those of low degree first. False if the factor has too little room."""
+    for edge in range(len(lists.weight)):
+        u, v = lists.end[2 * edge], lists.end[2 * edge + 1]
+        _attach(lists, 2 * edge, np.int64(u))
+        _attach(lists, 2 * edge + 1, np.int64(v))
+    order, n = factor.order, len(excess)
+    step, ceiling = np.int64(0), 2
+    while step < n:
+        before = step
+        for i in range(before, n):
+            node = order[i]
+            if lists.count[node] <= ceiling:
+                if factor.starts[step] + lists.count[node] > len(factor.rows):
+                    return False
+                order[i], order[step] = order[step], node
+                _remove(lists, np.int64(node), excess, factor, step, half_to, after)
+                step += 1
+        if 16 * (step - before) < n - before:
+            ceiling += 1 + ceiling // 4
+    return True
+
+
+@kernel(_nrt=False, error_model="numpy")
+def _substitute(factor: Factor, y: Floats) -> None:
+    order, pivots, starts, rows, shares = factor
+    for step in range(len(order)):
+        value = y[order[step]]
+        for k in range(np.uint32(starts[step]), np.uint32(starts[step + 1])):
+            y[np.uint32(rows[k])] += shares[k] * value
+    for step in range(len(order) - 1, -1, -1):
+        value = y[order[step]] / pivots[step]
+        for k in range(np.uint32(starts[step]), np.uint32(starts[step + 1])):
+            value += shares[k] * y[np.uint32(rows[k])]
+        y[order[step]] = value

@@ -1,0 +1,45 @@
+"""Which of the two native methods takes a program, and for how long."""
+
+from functools import cached_property
+
+from cutwise.arrays import Floats
+from cutwise.graph import Graph
+from cutwise.programs.attempt import Deadline
+from cutwise.programs.certificate import Bracket, Certifier
+from cutwise.programs.native.interior import Interior
+from cutwise.programs.native.relaxation import Relaxation, Sweeper
+from cutwise.programs.per_graph import PerGraph
+
+# The interior method costs as much as 1,000 to 3,000 sweeps, and about 300 bytes an edge.
+SWEEPS = 1_000
+INTERIOR_STEPS = 60
+INTERIOR_EDGES = 2_000_000
+SWEEPS_ALONE = 3_000
+
+_sweeper = PerGraph(Sweeper)
+
+
+class Native:
+    name = "native"
+    solver = "native"
+
+    def __init__(self, graph: Graph, K: float) -> None:
+        self._graph, self._K = graph, K
+
+    @cached_property
+    def _interior(self) -> Interior:
+        return Interior(Certifier(self._graph, self._K))
+
+    def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
+        relaxation = Relaxation(_sweeper(self._graph), self._K, deadline)
+        if self._graph.edges > INTERIOR_EDGES:
+            return [relaxation.solve(x, tolerance, SWEEPS_ALONE) for x in xs]
+        brackets = []
+        for x in xs:
+            bracket = relaxation.solve(x, tolerance, SWEEPS)
+            if not bracket.gap <= tolerance:
+                other = self._interior.solve(x, tolerance, INTERIOR_STEPS, deadline)
+                steps = bracket.iterations + other.iterations
+                bracket = bracket.tightened(other)._replace(iterations=steps)
+            brackets.append(bracket)
+        return brackets

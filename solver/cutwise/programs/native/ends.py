@@ -1,0 +1,152 @@
+"""The certificate for a swept point, compiled, with both ends repaired.
+
+Used as they stand, f and its flow w(f_u - f_v)/s leave a gap in proportion to the error of f. After
+the two repairs here the gap goes with the square of that error, which saves half of the sweeps.
+"""
+
+import math
+
+import numpy as np
+
+from cutwise.arrays import Floats, Ints
+from cutwise.jit import kernel
+from cutwise.programs.certificate import EPS
+from cutwise.programs.native.layout import Places
+
+BLOCK = 1024
+FIRM = 0.05  # a node is held firmly if the box takes this share of its x
+# The compiler may reorder sums, which the error bounds allow for, but must keep NaN.
+REORDER = {"reassoc", "contract", "nsz"}
+
+
+@kernel(fastmath=REORDER)
+def _dot(a: Floats, b: Floats) -> tuple[float, float]:
+    """a'b, and a bound on its rounding error, which summing in blocks keeps small."""
+    total = size = 0.0
+    for start in range(0, len(a), BLOCK):
+        part = 0.0
+        for u in range(np.uint32(start), np.uint32(min(start + BLOCK, len(a)))):
+            part += a[u] * b[u]
+            size += abs(a[u] * b[u])
+        total += part
+    return total, EPS * (min(len(a), BLOCK) + len(a) / BLOCK + 4) * size
+
+
+@kernel(fastmath=REORDER)
+def _length(a: Floats, scratch: Floats) -> float:
+    """||a||_1, rounded up."""
+    for u in range(len(a)):
+        scratch[u] = math.copysign(1.0, a[u])
+    total, error = _dot(a, scratch)
+    return total + error
+
+
+@kernel(fastmath=REORDER, error_model="numpy")
+def lower_end(
+    x: Floats, f: Floats, lf: Floats, degrees: Floats, inverse: Floats,
+    K: float, error: float, out: Floats,
+) -> float:  # fmt: skip
+    """Move the free nodes along Lf until the energy meets K. Leaves the point in `out`.
+
+    A step e changes the energy by 2 e'Lf + e'Le, and e'Le <= 2 sum(degree e^2), so feasibility
+    is proved without another product. `error` bounds that of `lf` in the 1-norm.
+    """
+    energy, slip = _dot(f, lf)
+    room = K * (1 - 4 * EPS) - energy - slip - 5 * error
+    slope = curve = 0.0
+    for u in range(len(f)):
+        out[u] = min(1.0, 8 * (1 - abs(f[u]))) * lf[u] * inverse[u]
+        slope += out[u] * lf[u]
+        curve += 2 * degrees[u] * out[u] * out[u]
+    wanted = room - 1e-3 * abs(room) ** 2 / K - 1e-7 * abs(room) - 2 * error
+    t = wanted / (slope + math.sqrt(slope * slope + curve * wanted))
+    if not math.isfinite(t):
+        t = 0.0
+    rise = size = 0.0
+    for u in range(len(f)):
+        out[u] = min(1.0, max(-1.0, f[u] + t * out[u]))
+        step = out[u] - f[u]
+        rise += 2 * step * (lf[u] + degrees[u] * step)
+        size += 2 * abs(step) * (abs(lf[u]) + degrees[u] * abs(step))
+    if not rise + EPS * (len(f) + 4) * size <= room:
+        return -math.inf
+    value, slip = _dot(x, out)
+    return value - slip
+
+
+@kernel()
+def grow_forest(
+    indptr: Ints, indices: Ints, weights: Floats, unit: float, place: Places,
+    x: Floats, f: Floats, lf: Floats, s: float,
+) -> tuple[Places, Places, Floats]:  # fmt: skip
+    """Edges (child, parent, weight) that lead each node by a short way to one that the box holds.
+
+    Parents come before their children. Where no node is held firmly, any node is the root.
+    """
+    n = len(place)
+    queue, parent = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32)
+    edge = np.empty(n + 1, np.uint32)
+    reached = np.zeros(n, np.uint8)
+    tail = 0
+    for v in range(n):
+        u = place[v]
+        firm = (abs(f[u]) == 1) & ((s * x[u] - lf[u]) * f[u] > FIRM * s * abs(x[u]))
+        queue[tail] = parent[tail] = v
+        reached[v] = firm
+        tail += firm
+    head = candidate = 0
+    while tail < n:
+        if head == tail:
+            while reached[candidate]:
+                candidate += 1
+            queue[tail] = parent[tail] = candidate
+            reached[candidate] = 1
+            tail += 1
+        u = queue[head]
+        head += 1
+        # Writing every neighbour and keeping only the new ones is faster than a branch.
+        for k in range(np.uint32(indptr[u]), np.uint32(indptr[u + 1])):
+            v, at = np.uint32(indices[k]), np.uint32(tail)
+            queue[at], parent[at], edge[at] = v, u, k
+            tail += 1 - reached[v]
+            reached[v] = 1
+    weight = np.empty(n)
+    count = 0
+    for i in range(n):
+        if queue[i] != parent[i]:
+            queue[count], parent[count] = place[queue[i]], place[parent[i]]
+            weight[count] = weights[edge[i]] / unit
+            count += 1
+    return queue[:count], parent[:count], weight[:count]
+
+
+@kernel(error_model="numpy")
+def upper_end(
+    x: Floats, f: Floats, lf: Floats, s: float, K: float, error: float,
+    children: Places, parents: Places, weights: Floats, unmet: Floats, scratch: Floats,
+) -> float:  # fmt: skip
+    """The upper end of f's flow, once what free nodes leave unmet is sent down the forest.
+
+    At a node that the box holds, unmet x of the node's own sign adds nothing to the gap.
+    """
+    for u in range(len(f)):
+        unmet[u] = s * x[u] - lf[u]
+    added = size = carried = 0.0
+    for i in range(len(children) - 1, -1, -1):
+        u, parent, w = children[i], parents[i], abs(weights[i])
+        sign = math.copysign(1.0, weights[i])
+        held = (abs(f[u]) == 1) & (unmet[u] * f[u] > 0)
+        # Past the edge's weight, more flow would cost more than it saves.
+        flow = min(w, max(-w, unmet[u])) * (not held)
+        unmet[u] -= flow
+        unmet[parent] += sign * flow
+        drop = f[u] - sign * f[parent]
+        added += flow * (2 * drop + flow / w)
+        size += abs(flow) * (2 * abs(drop) + abs(flow) / w)
+        carried += abs(unmet[u]) + abs(unmet[parent])
+    energy, slip = _dot(f, lf)
+    energy += added + slip + error + EPS * (len(f) + 4) * size
+    whole = _length(x, scratch)
+    left = _length(unmet, scratch) + 2 * error + EPS * (2 * s * whole + carried)
+    upper = (left + math.sqrt(K) * math.sqrt(energy)) / s * (1 + 8 * EPS)
+    return upper if upper < whole else whole

@@ -1,0 +1,149 @@
+"""A graph renumbered and packed for sweeps.
+
+Nodes are grouped by colour, so that no two in a group are neighbours and a whole group can be
+updated at once. Their neighbours are stored in four lanes, which gives the processor four sums to
+work on. A *bundle* is up to four nodes with a lane each, or one node of high degree across all four.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutwise.arrays import Floats, Ints
+from cutwise.graph import Graph
+from cutwise.jit import kernel
+from cutwise.programs.certificate import EPS, weight_unit
+
+# Numba checks a signed index for being negative at every access.
+Places: TypeAlias = NDArray[np.uint32]
+
+LANES = 4
+WIDE = 24
+# Vectors end in zeros: empty lanes read them, and a short bundle's spare sums land there. They also
+# keep vectors far enough apart that compiled loops take the same path wherever they are allocated.
+SPARE = 32
+
+
+class Lanes(NamedTuple):
+    """What a sweep reads. Weights are in `weight_unit`s."""
+
+    groups: Places  # the first bundle of each colour, and the end
+    bundles: Places  # the first node of each bundle, and the end
+    rows: Places  # for each bundle, the first row of its earlier and of its later neighbours
+    neighbours: Places  # four to a row
+    weights: Floats  # beside `neighbours`; empty if all are 1
+    degrees: Floats
+    inverse: Floats  # 1/degree; 0 for isolated nodes, which come last and are in no bundle
+    roots: NDArray[np.float32]  # sqrt(degree)
+
+
+class Layout:
+    """`place[u]` is where the graph's node u stands in the solver's vectors."""
+
+    def __init__(self, graph: Graph) -> None:
+        n = len(graph)
+        counts = np.diff(graph.indptr)
+        colour = _colour(graph.indptr, graph.indices, np.argsort(counts, kind="stable"))
+        earlier = _count_earlier(graph.indptr, graph.indices, colour)
+        # Nodes with like counts share a bundle, so that few of its lanes are empty.
+        order = np.lexsort((counts - earlier, earlier, counts >= WIDE, colour))
+        self.place: Places = np.empty(n, np.uint32)
+        self.place[order] = np.arange(n)
+        self.size = n + SPARE
+
+        linked = order[: np.count_nonzero(counts)]
+        groups, bundles, rows = _bundle(colour[linked], earlier[linked], counts[linked])
+        uniform = graph.weights.min() == graph.weights.max() > 0
+        self.unit = float(graph.weights[0]) if uniform else weight_unit(graph)
+        neighbours = np.full(int(rows[-1]), n, np.uint32)
+        weights = np.zeros(0 if uniform else len(neighbours))
+        _fill(
+            graph.indptr, graph.indices, graph.weights, order, self.place,
+            bundles, rows, neighbours, weights,
+        )  # fmt: skip
+        weights /= self.unit
+
+        degrees = self.spread(counts if uniform else graph.degrees / self.unit)
+        inverse = 1 / np.where(degrees > 1e-300, degrees, np.inf)
+        roots = np.sqrt(degrees).astype(np.float32)
+        self.lanes = Lanes(groups, bundles, rows, neighbours, weights, degrees, inverse, roots)
+        # Bounds the summed rounding error of the entries of Lf, for any f in the box.
+        self.error = 2 * EPS * float(((counts + 2) * degrees[self.place]).sum())
+
+    def spread(self, values: Floats | Ints) -> Floats:
+        """From the graph's order to the solver's."""
+        vector = np.zeros(self.size)
+        vector[self.place] = values
+        return vector
+
+
+@kernel()
+def _colour(indptr: Ints, indices: Ints, order: Ints) -> Ints:
+    """Give each node in turn the least colour that no neighbour has. Isolated nodes get n."""
+    n = len(order)
+    colour = np.full(n, n, np.int32)
+    seen_by = np.full(n + 1, -1, np.int32)
+    for u in order:
+        if indptr[u] < indptr[u + 1]:
+            for k in range(indptr[u], indptr[u + 1]):
+                seen_by[colour[indices[k]]] = u
+            least = 0
+            while seen_by[least] == u:
+                least += 1
+            colour[u] = least
+    return colour
+
+
+@kernel()
+def _count_earlier(indptr: Ints, indices: Ints, colour: Ints) -> Ints:
+    earlier = np.full(len(colour), 0, np.int32)
+    for u in range(len(colour)):
+        for k in range(indptr[u], indptr[u + 1]):
+            earlier[u] += colour[indices[k]] < colour[u]
+    return earlier
+
+
+def _bundle(colour: Ints, earlier: Ints, counts: Ints) -> tuple[Places, Places, Places]:
+    """The `groups`, `bundles` and `rows` of nodes that are already in their final order."""
+    n = len(colour)
+    opens = np.diff(colour, prepend=-1) != 0
+    rank = np.arange(n) - np.flatnonzero(opens)[colour]
+    first = np.flatnonzero((rank % LANES == 0) | (counts >= WIDE))
+    longest = np.maximum.reduceat(np.column_stack([earlier, counts - earlier]), first)
+    alone = np.diff(first, append=n) == 1
+    longest[alone] = -(-longest[alone] // LANES)
+    return (
+        np.append(np.flatnonzero(opens[first]), len(first)).astype(np.uint32),
+        np.append(first, n).astype(np.uint32),
+        np.append(0, LANES * np.cumsum(longest)).astype(np.uint32),
+    )
+
+
+@kernel()
+def _fill(
+    indptr: Ints,
+    indices: Ints,
+    given: Floats,
+    order: Ints,
+    place: Places,
+    bundles: Places,
+    rows: Places,
+    neighbours: Places,
+    weights: Floats,
+) -> None:
+    for b in range(len(bundles) - 1):
+        stride = 1 if bundles[b + 1] == bundles[b] + 1 else LANES
+        for lane in range(np.int64(bundles[b + 1]) - bundles[b]):
+            u = order[bundles[b] + lane]
+            earlier = np.int64(rows[2 * b])+ lane
+            later = np.int64(rows[2 * b + 1]) + lane
+            for k in range(indptr[u], indptr[u + 1]):
+                v = place[indices[k]]
+                is_earlier = v < bundles[b]
+                slot = earlier if is_earlier else later
+                earlier += stride * is_earlier
+                later += stride * (not is_earlier)
+                neighbours[slot] = v
+                if len(weights):
+                    weights[slot] = given[k]

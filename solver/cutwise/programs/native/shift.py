@@ -1,0 +1,71 @@
+"""The move that sweeps are slowest to make: a whole balanced component along its null vector."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutwise.arrays import Floats
+from cutwise.graph import Graph
+from cutwise.jit import kernel
+from cutwise.programs.native.layout import Layout, Places
+
+LEAST_SHIFT = 0.02
+PRECISION = 1e-3
+
+
+class NullSpace(NamedTuple):
+    """The nodes of the balanced components that have an edge, one component after another."""
+
+    starts: Places
+    places: Places
+    signs: Floats
+    degrees: Floats
+
+
+def null_space(graph: Graph, layout: Layout) -> NullSpace:
+    nodes = np.flatnonzero((graph.balance != 0) & (np.diff(graph.indptr) > 0))
+    nodes = nodes[np.lexsort((layout.place[nodes], graph.component_of[nodes]))]
+    starts = np.flatnonzero(np.diff(graph.component_of[nodes], prepend=-1, append=-1))
+    places = layout.place[nodes]
+    return NullSpace(
+        starts.astype(np.uint32), places, graph.balance[nodes], layout.lanes.degrees[places]
+    )
+
+
+@kernel(fastmath=True, error_model="numpy")
+def _balance_point(targets: Floats, degrees: Floats, start: int, stop: int, pull: float) -> float:
+    """The t at which the box pushes back on `targets` + t as hard as x pulls, by guarded Newton."""
+    low, high, t = -2.0, 2.0, 0.0
+    for _ in range(16):
+        force, stiffness = pull, 0.0
+        for i in range(start, stop):
+            excess = targets[i] + t - min(1.0, max(-1.0, targets[i] + t))
+            force -= degrees[i] * excess
+            stiffness += degrees[i] * (excess != 0)
+        if abs(force) <= PRECISION * stiffness:
+            break
+        low, high = (t, high) if force > 0 else (low, t)
+        newton = t + force / stiffness if stiffness else t
+        t = newton if low < newton < high else (low + high) / 2
+    return t
+
+
+@kernel()
+def shift(null: NullSpace, x: Floats, f: Floats, target: Floats, s: float, scratch: Floats) -> bool:
+    """Move each component that is far from its balance point. Returns whether any was."""
+    starts, places, signs, degrees = null
+    moved = False
+    for component in range(len(starts) - 1):
+        start, stop = starts[component], starts[component + 1]
+        pull = 0.0
+        for i in range(start, stop):
+            scratch[i] = signs[i] * target[places[i]]
+            pull += signs[i] * x[places[i]]
+        t = _balance_point(scratch, degrees, start, stop, s * pull)
+        if abs(t) > LEAST_SHIFT:
+            moved = True
+            for i in range(start, stop):
+                u = places[i]
+                old = f[u] if abs(f[u]) < 1 else target[u]
+                f[u] = min(1.0, max(-1.0, old + signs[i] * t))
+    return moved
