@@ -1,0 +1,55 @@
+"""The ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from cutwise_service import explorer, openapi, problems, web
+from cutwise_service.access import Access
+from cutwise_service.observer import Observer
+from cutwise_service.routes import (
+    graphs,
+    labels,
+    log,
+    monitoring,
+    reports,
+    review,
+    rounds,
+    sessions,
+)
+from cutwise_service.service import Service
+from cutwise_service.settings import ServerSettings
+
+
+def create_app(settings: ServerSettings | None = None) -> FastAPI:
+    """Open and migrate the database, warm up, and give an app that is ready for any request."""
+    settings = settings or ServerSettings()
+    service = Service(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        service.close()
+
+    app = FastAPI(
+        title="Cutwise",
+        version=version("cutwise"),
+        description=openapi.DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    for module in (rounds, sessions, graphs, labels, review, reports, log, monitoring):
+        app.include_router(module.router)
+    problems.install(app)
+    openapi.install(app, has_key=settings.api_key is not None)
+    explorer.install(app)
+    web.install(app)
+    app.add_middleware(Access, settings)
+    app.add_middleware(Observer, service.metrics)
+    return app

@@ -1,0 +1,21 @@
+"""What the service raises beyond the library's errors."""
+
+from cutwise.errors import CutwiseError
+from cutwise.values import shown
+
+
+class NotFound(CutwiseError):
+    """No graph or session has that id."""
+
+    def __init__(self, kind: str, id: str) -> None:
+        super().__init__(
+            f"There is no {kind} {shown(id)}. It may have been deleted; GET /v1/{kind}s lists them."
+        )
+
+
+class Unavailable(CutwiseError):
+    """The same request may succeed later."""
+
+
+class CannotStart(CutwiseError):
+    """The settings, the address or the database do not let a server start."""

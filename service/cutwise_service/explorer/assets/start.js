@@ -1,0 +1,48 @@
+// The server chooses ids, so the examples name `my-session` and `my-graph`. Each stands for the
+// newest one that this page has made, and the page makes one if there is none.
+const standIns = [
+  { name: "my-session", list: "v1/sessions", schema: "NewSession", made: /\/v1\/sessions$/ },
+  {
+    name: "my-graph",
+    list: "v1/graphs",
+    schema: "NewGraph",
+    made: /\/v1\/graphs(\/upload|\/[^/]+\/extend)?$/,
+  },
+];
+
+async function make(standIn, authorization) {
+  const { components } = await (await fetch("openapi.json")).json();
+  const reply = await fetch(standIn.list, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", ...(authorization && { authorization }) },
+    body: JSON.stringify(components.schemas[standIn.schema].examples[0]),
+  });
+  return (await reply.json()).id;
+}
+
+async function fillInIds(request) {
+  for (const standIn of standIns) {
+    const path = `/${standIn.list}/`;
+    if (!request.url.includes(path + standIn.name)) continue;
+    standIn.id ??= await make(standIn, request.headers.Authorization);
+    request.url = request.url.replace(path + standIn.name, path + (standIn.id ?? standIn.name));
+  }
+  return request;
+}
+
+function rememberIds(reply) {
+  for (const standIn of standIns) {
+    if (reply.status === 201 && standIn.made.test(reply.url)) standIn.id = reply.obj.id;
+    if (reply.status === 204 && reply.url.endsWith(`/${standIn.id}`)) standIn.id = undefined;
+  }
+  return reply;
+}
+
+SwaggerUIBundle({
+  url: "openapi.json",
+  dom_id: "#explorer",
+  tryItOutEnabled: true,
+  validatorUrl: null,
+  requestInterceptor: fillInIds,
+  responseInterceptor: rememberIds,
+});

@@ -1,0 +1,43 @@
+"""What the OpenAPI document says beyond the routes: the errors and the key."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
+
+from cutwise_service.problems import MEDIA_TYPE, Problem
+
+DESCRIPTION = """
+Online node classification with a regret guarantee: predict a node, reveal its label, and go on.
+
+Every example can be run as it stands. On this page, `my-session` and `my-graph` stand for the
+newest session and graph that the page has made; if there is none, it makes one first.
+"""
+
+_PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
+_ERRORS = {
+    "4XX": {"description": "The request was refused, and nothing has changed.", **_PROBLEM},
+    "503": {"description": "The database is away, or the server is at a limit.", **_PROBLEM},
+}
+
+
+def install(app: FastAPI, has_key: bool) -> None:
+    generate = app.openapi
+
+    def complete() -> dict[str, Any]:
+        document = generate()
+        components = document["components"]
+        for unused in ("HTTPValidationError", "ValidationError"):
+            components["schemas"].pop(unused, None)
+        components["schemas"]["Problem"] = TypeAdapter(Problem).json_schema()
+        if has_key:
+            components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["responses"].pop("422", None)
+                operation["responses"].update(_ERRORS)
+                if has_key and path != "/healthz":
+                    operation["security"] = [{"key": []}]
+        return document
+
+    app.openapi = complete  # type: ignore[method-assign]

@@ -1,0 +1,95 @@
+"""Every error as an RFC 9457 problem document."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from cutwise import Conflict, InvalidInput, SolveFailed, UnknownNode
+from cutwise.values import shown
+from cutwise_service.errors import NotFound, Unavailable
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = {
+    NotFound: 404,
+    UnknownNode: 404,
+    Conflict: 409,
+    InvalidInput: 422,
+    SolveFailed: 422,  # the same request would fail again, so it is no 5xx
+    Unavailable: 503,
+}
+_FAULTS_TOLD = 5
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`detail` names the cause and the way out."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = Problem("about:blank", HTTPStatus(status).phrase, status, detail)
+    headers = {"Retry-After": "1"} if status == 503 else headers
+    # As ASCII, since a message may quote text that is not valid Unicode.
+    return Response(json.dumps(vars(body)), status, headers, MEDIA_TYPE)
+
+
+def unknown_name(kind: str, name: str, known: list[str]) -> str:
+    """A sentence on a field or parameter that a route does not take."""
+    if close := get_close_matches(name, known, 1):
+        return f"There is no {kind} {shown(name)}. Did you mean `{close[0]}`?"
+    listed = ", ".join(f"`{each}`" for each in known) or "none"
+    return f"There is no {kind} {shown(name)}. This route takes {listed}."
+
+
+def install(app: FastAPI) -> None:
+    for error in _STATUSES:
+        app.add_exception_handler(error, _refused)
+    app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(HTTPException, _http)
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    return problem(status, str(error))
+
+
+async def _invalid(request: Request, error: Exception) -> Response:
+    assert isinstance(error, RequestValidationError)
+    faults = error.errors()
+    told = [_sentence(fault) for fault in faults[:_FAULTS_TOLD]]
+    if len(faults) > len(told):
+        told.append(f"There are {len(faults) - len(told):,} more faults.")
+    return problem(422, " ".join(told))
+
+
+async def _http(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    status, detail = error.status_code, error.detail
+    if status in (404, 405):
+        detail = f"There is no {request.method} {shown(request.scope['path'])}. See /docs."
+    elif status == 400:
+        status, detail = 422, f"The body cannot be read: {detail.rstrip('.')}. See /docs."
+    return problem(status, detail, error.headers)
+
+
+def _sentence(fault: Mapping[str, Any]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"][1:])
+    name = "".join(steps).lstrip(".")
+    where = f"`{name}`" if name else "The body"
+    if fault["type"] == "missing":
+        return f"{where} is required."
+    if fault["type"] == "value_error":
+        return f"{where}: {fault['ctx']['error']}" if name else str(fault["ctx"]["error"])
+    return f"{where}: {fault['msg']}, not {shown(fault['input'])}."

@@ -1,0 +1,1 @@
+"""What requests and replies hold. Most replies are the library's own result classes."""

@@ -1,0 +1,88 @@
+"""The multipart forms of uploads, and the reading of their files."""
+
+from typing import Any
+
+from fastapi import UploadFile
+from pydantic import Field, model_validator
+
+from cutwise import Graph, InvalidInput
+from cutwise.edges import Duplicates
+from cutwise.limits import Limits
+from cutwise.readers import FORMATS, GraphFile, Labels, read_graph, read_labels
+from cutwise.values import counted
+from cutwise_service.schemas.fields import Closed
+
+
+class _GraphOptions(Closed):
+    file: UploadFile
+    format: str | None = Field(None, description=f"One of {', '.join(FORMATS)}; else guessed.")
+    header: bool | None = None
+    """Whether a table's first row names its columns; else guessed."""
+    source: str | None = None
+    """The column with one end of each edge."""
+    target: str | None = None
+    """The column with the other end."""
+    weight: str | None = None
+    """The column or attribute with the weights."""
+    duplicates: Duplicates = "auto"
+    """What rows that name the same pair come to."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_left_out(cls, given: Any) -> Any:
+        """That is how a browser sends a field that was not filled in."""
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in given.items() if v != "" or k not in cls.model_fields}
+
+    def read_graph(self, limits: Limits) -> GraphFile:
+        options = self.model_dump(include=set(_GraphOptions.model_fields) - {"file"})
+        return read_graph(self.file.file, filename=self.file.filename, limits=limits, **options)
+
+
+class GraphUpload(_GraphOptions):
+    name: str | None = None
+    """By default the file's."""
+
+
+class LabelFile(_GraphOptions):
+    node: str | None = None
+    """A label table's column of ids."""
+    label: str | None = None
+    """A label table's column of classes."""
+    attribute: str | None = None
+    """Read the file as a graph, and take the labels from this attribute of its nodes."""
+    seed: int = Field(0, ge=0)
+    """Shuffles the labels that come from `attribute`."""
+
+    def read_labels(self, graph: Graph, limits: Limits) -> Labels:
+        if self.attribute is not None:
+            self._refuse(("node", "label"), "a label table: leave out either it or `attribute`")
+            return _within(graph, self.read_graph(limits).labels(self.attribute, self.seed))
+        self._refuse(("format", "source", "target", "weight"), "a graph file: give `attribute` too")
+        options = self.model_dump(include={"header", "node", "label"})
+        return read_labels(
+            self.file.file, graph, filename=self.file.filename, limits=limits, **options
+        )
+
+    def _refuse(self, names: tuple[str, ...], use: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None:
+                raise InvalidInput(f"`{name}` is for {use}.")
+
+
+class LabelUpload(LabelFile):
+    replace: bool = False
+    """Correct the labels of nodes that have another."""
+
+
+def _within(graph: Graph, labels: Labels) -> Labels:
+    """The file's graph need not be the stored one."""
+    rows = [row for row in labels.rows if row[0] in graph]
+    if not (outside := len(labels.rows) - len(rows)):
+        return labels
+    if not rows:
+        raise InvalidInput("None of the file's labelled nodes is in the graph. Check the file.")
+    note = f"Left out {counted(outside, 'label')} of nodes that are not in the graph."
+    classes = tuple(sorted({label for _, label in rows}))
+    return Labels(rows, classes, (*labels.notes, note), labels.outside + outside, labels.unknown)

@@ -1,0 +1,88 @@
+"""Running the app under uvicorn."""
+
+import gc
+import logging
+import os
+import socket
+from typing import Any
+
+import uvicorn
+from pydantic import ValidationError
+
+from cutwise_service import logs
+from cutwise_service.access import is_loopback
+from cutwise_service.app import create_app
+from cutwise_service.errors import CannotStart
+from cutwise_service.settings import ServerSettings
+
+log = logging.getLogger(__name__)
+
+# Longer than a proxy keeps an idle connection, so that it never sends on one that is closing.
+KEEP_ALIVE_SECONDS = 75
+
+
+def read_settings(**flags: Any) -> ServerSettings:
+    """The flags that were given, and for the rest the variables or the defaults."""
+    try:
+        return ServerSettings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        faults = (f"{fault['loc'][0]}: {fault['msg']}." for fault in error.errors())
+        raise CannotStart(f"A setting cannot be used. {' '.join(faults)}") from None
+
+
+def run(settings: ServerSettings) -> None:
+    """Serve until SIGTERM or SIGINT, and then finish the requests in flight."""
+    # The port is taken now, so that a refusal is quick, but it answers only after the warm-up.
+    with _bind(settings) as listener:
+        logs.configure(settings.log_level)
+        log.info("Starting. The first start after an install compiles the solver.")
+        app = create_app(settings)
+        gc.freeze()  # what is loaded by now stays, and full collections need not walk it
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=settings.shutdown_seconds,
+        )
+        try:
+            listener.listen(config.backlog)
+        except OSError as error:
+            raise _unusable(settings, error) from None
+        host, port = listener.getsockname()[:2]
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        database = str(app.state.service.database)
+        log.info(f"Serving on {url}", extra={"url": url, "database": database})
+        uvicorn.Server(config).run([listener])
+
+
+def _bind(settings: ServerSettings) -> socket.socket:
+    try:
+        found = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise _unusable(settings, error) from None
+    family, kind, protocol, _, address = min(found, key=lambda each: each[0])  # IPv4 first
+    if settings.api_key is None and not is_loopback(str(address[0])):
+        raise CannotStart(
+            f"Other machines could reach {settings.host}, so the server needs an API key. Set "
+            "CUTWISE_API_KEY to a long random text, such as `openssl rand -hex 32` prints."
+        )
+    listener = socket.socket(family, kind, protocol)
+    try:
+        if os.name == "posix":  # on Windows it would let two servers share the port
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+    except OSError as error:
+        listener.close()
+        raise _unusable(settings, error) from None
+    return listener
+
+
+def _unusable(settings: ServerSettings, error: Exception) -> CannotStart:
+    return CannotStart(
+        f"The server cannot listen on {settings.host}, port {settings.port}: "
+        f"{getattr(error, 'strerror', error)}. Give another --host or --port."
+    )

@@ -1,0 +1,76 @@
+"""The server's settings. Each is also a variable: `max_nodes` is CUTWISE_MAX_NODES."""
+
+from dataclasses import fields
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from cutwise.errors import LimitExceeded
+from cutwise.limits import DEFAULT_LIMITS, Limits
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class ServerSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="CUTWISE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    database: str | None = Field(None, repr=False)
+    api_key: SecretStr | None = None
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    cache_bytes: PositiveInt = 4 << 30
+    snapshot_events: PositiveInt = 10_000
+    database_connections: PositiveInt = 10
+    database_seconds: Seconds = 60
+    shutdown_seconds: PositiveInt = 330
+
+    max_body_bytes: PositiveInt = 256 << 20
+    max_upload_bytes: PositiveInt = 2 << 30
+    max_unpacked_bytes: PositiveInt = DEFAULT_LIMITS.max_unpacked_bytes
+    max_nodes: PositiveInt = DEFAULT_LIMITS.max_nodes
+    max_edges: PositiveInt = DEFAULT_LIMITS.max_edges
+    max_id_length: PositiveInt = DEFAULT_LIMITS.max_id_length
+    max_nesting: PositiveInt = DEFAULT_LIMITS.max_nesting
+    max_classes: PositiveInt = 1_000
+    max_batch: PositiveInt = 2_000_000
+    max_draws: PositiveInt = 10_000
+    max_solve_seconds: Seconds = 300
+    max_running_solves: PositiveInt = 8
+    max_waiting_solves: int = Field(64, ge=0)
+    max_waiting_requests: int = Field(256, ge=0)
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value() if key else ""
+        if not all("!" <= character <= "~" for character in text):
+            raise ValueError("a key is made of ASCII letters, digits and signs, with no spaces")
+        return key if text else None
+
+    @property
+    def limits(self) -> Limits:
+        """The limits that the library applies to graphs and files."""
+        names = {field.name for field in fields(Limits)}
+        return Limits(**self.model_dump(include=names))
+
+    def check(self, name: str, found: int, what: str) -> None:
+        """Refuse `found` of `what` (such as "classes") if that is past the limit `name`."""
+        if found > getattr(self, name):
+            raise LimitExceeded(f"The request has {found:,} {what}, {self.past(name)}")
+
+    def past(self, name: str, way_out: str = "Send less") -> str:
+        """The end of a sentence that names a limit, and the way out."""
+        value = getattr(self, name)
+        limit = f"{value:,}" if isinstance(value, int) else f"{value:g}"
+        return f"past the limit {name} of {limit}. {way_out}, or raise CUTWISE_{name.upper()}."

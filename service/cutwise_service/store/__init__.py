@@ -1,0 +1,1 @@
+"""Graphs, sessions and their logs in SQLite or PostgreSQL. All SQL is in this package."""

@@ -1,0 +1,81 @@
+"""Stored graphs."""
+
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from cutwise import Conflict, Graph
+from cutwise_service.errors import NotFound
+from cutwise_service.store import chunks, graph_format
+from cutwise_service.store.database import Database, Refused
+from cutwise_service.store.tables import ID, graph_chunks, graph_uses, graphs
+
+
+@dataclass(frozen=True)
+class GraphSummary:
+    """A graph's counts; `notes` tell what was merged or dropped to make it."""
+
+    id: str
+    name: str | None
+    nodes: int
+    edges: int
+    components: int
+    signed: bool
+    notes: tuple[str, ...]
+
+
+def summarise(graph: Graph, name: str | None) -> GraphSummary:
+    return GraphSummary(
+        graph.id, name, len(graph), graph.edges, graph.components, graph.signed, graph.notes
+    )
+
+
+def insert_graph(connection: Connection, summary: GraphSummary, data: bytes) -> None:
+    row = {"id": summary.id, "summary": msgspec.json.encode(summary).decode()}
+    connection.execute(graphs.insert(), row)
+    chunks.write(connection, graph_chunks, summary.id, data)
+
+
+class GraphStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, graph: Graph, name: str | None) -> GraphSummary:
+        summary, data = summarise(graph, name), graph_format.dump(graph)
+        self._database.check()  # replaces a connection that died in the pool
+        with self._database.transaction() as connection:
+            insert_graph(connection, summary, data)
+        return summary
+
+    def summary(self, id: str) -> GraphSummary:
+        if ID.fullmatch(id):
+            for row in self._database.rows(select(graphs.c.summary).where(graphs.c.id == id)):
+                return msgspec.json.decode(row.summary, type=GraphSummary)
+        raise NotFound("graph", id)
+
+    def page(self, after: int, limit: int) -> list[tuple[int, GraphSummary]]:
+        """Graphs in the order in which they came, each with its serial number."""
+        query = select(graphs).where(graphs.c.serial > after).order_by(graphs.c.serial).limit(limit)
+        return [
+            (row.serial, msgspec.json.decode(row.summary, type=GraphSummary))
+            for row in self._database.rows(query)
+        ]
+
+    def load(self, id: str) -> Graph:
+        data = chunks.read(self._database, graph_chunks, id)
+        if not data:
+            raise NotFound("graph", id)
+        return graph_format.load(data, id)
+
+    def delete(self, id: str) -> None:
+        self.summary(id)
+        try:
+            self._database.write(graphs.delete().where(graphs.c.id == id))
+        except Refused:
+            users = select(graph_uses.c.session).where(graph_uses.c.graph == id).distinct()
+            named = ", ".join(row.session for row in self._database.rows(users.limit(5)))
+            raise Conflict(
+                f"The graph {id} is in use by sessions that are on it or have moved from it, "
+                f"such as {named}. Delete those first."
+            ) from None

@@ -1,0 +1,116 @@
+"""A session's log in the database. The key (session, number) is what orders replicas' writes."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlalchemy import Connection, bindparam, func, select, text
+
+from cutwise import Graph
+from cutwise.events import Event, GraphSet, decode, encode
+from cutwise_service.errors import NotFound
+from cutwise_service.store.database import Database, Refused
+from cutwise_service.store.tables import events, graph_uses
+
+PAGE_EVENTS = 5_000
+
+_OWN = events.c.session == bindparam("session")
+_LAST = select(func.max(events.c.number)).where(_OWN)
+_RANGE = (
+    select(events.c.body)
+    .where(_OWN, events.c.number >= bindparam("start"), events.c.number < bindparam("stop"))
+    .order_by(events.c.number)
+)
+# It adds nothing if the event before is missing, so a log never has a gap, even if the database
+# is put back to an earlier state under a running server.
+_APPEND = text(
+    "INSERT INTO events (session, number, body) "
+    "SELECT session, number + 1, :body FROM events WHERE session = :session AND number = :previous"
+)
+# pg8000 would send each row on its own. An encoded event holds no line break.
+_INSERT_LINES = text(
+    "INSERT INTO events (session, number, body) "
+    "SELECT :session, CAST(:first AS bigint) + place - 1, line "
+    "FROM unnest(string_to_array(:lines, chr(10))) WITH ORDINALITY AS batch (line, place)"
+)
+
+
+class Overtaken(Exception):
+    """The log is no longer as the command saw it. Nothing was kept."""
+
+
+class StoredJournal:
+    """The library's `Journal`. No transaction stays open between two pages of a read."""
+
+    def __init__(self, database: Database, session: str, graphs: Callable[[str], Graph]) -> None:
+        self._database = database
+        self._session = session
+        self._graphs = graphs
+        self.events_read = 0
+        self.on_commit: Callable[[Sequence[Event]], None] = lambda batch: None
+
+    def length(self) -> int:
+        ((last,),) = self._database.rows(_LAST, {"session": self._session})
+        if last is None:
+            raise NotFound("session", self._session)
+        return int(last) + 1
+
+    def append(self, events: Sequence[Event]) -> None:
+        first, rest = events[0], events[1:]
+        values = {
+            "session": self._session,
+            "previous": first.number - 1,
+            "body": encode(first).decode(),
+        }
+        try:
+            if not rest and not isinstance(first, GraphSet):
+                if not self._database.write(_APPEND, values):
+                    raise Overtaken
+            else:
+                with self._database.transaction() as connection:
+                    if not connection.execute(_APPEND, values).rowcount:
+                        raise Overtaken
+                    _note_graphs(connection, self._session, [first])
+                    insert_events(connection, self._session, rest)
+        except Refused:
+            raise Overtaken from None
+        self.on_commit(events)
+
+    def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
+        stop = self.length() if stop is None else stop
+        for first in range(start, stop, PAGE_EVENTS):
+            end = min(stop, first + PAGE_EVENTS)
+            values = {"session": self._session, "start": first, "stop": end}
+            rows = self._database.rows(_RANGE, values)
+            if len(rows) < end - first:
+                self.length()  # raises if the session was deleted meanwhile
+            self.events_read += len(rows)
+            yield from (decode(body) for (body,) in rows)
+
+    def graph(self, id: str) -> Graph:
+        return self._graphs(id)
+
+    def keep(self, graph: Graph) -> None:
+        """Every graph of the service is stored before a session sees it."""
+
+
+def insert_events(connection: Connection, session: str, batch: Sequence[Event]) -> None:
+    """Add events with consecutive numbers, within a transaction."""
+    for start in range(0, len(batch), PAGE_EVENTS):
+        page = batch[start : start + PAGE_EVENTS]
+        if connection.dialect.name == "postgresql":
+            lines = b"\n".join(map(encode, page)).decode()
+            values = {"session": session, "first": page[0].number, "lines": lines}
+            connection.execute(_INSERT_LINES, values)
+        else:
+            rows = [
+                {"session": session, "number": event.number, "body": encode(event).decode()}
+                for event in page
+            ]
+            connection.execute(events.insert(), rows)
+    _note_graphs(connection, session, batch)
+
+
+def _note_graphs(connection: Connection, session: str, batch: Sequence[Event]) -> None:
+    for event in batch:
+        if isinstance(event, GraphSet):
+            row = {"session": session, "number": event.number, "graph": event.graph}
+            connection.execute(graph_uses.insert(), row)

@@ -1,0 +1,50 @@
+"""Bringing a database up to this release's tables."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, inspect
+
+from cutwise_service.errors import CannotStart
+from cutwise_service.store import tables
+from cutwise_service.store.database import Database
+
+_POSTGRESQL_LOCK = int.from_bytes(b"cutwise")
+
+
+def migrate(database: Database, seed: Callable[[Connection], object]) -> None:
+    """Upgrade in one transaction, in which `seed` fills a new database.
+
+    Replicas that start together take turns, and all but the first find nothing to do.
+    """
+    config = Config()
+    folder = str(Path(__file__).with_name("migrations"))
+    config.set_main_option("script_location", folder.replace("%", "%%"))
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    with database.transaction() as connection:
+        if not database.is_sqlite:  # where the transaction is itself the lock
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})")
+        found = MigrationContext.configure(connection).get_current_revision()
+        if found is None:
+            _check_unused(connection)
+        elif found not in known:
+            raise CannotStart(
+                f"The database is at revision {found}, which this release of Cutwise does not "
+                "know. Upgrade Cutwise, or restore a backup that this release wrote."
+            )
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+        if found is None:
+            seed(connection)
+
+
+def _check_unused(connection: Connection) -> None:
+    if taken := set(inspect(connection).get_table_names()) & set(tables.metadata.tables):
+        raise CannotStart(
+            f"The database has a table {min(taken)} that Cutwise did not make. "
+            "Give Cutwise a database of its own."
+        )

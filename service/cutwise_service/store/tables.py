@@ -1,0 +1,79 @@
+"""The tables as the latest migration leaves them.
+
+Text that a user chose is only ever stored inside JSON, as PostgreSQL's text cannot hold a NUL.
+"""
+
+import re
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+ID = re.compile(r"[0-9a-z]{1,32}")
+
+# SQLite counts up only in a column that is declared INTEGER.
+_SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData()
+
+graphs = Table(
+    "graphs",
+    metadata,
+    Column("serial", _SERIAL, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("summary", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+graph_chunks = Table(
+    "graph_chunks",
+    metadata,
+    Column("owner", ForeignKey("graphs.id", ondelete="CASCADE"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("serial", _SERIAL, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("created", Double, nullable=False),
+    Column("settings", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("session", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("body", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# A row for each event that names a graph, so that the database itself refuses to delete it.
+graph_uses = Table(
+    "graph_uses",
+    metadata,
+    Column("session", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("graph", ForeignKey("graphs.id"), nullable=False, index=True),
+)
+
+snapshot_chunks = Table(
+    "snapshot_chunks",
+    metadata,
+    Column("owner", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
