@@ -1,0 +1,192 @@
+// Nodes and edges on a Sigma canvas. Sigma keeps keys in plain objects, where an id such as
+// `__proto__` would go astray, so a node's key is its place in the list.
+
+import { UndirectedGraph } from "../vendor/graphology.js";
+import { createNodeBorderProgram, EdgeCurveProgram, Sigma } from "../vendor/sigma.js";
+import { layOut } from "./layout.js";
+
+const INK = "#1c2430";
+const NEGATIVE = [122, 31, 61];
+const POSITIVE = [96, 108, 128];
+const LONGEST_LABEL = 28;
+const ALL_NAMED_UP_TO = 60;
+const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+
+const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+
+/** Sigma blends colours that are already multiplied by their opacity. */
+const faded = (rgb, alpha) => `rgba(${rgb.map((each) => Math.round(each * alpha))},${alpha})`;
+
+export function canDraw() {
+  const canvas = document.createElement("canvas");
+  return Boolean(canvas.getContext("webgl2") ?? canvas.getContext("webgl"));
+}
+
+export class Drawing {
+  #sigma;
+  #graph = new UndirectedGraph();
+  #places = new Map();
+
+  /** `onPick` hears the id of a clicked node, or null for a click beside them all. */
+  constructor(container, onPick) {
+    this.#sigma = new Sigma(this.#graph, container, {
+      allowInvalidContainer: true,
+      defaultDrawNodeHover: drawHighlight,
+      defaultDrawNodeLabel: drawLabel,
+      defaultNodeType: "rimmed",
+      edgeProgramClasses: { curved: EdgeCurveProgram },
+      enableCameraRotation: false,
+      labelRenderedSizeThreshold: 11,
+      maxCameraRatio: 2,
+      minCameraRatio: 0.02,
+      minEdgeThickness: 0.8,
+      nodeProgramClasses: {
+        rimmed: createNodeBorderProgram({
+          borders: [
+            { size: { value: 0.18 }, color: { attribute: "rim" } },
+            { size: { fill: true }, color: { attribute: "color" } },
+          ],
+        }),
+      },
+      stagePadding: 28,
+      zIndex: true,
+    });
+    this.#sigma.on("clickNode", ({ node }) => onPick(this.#graph.getNodeAttribute(node, "id")));
+    this.#sigma.on("clickStage", () => onPick(null));
+    this.#sigma.on("enterNode", () => container.classList.add("pointing"));
+    this.#sigma.on("leaveNode", () => container.classList.remove("pointing"));
+    container.onkeydown = (event) => this.#move(event);
+    new ResizeObserver(() => this.#sigma.scheduleRender()).observe(container);
+  }
+
+  /** Lay out a neighbourhood, and give a function that puts it on the screen. */
+  async prepare({ nodes, edges }) {
+    const places = new Map(nodes.map((id, place) => [id, place]));
+    const links = edges.map(([u, v, weight]) => [places.get(u), places.get(v), weight]);
+    const points = await layOut(nodes.length, links);
+
+    const graph = new UndirectedGraph();
+    nodes.forEach((id, place) => graph.addNode(place, { id, ...points[place] }));
+    for (const [u, v, weight] of links) graph.addEdge(u, v, { negative: weight < 0 });
+    const { width, height } = this.#sigma.getDimensions();
+    const radius = clamp(0.15 * Math.sqrt((width * height) / nodes.length), 2.4, 11);
+    const usual = 1 + (2 * links.length) / nodes.length;
+    graph.updateEachNodeAttributes((place, node) => ({
+      ...node,
+      radius: radius * clamp(((1 + graph.degree(place)) / usual) ** 0.25, 0.75, 1.7),
+    }));
+
+    return () => {
+      this.#graph = graph;
+      this.#places = places;
+      this.#sigma.setGraph(graph);
+      this.#sigma.getCamera().setState({ x: 0.5, y: 0.5, ratio: 1 });
+    };
+  }
+
+  /** `paintOf(id)` gives a node's look. `marked` is ringed, and `paths` of ids are traced. */
+  paint(paintOf, marked, paths) {
+    const graph = this.#graph;
+    const named = new Set(paths.map((path) => path.at(-1)).concat(paths.map((path) => path[0])));
+    graph.updateEachNodeAttributes((_, node) => {
+      const { fill, rim, known } = paintOf(node.id);
+      return {
+        ...node,
+        color: fill,
+        rim,
+        size: node.radius * (known ? 1 : 0.85),
+        label: shortened(node.id),
+        forceLabel: graph.order <= ALL_NAMED_UP_TO || named.has(node.id),
+        highlighted: node.id === marked,
+        zIndex: named.has(node.id) ? 2 : Number(known),
+      };
+    });
+    this.#paintEdges(paths);
+  }
+
+  zoom(factor) {
+    const camera = this.#sigma.getCamera();
+    camera.setState({ ratio: camera.getBoundedRatio(camera.ratio / factor) });
+  }
+
+  fit() {
+    this.#sigma.getCamera().setState({ x: 0.5, y: 0.5, ratio: 1 });
+  }
+
+  /** Move the camera to a node that is off the screen. */
+  bringIntoView(id) {
+    const node = this.#places.has(id) && this.#sigma.getNodeDisplayData(this.#places.get(id));
+    if (!node) return;
+    const { x, y } = this.#sigma.framedGraphToViewport(node);
+    const { width, height } = this.#sigma.getDimensions();
+    if (x < 0 || y < 0 || x > width || y > height) {
+      this.#sigma.getCamera().setState({ x: node.x, y: node.y });
+    }
+  }
+
+  #paintEdges(paths) {
+    const graph = this.#graph;
+    const traced = new Set();
+    for (const path of paths) {
+      const places = path.map((id) => this.#places.get(id));
+      for (let i = 1; i < places.length; i++) {
+        const ends = places.slice(i - 1, i + 1);
+        if (!ends.includes(undefined)) traced.add(graph.edge(...ends));
+      }
+    }
+    const opacity = clamp(5 / Math.sqrt(graph.size), 0.06, 0.4);
+    graph.updateEachEdgeAttributes((key, { negative }) => ({
+      negative,
+      type: negative ? "curved" : "line",
+      color: traced.has(key)
+        ? faded(negative ? NEGATIVE : [28, 36, 48], 0.9)
+        : faded(negative ? NEGATIVE : POSITIVE, negative ? 0.25 + opacity : opacity),
+      size: traced.has(key) ? 2 : graph.size < 500 ? 1.3 : 0.8,
+      zIndex: traced.has(key) ? 2 : Number(negative),
+    }));
+  }
+
+  #move(event) {
+    if (!Object.hasOwn(MOVES, event.key)) return;
+    event.preventDefault();
+    const camera = this.#sigma.getCamera();
+    const [x, y] = MOVES[event.key].map((way) => 0.1 * way * camera.ratio);
+    camera.setState({ x: camera.x + x, y: camera.y + y });
+  }
+}
+
+function shortened(id) {
+  const letters = [...id];
+  return letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : id;
+}
+
+function drawLabel(context, { x, y, size, label }, _, weight = 500) {
+  if (!label) return;
+  context.save();
+  Object.assign(context, {
+    font: `${weight} 11px Inter, system-ui, sans-serif`,
+    fillStyle: INK,
+    strokeStyle: "#ffffff",
+    lineJoin: "round",
+    lineWidth: 3.5,
+  });
+  context.strokeText(label, x + size + 3, y + 4);
+  context.fillText(label, x + size + 3, y + 4);
+  context.restore();
+}
+
+function drawHighlight(context, node) {
+  const ring = node.size + 4;
+  context.font = "700 11px Inter, system-ui, sans-serif";
+  context.fillStyle = "#ffffff";
+  context.beginPath();
+  const width = context.measureText(node.label ?? "").width;
+  context.roundRect(node.x, node.y - 9, ring + width + 8, 18, 4);
+  context.fill();
+  context.beginPath();
+  context.arc(node.x, node.y, ring, 0, 2 * Math.PI);
+  context.fill();
+  Object.assign(context, { strokeStyle: INK, lineWidth: 2 });
+  context.stroke();
+  drawLabel(context, { ...node, size: ring + 1 }, null, 700);
+}

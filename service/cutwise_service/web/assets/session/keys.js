@@ -1,0 +1,11 @@
+/** Hear single keys, in lower case, unless they are meant for a field, a dialog or the browser. */
+export function onShortcut(actionFor) {
+  addEventListener("keydown", (event) => {
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.closest("input, textarea, select, dialog")) return;
+    const action = actionFor(event.key.toLowerCase());
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
+}

@@ -1,0 +1,62 @@
+// The box that finds a node by its id.
+
+import { byId, fill, h } from "../common/dom.js";
+import { graphPath, post } from "../page/api.js";
+
+const MATCHES = 8;
+
+export function enableSearch(graph, onPick) {
+  const input = byId("search");
+  const list = byId("matches");
+  let matches = [];
+  let active = 0;
+  let searching = null;
+
+  function show(open) {
+    list.hidden = !open;
+    input.ariaExpanded = open;
+    if (open && matches.length) input.setAttribute("aria-activedescendant", `match-${active}`);
+    else input.removeAttribute("aria-activedescendant");
+    const option = (node, i) =>
+      h(
+        "li",
+        { id: `match-${i}`, role: "option", ariaSelected: i === active, onclick: () => pick(node) },
+        node,
+      );
+    const none = h("li", { className: "hint" }, "No node has that in its id.");
+    fill(list, open && (matches.length ? matches.map(option) : none));
+  }
+
+  function pick(node) {
+    input.value = "";
+    matches = [];
+    show(false);
+    onPick(node);
+  }
+
+  async function search() {
+    const text = input.value;
+    const body = { text, limit: MATCHES };
+    const found = text ? (await post(`${graphPath(graph.id)}/search`, body)).items : [];
+    if (text !== input.value) return;
+    [matches, active] = [found, 0];
+    show(text !== "" && document.activeElement === input);
+  }
+
+  input.oninput = () => (searching = search());
+  input.onblur = () => show(false);
+  // A click on a match must not take the focus, which would close the list first.
+  list.onmousedown = (event) => event.preventDefault();
+  input.onkeydown = async (event) => {
+    if (event.key === "Enter") {
+      await searching;
+      if (matches.length) pick(matches[active]);
+    } else if (event.key === "Escape") {
+      show(false);
+    } else if (matches.length && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
+      event.preventDefault();
+      active = (active + (event.key === "ArrowDown" ? 1 : matches.length - 1)) % matches.length;
+      show(true);
+    }
+  };
+}
