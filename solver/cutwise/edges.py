@@ -12,6 +12,8 @@ from cutwise.values import Name, as_number, as_text, counted, shown
 
 Duplicates: TypeAlias = Literal["auto", "sum", "mean"]
 
+_MIRRORED = "Every pair is listed in both directions with equal weight, so each counts once."
+
 
 @dataclass(frozen=True)
 class EdgeRows:
@@ -67,48 +69,64 @@ def merge_rows(
     if not np.isfinite(weights).all():
         raise InvalidInput("Every weight must be a finite number.")
     notes = []
-    proper = sources != targets
-    if not proper.all():
-        notes.append(f"Dropped {counted(int((~proper).sum()), 'self-loop')}; the nodes stay.")
-        sources, targets, weights = sources[proper], targets[proper], weights[proper]
+    keys = np.minimum(sources, targets).astype(np.int64)
+    keys *= n
+    keys += np.maximum(sources, targets)
+    keys[sources == targets] = -1
+    loops = int(np.count_nonzero(keys < 0))
+    if loops:
+        notes.append(f"Dropped {counted(loops, 'self-loop')}; the nodes stay.")
 
-    keys = np.minimum(sources, targets).astype(np.int64) * n + np.maximum(sources, targets)
-    order = np.argsort(keys)
-    keys, weights, forward = keys[order], weights[order], (sources < targets)[order]
+    # These arrays set the peak memory of a load, so they are replaced one at a time.
+    order = np.argsort(keys)[loops:]
+    keys = keys[order]
+    weights, forward = weights[order], (sources < targets)[order]
     del order
     first = np.ones(len(keys), bool)
     first[1:] = keys[1:] != keys[:-1]
+    keys = keys[first]
+    low, high = (keys // n).astype(np.int32), (keys % n).astype(np.int32)
+    del keys
     if not first.all():
-        weights, note = _merge_repeats(keys, weights, forward, first, duplicates)
-        keys = keys[first]
+        repeated = ~first | np.append(~first[1:], False)
+        listed, weights = weights[repeated], weights[first]
+        mirrored = duplicates == "auto" and bool(repeated.all())
+        with np.errstate(over="ignore", invalid="ignore"):  # the graph checks its total weight
+            weights[repeated[first]], note = _merge_repeats(
+                listed, forward[repeated], first[repeated], duplicates, mirrored
+            )
         notes.append(note)
-    return Pairs((keys // n).astype(np.int32), (keys % n).astype(np.int32), weights), notes
+    return Pairs(low, high, weights), notes
 
 
 def _merge_repeats(
-    keys: Ints, weights: Floats, forward: Any, first: Any, duplicates: Duplicates
+    weights: Floats, forward: Any, first: Any, duplicates: Duplicates, maybe_mirrored: bool
 ) -> tuple[Floats, str]:
-    # Rounding depends on the order of a sum, so each pair's rows are put in order of weight.
-    shared = np.flatnonzero(~first | np.append(~first[1:], False))
-    by_weight = shared[np.lexsort((weights[shared], keys[shared]))]
-    weights[shared], forward[shared] = weights[by_weight], forward[by_weight]
-
+    """One weight for each run of rows, of which `first` marks the starts."""
     starts = np.flatnonzero(first)
-    rows = np.diff(starts, append=len(keys))
-    pair = np.cumsum(first) - 1
-    repeated = counted(int((rows > 1).sum()), "pair")
-    if duplicates == "auto" and (rows > 1).all():
-        there = np.bincount(pair[forward], weights[forward], len(starts))
-        back = np.bincount(pair[~forward], weights[~forward], len(starts))
-        ahead = np.bincount(pair[forward], minlength=len(starts))
-        if ((ahead > 0) & (ahead < rows)).all() and np.array_equal(there, back):
-            note = "Every pair is listed in both directions with equal weight, so each counts once."
-            return there.astype(np.float64), note
+    rows = np.diff(starts, append=len(first))
+    # Rounding depends on the order of a sum of three or more, so those are put in order.
+    many = np.flatnonzero(np.repeat(rows > 2, rows))
+    by_weight = many[np.lexsort((weights[many], np.cumsum(first[many])))]
+    weights[many], forward[many] = weights[by_weight], forward[by_weight]
 
-    sums = np.bincount(pair, weights).astype(np.float64)
+    if maybe_mirrored:
+        ahead = np.add.reduceat(forward, starts, dtype=np.int64)
+        if ((ahead > 0) & (ahead < rows)).all():
+            there = _sums(weights[forward], ahead)
+            if np.array_equal(there, _sums(weights[~forward], rows - ahead)):
+                return there, _MIRRORED
+
+    sums = np.add.reduceat(weights, starts)
     # 0.1 + 0.2 - 0.3 is a pair that cancels, not an edge of weight 5e-17.
     largest = np.maximum.reduceat(np.abs(weights), starts)
     sums[np.abs(sums) <= np.finfo(float).eps * (rows - 1) * largest] = 0.0
+    repeated = counted(len(starts), "pair")
     if duplicates == "mean":
         return sums / rows, f"Took the mean weight of {repeated} listed more than once."
     return sums, f"Summed the weights of {repeated} listed more than once."
+
+
+def _sums(weights: Floats, lengths: Ints) -> Floats:
+    """The sum of each run."""
+    return np.add.reduceat(weights, np.cumsum(lengths) - lengths)

@@ -79,13 +79,14 @@ class Splitter:
         unfinished: list[str] = []
         start = 0
         for line, block in blocks:
-            if unfinished or '"' in block:
+            rows = None if unfinished else self._plain(line, block)
+            if rows is not None and '"' in block:
+                rows = _unquoted(rows)
+            if rows is None:
                 start = line - len(unfinished)
                 rows, unfinished = self._quoted(start, unfinished + block.split("\n"))
                 start = line + block.count("\n") + 1 - len(unfinished)
-                yield rows
-            else:
-                yield self._plain(line, block)
+            yield rows
         if unfinished:
             raise _bad_quote(start)
 
@@ -150,6 +151,16 @@ class Splitter:
             line = line.partition(" # ")[0]
         blanks = _BLANKS if self._delimiter == " " else self._blanks
         return line.lstrip(blanks) if line.count('"') % 2 else line.strip(blanks)
+
+
+def _unquoted(rows: Rows) -> Rows | None:
+    """The fast way with quotes, or None if one holds a delimiter, a line end or a quote."""
+    cells, offsets = rows.cells.values, rows.cells.offsets
+    if not pc.all(pc.match_substring_regex(cells, '^(?:"[^"]*"|[^"]*)$')).as_py():
+        return None
+    lists = pa.ListArray.from_arrays(offsets, pc.ascii_trim(cells, '"'))
+    filled = pc.binary_length(pc.binary_join(lists, "")).to_numpy() > 0
+    return Rows(lists, rows.lines, rows.marked).where(filled)
 
 
 def _bad_quote(line: int) -> InvalidInput:

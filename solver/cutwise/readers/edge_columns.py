@@ -42,7 +42,12 @@ def settle_header(table: TextTable, options: Options) -> bool:
     ]
     ids = [first[end] for end in ends if end < len(first)]
     counts = [str(place) for place in range(len(first))]
-    if below and first == ["", *counts[:-1]]:  # pandas, with an index and no column names
+    if (
+        first[0] == ""
+        and (first[1:] == counts[:-1] or first[1:4] == table.sampled(0)[:3])
+        and below
+    ):
+        # pandas with an index and no column names, or a matrix
         table.take_header()
         return True
     if all(map(is_number, ids)):

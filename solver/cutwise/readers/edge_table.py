@@ -29,6 +29,7 @@ from cutwise.readers.source import Source
 from cutwise.readers.table import Batch, Table
 from cutwise.readers.text_table import TextTable
 from cutwise.readers.weights import parse_weights
+from cutwise.values import counted
 
 _DICTIONARY = re.compile(r"(?<=[ \t,;])\{(?:\}$|'.*+)", re.MULTILINE)
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s")
@@ -52,7 +53,11 @@ def _read_text(source: Source, options: Options) -> Contents:
     table = TextTable(blocks, options, partial(names_ends, options=options))
     konect = _KONECT.match(table.preamble[0]) if table.preamble else None
     settled = table.names is not None or options.header is False or settle_header(table, options)
+    if table.names is None and table.width == 2:
+        table.width = 3  # a later row may have a weight
     rows = _read_rows(table, options, source.limits, settled)
+    if table.names is None and options.header is None:
+        _refuse_counts(table, rows)
     if table.marked_line is not None:
         _check_marked_ids(table, rows)
     if table.names is None and options.weight is None and not konect:
@@ -67,7 +72,8 @@ def _read_rows(table: Table, options: Options, limits: Limits, settled: bool = T
     columns = choose_columns(table, options)
     numbering = Numbering(limits)
     weights, lines, count = [], [], 0
-    for batch in table.batches(_places(columns)):
+    places = _places(columns)
+    for batch in table.batches(places, optional=places[2:] if table.names else [2]):
         count += len(batch.lines)
         limits.check("max_edges", count, "edges or more")
         _check_ids(table, batch, limits)
@@ -111,10 +117,17 @@ def _first_ids_recur(sources: Ints, targets: Ints) -> bool:
 
 def _weights(table: Table, options: Options, parts: list[Any], lines: list[Ints]) -> Floats:
     cells = pa.chunked_array(parts)
-    if not pc.max(pc.binary_length(cells)).as_py():
-        if table.names:
-            table.notes.append("The weight column is empty, so every edge weighs 1.")
+    empty = pc.equal(cells, "")
+    missing = pc.sum(empty).as_py()
+    if missing and (table.names or missing < len(cells)):
+        place = f"{table.unit.lower()} {np.concatenate(lines)[pc.index(empty, True).as_py()]}"
+        table.notes.append(
+            f"Gave weight 1 to {counted(missing, 'row')} with none, from {place}."
+        )
+    if missing == len(cells):
         return np.ones(len(cells))
+    if missing:
+        cells = pc.if_else(empty, "1", cells)
     return parse_weights(
         cells,
         lambda row: f"{table.unit} {np.concatenate(lines)[row]}",
@@ -137,6 +150,17 @@ def _check_marked_ids(table: TextTable, rows: EdgeRows) -> None:
             "Set `comments` to true to skip such lines, or to false to read them."
         )
     table.notes.append(f"Read lines that start with # or %, such as {table.marked_line}, as edges.")
+
+
+def _refuse_counts(table: TextTable, rows: EdgeRows) -> None:
+    """Some edge lists start with a line "n m" or "n n m" that counts nodes and edges."""
+    first, edges = table.sample[0], len(rows.weights) - 1
+    counts = first[-1] == str(edges) and first[1:-1] in ([], first[:1]) and first[0].isdecimal()
+    if counts and edges > 10 and len(rows.ids) - 2 <= float(first[0]):
+        raise InvalidInput(
+            f"Line {table.first_line} seems to count the nodes and the edges. Delete it, or set "
+            "`header` to false if it is an edge."
+        )
 
 
 def _refuse_times(weights: Floats) -> None:

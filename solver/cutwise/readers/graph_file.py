@@ -48,9 +48,15 @@ class GraphFile:
 
 
 def _look_alikes(ids: Sequence[str]) -> list[str]:
-    """A note if an accent is one character in one id and two in another, as macOS has it."""
-    seen: dict[str, str] = {}
-    for node in ids:
-        if not node.isascii() and seen.setdefault(unicodedata.normalize("NFC", node), node) != node:
-            return [f"Two nodes look like {shown(node)}: their accents are encoded differently."]
+    """A note if two ids seem meant as one: 7 and 7.0, or an accent in two encodings."""
+    twins = {
+        unicodedata.normalize("NFC", node).removesuffix(".0"): node
+        for node in ids
+        if node.endswith(".0") or not unicodedata.is_normalized("NFC", node)
+    }
+    for node in ids if twins else ():
+        if node in twins:
+            return [
+                f"Ids are kept exactly, so {node[:80]!a} and {twins[node][:80]!a} are two nodes."
+            ]
     return []

@@ -81,7 +81,7 @@ def _lists(document: Any) -> tuple[list[Any], list[Any], bool]:
     if not found and not (cytoscape and "nodes" in document):
         raise InvalidInput(f'The JSON has no "links", "edges" or "elements". {_SHAPES}')
     nodes = document.get("nodes", [])
-    edges = next((document[key] for key in found if document[key] != []), [])
+    edges: Any = next((document[key] for key in found if document[key] != []), [])
     if not isinstance(nodes, list) or not isinstance(edges, list):
         raise InvalidInput(f"The nodes and the edges must be lists. {_SHAPES}")
     return nodes, edges, cytoscape

@@ -136,7 +136,7 @@ def _refuse_captions(table: Table, label: int) -> None:
 
 def _rows(table: Table, columns: tuple[int, int], limits: Limits) -> Iterator[tuple[str, str, int]]:
     count = 0
-    for batch in table.batches(columns, short_rows=True):
+    for batch in table.batches(columns, optional=range(table.width)):
         count += len(batch.lines)
         limits.check("max_nodes", count, "label rows or more")
         nodes, labels = batch.columns

@@ -33,7 +33,7 @@ def collect_labels(
 ) -> Labels:
     """From (node, label, line) rows, in which an empty label means unknown."""
     known: dict[str, str] = {}
-    classes: dict[str, str] = {}
+    classes: dict[str, str] = {}  # each in its first spelling
     strangers: list[str] = []
     outside = unknown = repeats = 0
 
@@ -54,8 +54,8 @@ def collect_labels(
         elif not label:
             unknown += 1
         elif node not in known:
-            known[node] = classes.setdefault(label, label)
-        elif known[node] == label:
+            known[node] = classes.setdefault(_looks(label), label)
+        elif _looks(known[node]) == _looks(label):
             repeats += 1
         else:
             raise InvalidInput(
@@ -71,7 +71,7 @@ def collect_labels(
     if not known:
         raise InvalidInput("No node has a label. Fill in some labels, or name another column.")
 
-    notes = _check_classes(sorted(classes))
+    notes = _check_classes(sorted(classes.values()))
     if outside:
         notes.append(
             f"Skipped {counted(outside, 'row')} for nodes that are not in the graph, "
@@ -81,7 +81,9 @@ def collect_labels(
         notes.append(f"Took {counted(unknown, 'empty label')} as unknown.")
     if repeats:
         notes.append(f"Skipped {counted(repeats, 'repeat')} of a node's label.")
-    return Labels(list(known.items()), tuple(sorted(classes)), tuple(notes), outside, unknown)
+    return Labels(
+        list(known.items()), tuple(sorted(classes.values())), tuple(notes), outside, unknown
+    )
 
 
 def match_class(name: Name, classes: Sequence[str]) -> str:
@@ -97,22 +99,19 @@ def match_class(name: Name, classes: Sequence[str]) -> str:
 
 
 def _check_classes(classes: list[str]) -> list[str]:
-    notes = []
+    notes: list[str] = []
     spellings: dict[str, str] = {}
     meanings: dict[str | Decimal, str] = {}
     for name in classes:
         other = spellings.setdefault(_looks(name).casefold(), name)
         if other != name:
-            how = (
-                "letter case" if other.casefold() == name.casefold() else "case, spaces or accents"
-            )
             raise InvalidInput(
-                f"The classes {shown(other)} and {shown(name)} differ only in {how}. "
+                f"The classes {shown(other)} and {shown(name)} differ only in letter case. "
                 "Write them alike, or give them different names."
             )
         other = meanings.setdefault(_meaning(name), name)
         if other != name and not notes:
-            notes.append(f"{shown(other)} and {shown(name)} are equal numbers but two classes.")
+            notes.append(f"Took {shown(other)} and {shown(name)} as two classes.")
     if doubtful := [name for name in classes if name.lower() in _LOOKS_MISSING]:
         notes.append(f"Took {listed(doubtful)} as a class; only an empty label means unknown.")
     return notes
@@ -129,4 +128,4 @@ def _meaning(name: str) -> str | Decimal:
             return number
     except InvalidOperation:
         pass
-    return _looks(name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold().strip().removesuffix(".")

@@ -91,7 +91,7 @@ def _copy_entries(
                 f"Line {first + wrong}: an entry of this matrix is {wanted[len(cells) - 1]}, not "
                 f"{shown(lines[wrong].as_py())}. Correct it, or the first line of the file."
             )
-        found += np.count_nonzero(pc.binary_length(lines).to_numpy())
+        found += int(np.count_nonzero(pc.binary_length(lines).to_numpy()))
         text.write(block.replace("+", "").encode() + b"\n")
     if found != entries:
         raise InvalidInput(

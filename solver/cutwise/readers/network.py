@@ -42,6 +42,7 @@ class Network:
         self._ends, self._edges_at = array("i"), array("q")
         # Every edge attribute by name; the values only of those that may be the weight.
         self._weights: dict[str, list[str | None] | None] = {}
+        self._numeric: list[str] = []
         given = options.weight
         self._weight_names = (plain(given),) if given else (*WEIGHTS, *LIKELY_WEIGHTS)
 
@@ -70,7 +71,9 @@ class Network:
         for name, value in attributes.items():
             if name not in self._weights:
                 self._weights[name] = [] if plain(name) in self._weight_names else None
-            if (column := self._weights[name]) is not None:
+                if is_number(str(value)) and plain(name) not in ("id", "suid", "key"):
+                    self._numeric.append(name)
+            if (column := self._weights[name]) is not None and value not in (None, ""):
                 column += [None] * (row - len(column))
                 column.append(value.strip() if isinstance(value, str) else json.dumps(value))
 
@@ -149,9 +152,9 @@ class Network:
         cells = self._weights[name] or []
         if missing := count - len(cells) + cells.count(None):
             self.notes.append(f"Gave weight 1 to {counted(missing, 'edge')} with no {shown(name)}.")
-        cells = ["1" if cell is None else cell for cell in cells] + ["1"] * (count - len(cells))
+        texts = ["1" if cell is None else cell for cell in cells] + ["1"] * (count - len(cells))
         return parse_weights(
-            pa.array([cell.encode(errors="replace") for cell in cells], pa.string()),
+            pa.array([cell.encode(errors="replace") for cell in texts], pa.string()),
             lambda row: f"{self._unit} {self._edges_at[row]}",
             self._options.decimal,
             self.notes,
@@ -168,9 +171,9 @@ class Network:
                 if all(is_number(cell) for cell in self._weights[name] or () if cell is not None):
                     self.notes.append(f"Took the weights from the attribute {shown(name)}.")
                     return name
-        if there:
+        if self._numeric:
             self.notes.append(
-                f"Every edge weighs 1. Set `weight` to use an edge attribute: {listed(there)}."
+                f"Every edge weighs 1. Set `weight` to use an attribute: {listed(self._numeric)}."
             )
         return None
 

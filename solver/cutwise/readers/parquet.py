@@ -1,6 +1,6 @@
 """A table in a Parquet file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,6 +13,7 @@ from cutwise.errors import CutwiseError, InvalidInput
 from cutwise.readers.source import Source
 from cutwise.readers.table import Batch, Table
 
+_INDEX = "__index_level_0__"
 _BATCH_ROWS = 8192
 _SAMPLE_ROWS = 100
 _BYTES_PER_ROW = 16  # what an edge takes in memory, however well it packs
@@ -41,18 +42,22 @@ class ParquetTable(Table):
             self._fields = [f.name for f in self._file.schema_arrow if not f.type.num_fields]
             if len(set(self._fields)) < len(self._fields):
                 raise InvalidInput("Two columns of the Parquet file share a name. Rename one.")
-            self.names = ["" if f.startswith("__index_level_") else f for f in self._fields]
+            # pandas stores its index last; a CSV file has it first, with no name.
+            self._fields.sort(key=lambda name: name != _INDEX)
+            self.names = ["" if name == _INDEX else name for name in self._fields]
             self.width = len(self.names)
             for batch in self._read(self._fields, _SAMPLE_ROWS):
                 self.sample = [list(row) for row in zip(*map(_sampled, batch.columns), strict=True)]
                 break
 
-    def batches(self, columns: Sequence[int], short_rows: bool = False) -> Iterator[Batch]:
+    def batches(self, columns: Sequence[int], optional: Container[int]) -> Iterator[Batch]:
         names = [self._fields[column] for column in columns]
         done = size = 0
         with _damage_reported():
             for batch in self._read(names, _BATCH_ROWS):
-                cells = [self._spelled_out(batch[name], size) for name in names]
+                values = [_without_nan(column) for column in batch.select(names[:2]).columns]
+                values += batch.select(names[2:]).columns
+                cells = [self._spelled_out(column, size) for column in values]
                 size += sum(column.nbytes for column in cells)
                 yield Batch(cells, np.arange(done + 1, done + 1 + len(batch)))
                 done += len(batch)
@@ -71,9 +76,13 @@ class ParquetTable(Table):
         return _text(column)
 
 
+def _without_nan(column: Any) -> Any:
+    """Among ids and labels, NaN stands for a missing value."""
+    floats = pa.types.is_floating(column.type)
+    return pc.if_else(pc.is_nan(column), None, column) if floats else column
+
+
 def _text(column: Any) -> Any:
-    if pa.types.is_floating(column.type):  # pandas may store a missing value as NaN
-        column = pc.if_else(pc.is_nan(column), None, column)
     text = pc.cast(column, pa.string()).fill_null("")
     text.validate(full=True)
     return text

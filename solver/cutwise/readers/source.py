@@ -66,7 +66,7 @@ class Source:
             self.progress("Reading", self.stream.tell(), self.size)
 
     def text(self) -> str:
-        """All the text, with "\\n" for every kind of line end."""
+        """All the text, with "\\n" for every kind of line end and after the last line."""
         return "".join(self._texts()).removeprefix("\ufeff")
 
     def blocks(self) -> Iterator[tuple[int, str]]:
@@ -82,8 +82,6 @@ class Source:
                     f"Line {line} is longer than {_LONGEST_LINE:,} characters. "
                     "Put each row on a line of its own, or set `format`."
                 )
-        if rest:
-            yield line, _without_byte_order_marks(rest)
 
     def _texts(self) -> Iterator[str]:
         way_out = "Save the file as UTF-8, or set `encoding` (such as cp1252 or utf-16)."
@@ -93,8 +91,9 @@ class Source:
         )
         line = 1
         for chunk in self.chunks():
+            final = self.stream.tell() >= self.size
             try:
-                text = decoder.decode(chunk, final=self.stream.tell() == self.size)
+                text = decoder.decode(chunk, final)
                 text.encode()
             except UnicodeError as error:
                 place = "The file"
@@ -105,7 +104,7 @@ class Source:
                 line += line_of(text, text.index("\0")) - 1
                 raise InvalidInput(f"Line {line} holds a NUL byte, which is not text. {way_out}")
             line += text.count("\n")
-            yield text
+            yield text + "\n" if final and not text.endswith("\n") else text
 
 
 def line_of(text: str, position: int) -> int:

@@ -1,7 +1,7 @@
 """What edge lists and label files need of a table, be it text or Parquet."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,8 +31,11 @@ class Table(ABC):
         self.notes: list[str] = []
 
     @abstractmethod
-    def batches(self, columns: Sequence[int], short_rows: bool = False) -> Iterator[Batch]:
-        """All rows, once. With `short_rows`, cells that a row lacks are empty, not an error."""
+    def batches(self, columns: Sequence[int], optional: Container[int]) -> Iterator[Batch]:
+        """All rows, once: two columns of ids or labels, and perhaps a third of numbers.
+
+        A row may stop before `optional` columns, whose cells are then empty.
+        """
 
     def sampled(self, column: int, skip: int = 0) -> list[str]:
         """The cells of a column in the sample that are not empty."""

@@ -1,7 +1,7 @@
 """A table in a text file: where it starts, and its rows without titles and comments."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain, takewhile
 
 import numpy as np
@@ -62,15 +62,18 @@ class TextTable(Table):
         self._set_width(names)
         self.names = names
 
-    def batches(self, columns: Sequence[int], short_rows: bool = False) -> Iterator[Batch]:
+    def batches(self, columns: Sequence[int], optional: Container[int]) -> Iterator[Batch]:
         comments = headers = 0
+        least = self._filled_width
+        while least - 1 in optional:
+            least -= 1
         for rows in self._rows:
             rows = rows.where(rows.lines >= self._start)
             if rows.marked.any():
-                comment = rows.marked & (self._comments or rows.widths != self.width)
+                comment = rows.marked & (self._comments or rows.widths != self._first_width)
                 comments += int(comment.sum())
                 rows = rows.where(~comment)
-            self._check_widths(rows, 0 if short_rows else self._filled_width)
+            self._check_widths(rows, least)
             if self.names:
                 same = [flags(pc.equal(rows.column(c), self.names[c])) for c in columns]
                 repeated = np.logical_and.reduce(same) & (not all(map(is_number, self.names[1:])))
@@ -195,7 +198,7 @@ class TextTable(Table):
         del self.sample[:count], self._sample_lines[:count]
 
     def _set_width(self, row: list[str]) -> None:
-        self.width = len(row)
+        self.width = self._first_width = len(row)
         self._filled_width = max((place + 1 for place, cell in enumerate(row) if cell), default=0)
 
     def _check_widths(self, rows: Rows, least: int) -> None:
@@ -215,7 +218,7 @@ class TextTable(Table):
             )
             raise InvalidInput(
                 f"Line {rows.lines[row]} has {counted(int(widths[row]), 'cell')}, but the "
-                f"{'header' if self.names else 'first row'} has {self.width}: "
+                f"{'header' if self.names else 'first row'} has {self._first_width}: "
                 f"{shown(self.delimiter.join(rows.cells[row].as_py()))}. {way_out}"
             )
 

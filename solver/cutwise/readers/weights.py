@@ -92,9 +92,7 @@ def _decimal_mark(
 
 
 def _not_a_number(cells: Any, row: int, place: Callable[[int], str]) -> InvalidInput:
-    cell = cells[row].as_py()
-    fault = f"{shown(cell)} is not a finite number" if cell else "is empty"
     return InvalidInput(
-        f"{place(row)}: the weight {fault}. Correct it, or set `weight` to the name of the "
-        "weights, or to none to give every edge 1."
+        f"{place(row)}: the weight {shown(cells[row].as_py())} is not a finite number. Correct "
+        "it, or set `weight` to the name of the weights, or to none to give every edge 1."
     )

@@ -1,0 +1,34 @@
+"""Small files in memory, and graphs in a form that is easy to compare."""
+
+import io
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from cutwise.readers import read_graph
+
+
+def stream(content):
+    return io.BytesIO(content.encode() if isinstance(content, str) else content)
+
+
+def load(content, **options):
+    return read_graph(stream(content), **options).graph
+
+
+def weights(graph):
+    pairs = graph.pairs()
+    return {
+        (graph.nodes[low], graph.nodes[high]): weight
+        for low, high, weight in zip(pairs.low, pairs.high, pairs.weights.tolist(), strict=True)
+    }
+
+
+def told(result, words):
+    return any(words in note for note in result.notes)
+
+
+def parquet(columns, **options):
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pa.table(columns), file, **options)
+    return file.getvalue()
