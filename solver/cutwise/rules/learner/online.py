@@ -6,127 +6,158 @@ import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
-from cutwise.rules.learner import kernels
-from cutwise.rules.learner.influence import Influence
+from cutwise.rules.learner import reading, writing
+from cutwise.rules.learner.influence import Influence, influences, most_moved
+from cutwise.rules.learner.layout import Edges, Known, Sheet, Trail
+from cutwise.rules.learner.model import Model
 
 
 class Learner:
-    """An online softmax over what walks from a node find. One caller at a time."""
+    """An online softmax over what walks from a node find. One caller at a time.
 
-    VERSION = 1
+    Nodes and classes are indices. The state depends, bit for bit, only on the sequence of calls
+    to `learn`, `relabel` and `moved`.
+    """
+
+    VERSION = 2  # of the features and of `state`
 
     def __init__(self, graph: Graph, classes: int) -> None:
-        n, size, room = len(graph), len(kernels.START), kernels.ROOM
-        self._classes = classes
-        self._graph = graph.indptr, graph.indices, graph.weights, graph.degrees
-        self._labels = np.full(n, -1, np.int32)
-        self._residuals = np.zeros((n, classes), np.float32)
-        self._theta, self._precision = kernels.START.copy(), 4 * np.eye(size)
-        counts = np.zeros(classes), np.zeros((classes, 16)), np.zeros((classes, classes))
-        self._known = self._labels, self._residuals, *counts, self._theta, self._precision
-        self._states, self._parents = np.empty(room, np.int32), np.empty(room, np.int32)
-        self._mass = np.empty(room)
-        self._work = (
-            np.full(2 * n, -1, np.int32),
-            self._states,
-            self._parents,
-            self._mass,
-            np.empty(room),
-            np.empty(room, np.int32),
-        )
-        self._x, self._p = np.empty((size, classes)), np.empty(classes)
-        self._assessed = -1
+        if not 2 <= classes <= np.iinfo(np.int16).max:
+            raise ValueError(f"The learner cannot tell {classes} classes apart.")
+        self._size, self._classes = len(graph), classes
+        self._edges = Edges.of(graph, classes)
+        self._known = Known.empty(self._edges, classes, graph.signed)
+        self._trail = Trail.empty(len(graph))
+        self._sheet = Sheet.empty(classes, graph.signed)
+        self._model = Model.initial()
+        self._steps = 0
+        self._assessed = -1  # the node that the sheet is up to date for
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
-        """An unlabelled node's probabilities, and the four experts' votes."""
-        votes = np.empty((4, self._classes))
-        kernels.assess(self._graph, self._known, self._work, int(node), self._x, self._p, votes)
-        self._assessed = node
-        return self._p.copy(), votes
+        """An unlabelled node's probabilities, and a row of votes for each expert.
 
-    def learn(self, node: int, label: int) -> None:
-        """Take a new label."""
-        if self._assessed != node:
-            self.assess(node)
-        kernels.learn(self._graph, self._known, int(node), int(label), self._x, self._p)
-        self._assessed = -1
-
-    def relabel(self, node: int, label: int) -> None:
-        """Correct a known label, or withdraw it with -1."""
-        old = int(self._labels[node])
-        kernels.tally(self._graph, self._known, int(node), old, -1)
-        if label >= 0:
-            kernels.tally(self._graph, self._known, int(node), int(label), 1)
-            self._residuals[node, old] -= 1
-            self._residuals[node, label] += 1
-        self._assessed = -1
+        The experts are the neighbours, the far walk, the near walk and the commonest class.
+        """
+        self._fill_sheet(self._checked(node))
+        return self._sheet.probabilities.copy(), self._sheet.votes.copy()
 
     def probabilities(self, nodes: Ints) -> Floats:
-        """What `assess` gives, for many nodes."""
+        """A row for each unlabelled node: exactly what `assess` gives."""
+        nodes = np.array(nodes, np.int64)
         out = np.empty((len(nodes), self._classes))
-        kernels.assess_many(self._graph, self._known, self._work, np.array(nodes, np.int64), out)
+        if len(nodes):
+            self._checked(nodes.min())
+            self._checked(nodes.max())
+        self._assessed = -1
+        weights = self._model.weights(self._steps)
+        reading.assess_many(self._edges, self._known, self._trail, self._sheet, weights, nodes, out)
         return out
 
-    def _walk(self, node: int) -> int:
-        return kernels.walk(self._graph, self._labels, self._work, int(node), 0.85, False)
+    def learn(self, node: int, label: int) -> None:
+        """Take the label of a node that has none."""
+        node, sheet = self._checked(node), self._sheet
+        if not 0 <= label < self._classes or self._known.labels[node] >= 0:
+            raise ValueError(f"Node {node} cannot take the new label {label}.")
+        self._fill_sheet(node)
+        self._assessed = -1
+        if self._model.weights(self._steps) is not self._model.mean:
+            reading.softmax(self._model.mean, sheet.features, sheet.probabilities)
+        writing.learn(
+            self._edges,
+            self._known,
+            self._model,
+            sheet.features,
+            sheet.probabilities,
+            self._steps,
+            node,
+            int(label),
+        )
+        self._steps += 1
+
+    def relabel(self, node: int, label: int) -> None:
+        """Correct a known label, or withdraw it with -1. Past steps of the weights stay."""
+        node = self._checked(node)
+        old = int(self._known.labels[node])
+        if old < 0 or not -1 <= label < self._classes:
+            raise ValueError(f"Node {node} has no label to change to {label}.")
+        self._assessed = -1
+        writing.count_label(self._edges, self._known, node, old, -1)
+        if label >= 0:
+            writing.count_label(self._edges, self._known, node, int(label), 1)
 
     def nearby(self, node: int, limit: int) -> Ints:
-        """The unlabelled nodes that a label on `node` moves most, strongest first."""
-        count = self._walk(node)
-        nodes, places = np.unique(self._states[:count] >> 1, return_inverse=True)
-        pull = np.bincount(places, self._mass[:count]) / np.maximum(self._graph[3][nodes], 1e-300)
-        nodes = nodes[np.argsort(-pull, kind="stable")]
-        found: Ints = nodes[(self._labels[nodes] < 0) & (nodes != node)][:limit]
-        return found
+        """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
+        arrays = self._edges, self._known, self._trail
+        count = reading.spread(*arrays, self._checked(node))
+        try:
+            return most_moved(*arrays, count, limit)
+        finally:
+            reading.clear(self._trail, count)
 
     def explain(self, node: int, limit: int) -> list[Influence]:
-        """The known labels that weigh most at a node, heaviest first."""
-        count = self._walk(node)
-        slots = np.flatnonzero(self._labels[self._states[:count] >> 1] >= 0)
-        shares = self._mass[slots] / self._mass[slots].sum()
-        found = []
-        for i in np.argsort(-shares, kind="stable")[:limit]:
-            path, slot = [], slots[i]
-            while slot >= 0:
-                path.append(int(self._states[slot] >> 1))
-                slot = self._parents[slot]
-            supports = not self._states[slots[i]] & 1
-            label = int(self._labels[path[0]])
-            found.append(Influence(path[0], label, float(shares[i]), supports, tuple(path[::-1])))
-        return found
+        """Up to `limit` labels that weigh most in the walks from a node, heaviest first."""
+        arrays = self._edges, self._known, self._trail
+        count, faint = reading.listen(*arrays, self._checked(node), self._sheet.heard)
+        try:
+            return influences(*arrays, count, faint, limit)
+        finally:
+            reading.clear(self._trail, count)
 
     def moved(self, graph: Graph, places: Ints) -> Learner:
-        """A learner on another graph, in which old node i is `places[i]`."""
+        """A new learner on `graph`, in which node i of the old graph is `places[i]`."""
         state = self.state()
         state["nodes"] = np.asarray(places)[state["nodes"]]
         return self.restore(graph, self._classes, state)
 
     def state(self) -> Arrays:
-        """All that `restore` needs."""
-        nodes = np.flatnonzero(self._labels >= 0)
+        """Copies of all that `restore` needs."""
+        nodes = np.flatnonzero(self._known.labels >= 0)
         return {
             "nodes": nodes,
-            "labels": self._labels[nodes],
-            "residuals": self._residuals[nodes],
-            "weights": self._theta.copy(),
-            "precision": self._precision.copy(),
+            "labels": self._known.labels[nodes],
+            "guesses": self._known.guesses[nodes],
+            "mean": self._model.mean.copy(),
+            "covariance": self._model.covariance.copy(),
+            "steps": np.array([self._steps]),
         }
 
     @classmethod
     def restore(cls, graph: Graph, classes: int, state: Arrays) -> Learner:
-        """The learner that gave `state`."""
+        """A learner that goes on exactly as the one that gave `state` would."""
         learner = cls(graph, classes)
-        for node, label in zip(state["nodes"].tolist(), state["labels"].tolist(), strict=True):
-            kernels.tally(learner._graph, learner._known, node, label, 1)
-        learner._residuals[state["nodes"]] = state["residuals"]
-        learner._theta[:], learner._precision[:] = state["weights"], state["precision"]
+        nodes, labels = np.array(state["nodes"], np.int64), np.array(state["labels"], np.int64)
+        guessed = state["guesses"][:, :, 0]
+        for indices, end in ((nodes, len(graph)), (labels, classes), (guessed, classes)):
+            if len(indices) != len(nodes) or not ((indices >= 0) & (indices < end)).all():
+                raise ValueError("The learner's state does not fit this graph and these classes.")
+        learner._known.guesses[nodes] = state["guesses"]
+        writing.count_labels(learner._edges, learner._known, nodes, labels)
+        learner._model.mean[:] = state["mean"]
+        learner._model.covariance[:] = state["covariance"]
+        learner._steps = int(state["steps"][0])
         return learner
+
+    def _checked(self, node: int) -> int:
+        # The kernels do not check their indices.
+        if not 0 <= node < self._size:
+            raise IndexError(f"The graph has no node number {node}.")
+        return int(node)
+
+    def _fill_sheet(self, node: int) -> None:
+        if self._assessed != node:
+            weights = self._model.weights(self._steps)
+            self._assessed = -1
+            reading.assess(self._edges, self._known, self._trail, self._sheet, weights, node)
+            self._assessed = node
 
 
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache."""
-    learner = Learner(Graph.from_edges([(0, 1), (1, 2)]), 2)
+    graph = Graph.from_edges([(0, 1), (1, 2)])
+    learner = Learner(graph, 2)
     learner.learn(0, 0)
     learner.relabel(0, 1)
     learner.probabilities(np.array([1]))
+    learner.nearby(0, 1)
     learner.explain(1, 1)
+    Learner.restore(graph, 2, learner.state())
