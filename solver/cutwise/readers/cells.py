@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,16 +19,20 @@ _BLANKS = " \t\xa0"
 
 @dataclass(frozen=True)
 class Rows:
-    """An Arrow array of lists of text. A row is `marked` if its line starts like a comment."""
+    """An Arrow array of lists of text. A row is `marked` if its line starts like a comment.
+
+    `comments` are the lines that were left out as sure comments.
+    """
 
     cells: Any
     lines: Ints
     marked: Any
+    comments: Ints
 
     def where(self, kept: Any) -> "Rows":
         if kept.all():
             return self
-        return Rows(self.cells.filter(kept), self.lines[kept], self.marked[kept])
+        return Rows(self.cells.filter(kept), self.lines[kept], self.marked[kept], self.comments)
 
     @property
     def widths(self) -> Any:
@@ -93,9 +97,9 @@ class Splitter:
     def _plain(self, first: int, block: str) -> Rows:
         lines = pc.split_pattern(pa.array([block], pa.string()), "\n").values
         kept = pc.binary_length(pc.utf8_trim(lines, _BLANKS + self._delimiter)).to_numpy() > 0
-        marked = np.zeros(len(lines), bool)
+        marked = comment = np.zeros(len(lines), bool)
         if any(mark in block for mark in MARKS):
-            kept &= ~flags(pc.match_substring_regex(lines, self._comment))
+            comment = flags(pc.match_substring_regex(lines, self._comment))
             if self._marks:
                 marked = flags(pc.match_substring_regex(lines, r"^[ \t]*[#%]"))
             if self._remarks:
@@ -106,19 +110,22 @@ class Splitter:
             cells = pc.split_pattern(lines, self._delimiter)
             if any(blank in block for blank in self._blanks):
                 cells = pa.ListArray.from_arrays(cells.offsets, pc.utf8_trim(cells.values, _BLANKS))
-        return Rows(cells, np.arange(first, first + len(lines)), marked).where(kept)
+        numbers = np.arange(first, first + len(lines))
+        return Rows(cells, numbers, marked, numbers[comment]).where(kept & ~comment)
 
     def _quoted(self, first: int, lines: list[str]) -> tuple[Rows, list[str]]:
         """Also gives back the last lines if they stop inside a quote."""
         comment = re.compile(self._comment)
         start: int | None = None  # the place of the first line of the row being read
         exhausted = False
+        comments = []
 
         def feed() -> Iterator[str]:
             nonlocal start, exhausted
             for place, line in enumerate(lines):
                 if start is None:
                     if comment.match(line):
+                        comments.append(first + place)
                         continue
                     start, line = place, self._tidy(line)
                 yield line + "\n"
@@ -140,6 +147,7 @@ class Splitter:
             pa.ListArray.from_arrays(pa.array(ends, pa.int32()), pa.array(cells, pa.string())),
             np.array(starts, np.int64) + first,
             np.array([lines[place].lstrip().startswith(self._marks) for place in starts], bool),
+            np.array(comments, np.int64),
         )
         return rows, [] if start is None else lines[start:]
 
@@ -160,7 +168,7 @@ def _unquoted(rows: Rows) -> Rows | None:
         return None
     lists = pa.ListArray.from_arrays(offsets, pc.ascii_trim(cells, '"'))
     filled = pc.binary_length(pc.binary_join(lists, "")).to_numpy() > 0
-    return Rows(lists, rows.lines, rows.marked).where(filled)
+    return replace(rows, cells=lists).where(filled)
 
 
 def _bad_quote(line: int) -> InvalidInput:

@@ -29,7 +29,8 @@ def find_delimiter(lines: list[str], names_columns: Callable[[list[str]], bool])
     if parted[","] and all(_spaced_weight(line) for line in lines[1:] or lines):
         raise _ambiguous(" ", ",")
     most = max(parted[delimiter] for delimiter in _CANDIDATES[:-1])
-    if 2 * most < parted[" "]:
+    mixed = most == parted["\t"] < parted[" "]  # tabs on some lines, spaces on others
+    if 2 * most < parted[" "] or (mixed and len({len(split_line(x, " ")) for x in lines}) == 1):
         return " "
     best, *others = [delimiter for delimiter in _CANDIDATES if parted[delimiter] == most]
     if most and best != "," and "," in others and any(_bare_comma(line, best) for line in lines):

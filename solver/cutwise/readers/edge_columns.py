@@ -55,8 +55,11 @@ def settle_header(table: TextTable, options: Options) -> bool:
         return first != counts or not below or any(is_number(row[0]) for row in below)
     recurs = any(row[end] in ids for row in below for end in ends if end < len(row))
     numeric = [cell for c, cell in enumerate(first) if cell and table.is_numeric(c, skip=1)]
+    weighted = any(map(is_number, first[2:]))
+    if recurs and weighted:
+        return True
     if not all(map(is_number, numeric)) or (first[0] == "" and len(first) > 2 and not recurs):
-        if recurs:
+        if recurs or any(map(is_number, numeric)):
             raise header_question(table)
         table.take_header()
         return True
@@ -64,7 +67,7 @@ def settle_header(table: TextTable, options: Options) -> bool:
     if any(name and not names.is_column_number(name) for name in given):
         table.take_header()  # so that the message on the missing name lists the columns
         return True
-    return recurs or any(map(is_number, first[2:]))
+    return recurs or weighted
 
 
 def header_question(table: TextTable) -> InvalidInput:
@@ -135,10 +138,13 @@ def _ends(table: Table, options: Options) -> tuple[int, int]:
 def _check_guess(table: Table, source: int, target: int, others: list[int]) -> None:
     """The two ends draw on the same nodes, so their columns should be the ones most alike."""
     cells = {c: set(table.sampled(c)) for c in (source, target, *others[:20])}
-    shared = {pair: len(cells[pair[0]] & cells[pair[1]]) for pair in combinations(cells, 2)}
+    shared = {
+        (one, other): len(cells[one] & cells[other]) / max(len(cells[one] | cells[other]), 1)
+        for one, other in combinations(cells, 2)
+    }
     header = table.names or []
     if (
-        max(shared.values()) > 2 * shared[source, target]
+        max(shared.values()) > max(0.1, 2 * shared[source, target])
         or (table.is_numeric(source) and not table.is_numeric(target))
         or plain(header[source]) in ("id", "edge", "edgeid", "date", "time", "timestamp")
     ):
@@ -177,7 +183,7 @@ def _weight(table: Table, options: Options, ends: tuple[int, int]) -> int | None
     others = ["" if column in ends else name for column, name in enumerate(table.names)]
     weight = find_known(names.WEIGHTS, others, "weight")
     if weight is None:
-        numeric = [name if name and table.is_numeric(c) else "" for c, name in enumerate(others)]
+        numeric = [n if any(map(is_number, table.sampled(c))) else "" for c, n in enumerate(others)]
         weight = find_known(names.LIKELY_WEIGHTS, numeric, "weight")
         if weight is None and others == ["", "", "", "2"]:  # pandas, with no column names
             weight = 3

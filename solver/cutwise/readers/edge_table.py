@@ -14,7 +14,7 @@ from cutwise.arrays import Floats, Ints
 from cutwise.edges import EdgeRows
 from cutwise.errors import InvalidInput
 from cutwise.limits import Limits
-from cutwise.readers.cells import MARKS
+from cutwise.readers.doubts import refuse_doubtful
 from cutwise.readers.edge_columns import (
     EdgeColumns,
     choose_columns,
@@ -56,12 +56,7 @@ def _read_text(source: Source, options: Options) -> Contents:
     if table.names is None and table.width == 2:
         table.width = 3  # a later row may have a weight
     rows = _read_rows(table, options, source.limits, settled)
-    if table.names is None and options.header is None:
-        _refuse_counts(table, rows)
-    if table.marked_line is not None:
-        _check_marked_ids(table, rows)
-    if table.names is None and options.weight is None and not konect:
-        _refuse_times(rows.weights)
+    refuse_doubtful(table, rows, options, weights_declared=bool(konect))
     if konect and konect[1] == "bip":
         rows = _two_sides(rows)
         table.notes.append("The graph is bipartite, so its ids start with left: or right:.")
@@ -121,9 +116,7 @@ def _weights(table: Table, options: Options, parts: list[Any], lines: list[Ints]
     missing = pc.sum(empty).as_py()
     if missing and (table.names or missing < len(cells)):
         place = f"{table.unit.lower()} {np.concatenate(lines)[pc.index(empty, True).as_py()]}"
-        table.notes.append(
-            f"Gave weight 1 to {counted(missing, 'row')} with none, from {place}."
-        )
+        table.notes.append(f"Gave weight 1 to {counted(missing, 'row')} with none, from {place}.")
     if missing == len(cells):
         return np.ones(len(cells))
     if missing:
@@ -136,41 +129,6 @@ def _weights(table: Table, options: Options, parts: list[Any], lines: list[Ints]
         # Spreadsheets write semicolons where the comma is the decimal mark.
         points_may_group=isinstance(table, TextTable) and table.delimiter == ";",
     )
-
-
-def _check_marked_ids(table: TextTable, rows: EdgeRows) -> None:
-    """Is "#b,c" an edge of the hashtag "#b", or one of "b" that was commented out?"""
-    marked = np.array([node.startswith(MARKS) for node in rows.ids])
-    if marked[rows.targets].any():
-        return
-    bare = {node[1:] for node in rows.ids if node.startswith(MARKS)}
-    if table.names is None or not bare.isdisjoint(rows.ids):
-        raise InvalidInput(
-            f"Line {table.marked_line} starts like a comment but has the cells of an edge. "
-            "Set `comments` to true to skip such lines, or to false to read them."
-        )
-    table.notes.append(f"Read lines that start with # or %, such as {table.marked_line}, as edges.")
-
-
-def _refuse_counts(table: TextTable, rows: EdgeRows) -> None:
-    """Some edge lists start with a line "n m" or "n n m" that counts nodes and edges."""
-    first, edges = table.sample[0], len(rows.weights) - 1
-    counts = first[-1] == str(edges) and first[1:-1] in ([], first[:1]) and first[0].isdecimal()
-    if counts and edges > 10 and len(rows.ids) - 2 <= float(first[0]):
-        raise InvalidInput(
-            f"Line {table.first_line} seems to count the nodes and the edges. Delete it, or set "
-            "`header` to false if it is an edge."
-        )
-
-
-def _refuse_times(weights: Floats) -> None:
-    """Temporal networks have Unix times in the third column: here, any from 1980 to 2100."""
-    least, most = weights.min(), weights.max()
-    if any(3.2e8 * unit < least and most < 4.1e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
-        raise InvalidInput(
-            f"The third column, with values such as {weights[0]:.0f}, looks like times rather "
-            "than weights. Set `weight` to none to ignore it, or to 3 to use it."
-        )
 
 
 def _two_sides(rows: EdgeRows) -> EdgeRows:

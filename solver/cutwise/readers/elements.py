@@ -27,8 +27,8 @@ def elements(source: Source, root: str, wanted: Collection[str]) -> Iterator[tup
         yield from collector.take()
     except DefusedXmlException:
         raise InvalidInput(
-            f"Line {parser.getLineNumber()}: the file declares XML entities or an outside DTD, "
-            "which are never expanded. Remove the DOCTYPE and write the values out."
+            f"Line {parser.getLineNumber()}: the file has a DOCTYPE, and XML entities are never "
+            "expanded. Remove the DOCTYPE, and write out any values that it defines."
         ) from None
     except SAXParseException as error:
         raise InvalidInput(
@@ -52,6 +52,7 @@ class _Collector(ContentHandler):
         self._ended: list[tuple[Element, int]] = []
         self._graphs = 0
         self.parser = make_parser()
+        self.parser.forbid_dtd = True
         self.parser.setContentHandler(self)
 
     def take(self) -> list[tuple[Element, int]]:

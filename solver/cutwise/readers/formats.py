@@ -19,7 +19,7 @@ _STARTS = {
     "graphml": rb"\s*+(?=<).*?<(?:\w+:)?graphml[\s>]",
     "gexf": rb"\s*+(?=<).*?<(?:\w+:)?gexf[\s>]",
     "mtx": rb"\s*+%+ ?MatrixMarket\s",
-    "pajek": _COMMENTS + rb"\*(?:vertices|network)\s",
+    "pajek": _COMMENTS + rb"\*(?:vertices|network|partition)\s",
     "gml": _COMMENTS + rb'(?:(?:creator|version)\s++(?:"[^"]*+"|\S++)\s++)*+graph\s*+\[',
     "json": rb'\s*+(?:\{\s*+["}]|\[\s*+[\[{])',
 }

@@ -10,7 +10,7 @@ from cutwise.readers.source import Source
 
 
 def read(source: Source, options: Options) -> Contents:
-    network = Network(options, source.limits)
+    network = Network(source, options)
     titles: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     changing: set[str] = set()

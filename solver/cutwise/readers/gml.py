@@ -28,7 +28,7 @@ def read(source: Source, options: Options) -> Contents:
             f"The file is not valid GML: {cause}. Export it again, or set `format`."
         ) from None
     names = {alias: key for key, alias in keys.items()}
-    network = Network(options, source.limits)
+    network = Network(source, options)
     for node, data in graph.nodes(data=True):
         line = data.pop(_LINE)
         values = {names.get(key, key): _node_value(value) for key, value in data.items()}

@@ -48,15 +48,16 @@ class GraphFile:
 
 
 def _look_alikes(ids: Sequence[str]) -> list[str]:
-    """A note if two ids seem meant as one: 7 and 7.0, or an accent in two encodings."""
-    twins = {
-        unicodedata.normalize("NFC", node).removesuffix(".0"): node
-        for node in ids
-        if node.endswith(".0") or not unicodedata.is_normalized("NFC", node)
-    }
-    for node in ids if twins else ():
-        if node in twins:
-            return [
-                f"Ids are kept exactly, so {node[:80]!a} and {twins[node][:80]!a} are two nodes."
-            ]
-    return []
+    """A note if two ids seem meant as one, such as 7 and 7.0, or Ann and ANN."""
+    others: dict[str, str] = {}  # from a simplest spelling to an id that is spelled otherwise
+    twins = []
+    for node in ids:
+        simple = unicodedata.normalize("NFKC", node).casefold().removesuffix(".0").strip(" .")
+        if simple != node and others.setdefault(simple, node) != node:
+            twins = [others[simple], node]
+            break
+    twins = twins or next(([node, others[node]] for node in ids if node in others), [])
+    if not twins:
+        return []
+    one, other = (ascii(node[:80]) for node in sorted(twins))
+    return [f"Ids are kept exactly, so {one} and {other} are two nodes."]

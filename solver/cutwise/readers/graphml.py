@@ -14,9 +14,10 @@ from cutwise.readers.source import Source
 
 
 def read(source: Source, options: Options) -> Contents:
-    network = Network(options, source.limits)
+    network = Network(source, options)
     # igraph gives a node key and a graph key the same id, so each kind has its own keys.
     keys: dict[str, dict[str, Element]] = {"node": {}, "edge": {}}
+    defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     started = False
     for element, line in elements(source, "graphml", ("key", "node", "edge", "hyperedge")):
         if element.tag == "hyperedge":
@@ -24,12 +25,15 @@ def read(source: Source, options: Options) -> Contents:
         if element.tag == "key":
             if started:
                 raise InvalidInput(f"Line {line}: a <key> comes late. Put it above the <graph>.")
-            for kind, known in keys.items():
+            id = element.get("id", "")
+            for kind in keys:
                 if element.get("for", "all") in (kind, "all"):
-                    known[element.get("id", "")] = element
+                    keys[kind][id] = element
+                    if default := element.findtext("default", "").strip():
+                        defaults[kind][element.get("attr.name", id)] = default
             continue
         started = True
-        values = _values(element, keys[element.tag])
+        values = defaults[element.tag] | _values(element, keys[element.tag])
         if element.tag == "node":
             network.add_node(element.get("id"), values, line)
         else:
@@ -39,17 +43,13 @@ def read(source: Source, options: Options) -> Contents:
     return network.finish(("name", "label", "id"), serial_only=True)
 
 
-def _values(element: Element, keys: dict[str, Element]) -> dict[str, str | None]:
-    values: dict[str, str | None] = {
-        key.get("attr.name", id): key[0].text
-        for id, key in keys.items()
-        if len(key) and key[0].tag == "default" and key[0].text
-    }
+def _values(element: Element, keys: dict[str, Element]) -> dict[str, str]:
+    values: dict[str, str] = {}
     for data in element.findall("data"):
         if len(data):  # yEd's drawing of the node, with its caption
             caption = data.find(".//NodeLabel")
-            if caption is not None:
-                values.setdefault("label", (caption.text or "").strip())
+            if caption is not None and caption.text and caption.text.strip():
+                values.setdefault("label", caption.text.strip())
             continue
         id, text = data.get("key", ""), data.text or ""
         key = keys.get(id, data)

@@ -24,7 +24,7 @@ def read(source: Source, options: Options) -> Contents:
     nodes, edges, cytoscape = _lists(_parse(source.text(), source.limits))
     nodes = [_fields(node) if isinstance(node, dict) else {"id": node} for node in nodes]
     edges = [_edge(edge, place, options) for place, edge in enumerate(edges, 1)]
-    network = Network(options, source.limits, unit="Item")
+    network = Network(source, options, unit="Item")
     key = next((k for k in ("id", "key", "name") if any(k in node for node in nodes)), "id")
     ids = [node.get(key) for node in nodes]
     by_place = _links_by_place(ids, edges, named=key == "name")

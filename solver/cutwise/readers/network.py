@@ -12,12 +12,13 @@ import pyarrow as pa
 from cutwise.arrays import Floats
 from cutwise.edges import EdgeRows
 from cutwise.errors import InvalidInput
-from cutwise.limits import Limits
 from cutwise.readers.names import LIKELY_WEIGHTS, WEIGHTS, listed, matches, plain
 from cutwise.readers.options import Options
+from cutwise.readers.source import Source
 from cutwise.readers.weights import is_number, parse_weights
 from cutwise.values import as_text, counted, shown
 
+_BYTES_PER_VALUE = 40
 _SERIAL = re.compile(r"n?[0-9]+(::n[0-9]+)*")
 
 
@@ -33,8 +34,9 @@ class Contents:
 class Network:
     """Collects nodes and edges in any order. `at` is the number of the `unit` each stands in."""
 
-    def __init__(self, options: Options, limits: Limits, unit: str = "Line") -> None:
-        self._options, self._limits, self._unit = options, limits, unit
+    def __init__(self, source: Source, options: Options, unit: str = "Line") -> None:
+        self._options, self._limits, self._unit = options, source.limits, unit
+        self._packed_size, self._values = source.packed_size, 0
         self.notes: list[str] = []
         self._numbers: dict[str, int] = {}
         self._undeclared: dict[str, int] = {}
@@ -53,6 +55,7 @@ class Network:
                 f"{self._unit} {at}: a second node has the id {shown(node)}. Give each its own."
             )
         number = self._number(node)
+        self._count_values(attributes)
         for name, value in attributes.items():
             if (text := _text(value)) is not None:
                 self._attributes.setdefault(name, {})[number] = text
@@ -65,6 +68,7 @@ class Network:
             if node not in self._numbers:
                 self._undeclared[node] = at
             self._ends.append(self._number(node))
+        self._count_values(attributes)
         row = len(self._edges_at)
         self._edges_at.append(at)
         self._limits.check("max_edges", row + 1, "edges or more")
@@ -96,6 +100,11 @@ class Network:
         ends = np.array(self._ends, np.int32)
         rows = EdgeRows(ids, ends[0::2], ends[1::2], self._chosen_weights())
         return Contents(rows, self.notes, self._attributes)
+
+    def _count_values(self, attributes: Mapping[str, object]) -> None:
+        # Defaults let a small file give each of many nodes many attributes.
+        self._values += len(attributes)
+        self._limits.check_unpacked(self._values * _BYTES_PER_VALUE, self._packed_size)
 
     def _id(self, value: object, at: int, what: str) -> str:
         text = _text(value)
@@ -168,7 +177,7 @@ class Network:
             for name in (there[place] for place in matches(key, there)):
                 if key in WEIGHTS:
                     return name
-                if all(is_number(cell) for cell in self._weights[name] or () if cell is not None):
+                if any(is_number(cell or "") for cell in self._weights[name] or ()):
                     self.notes.append(f"Took the weights from the attribute {shown(name)}.")
                     return name
         if self._numeric:

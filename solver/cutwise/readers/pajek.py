@@ -48,14 +48,13 @@ class _Fault(Exception):
 class _Reader:
     def __init__(self, source: Source, options: Options) -> None:
         self._limits = source.limits
-        self._network = Network(options, source.limits)
+        self._network = Network(source, options)
         self._section = ""
         self._count: int | None = None
         self._first_mode = 0  # the vertices on one side of a two-mode network
         self._vertices: dict[str, dict[str, str]] = {}
-        self._partition = ""
-        self._filled = 0  # the entries read so far of a matrix or a partition
-        self._unfinished: tuple[int, int] | None = None  # its first line and its full size
+        self._partitions: list[tuple[str, int, list[str]]] = []  # name, line and values
+        self._matrix_line = self._filled = 0
 
     def take(self, line: int, words: list[str]) -> None:
         if words[0].startswith("*"):
@@ -67,14 +66,24 @@ class _Reader:
         elif self._section in ("arcslist", "edgeslist"):
             for other in words[1:]:
                 self._network.add_edge(self._end(words[0]), self._end(other), {}, line)
-        elif self._section in ("matrix", "partition", "vector"):
+        elif self._section == "matrix":
             for word in words:
                 self._entry(line, word)
+        elif self._section in ("partition", "vector"):
+            self._partitions[-1][2].extend(words)
         elif self._section not in ("cluster", "permutation", "hierarchy"):
             raise _Fault(f"a Pajek file starts with *Vertices, not {shown(' '.join(words))}.")
 
     def finish(self) -> Contents:
         self._end_section()
+        for name, line, entries in self._partitions:
+            if len(entries) != len(self._vertices):
+                self._network.notes.append(
+                    f"Ignored {shown(name)} on line {line}, whose length is not that of *Vertices."
+                )
+                continue
+            for number, entry in zip(sorted(self._vertices, key=int), entries, strict=True):
+                self._vertices[number][name] = entry
         for number, values in self._vertices.items():
             self._network.add_node(number, {"name": number} | values, 0)
         return self._network.finish(("name",))
@@ -91,14 +100,12 @@ class _Reader:
                 self._count = _whole(rest[0] if rest else "", "the number of vertices")
                 self._limits.check("max_nodes", self._count, "nodes")
                 self._first_mode = _whole(rest[1], "a count") if rest[1:] else 0
+        elif section in ("partition", "vector"):
+            self._partitions.append((" ".join(rest) or section, line, []))
         elif self._count is None:
             raise _Fault(f"*Vertices must come before {shown('*' + section)}.")
         elif section == "matrix":
-            rows = self._first_mode or self._count
-            self._unfinished = line, rows * (self._count - self._first_mode)
-        elif section in ("partition", "vector"):
-            self._partition = " ".join(rest) or section
-            self._unfinished = line, self._count
+            self._matrix_line = line
         elif not re.fullmatch("(arcs|edges)(list)?|cluster|permutation|hierarchy", section):
             raise _Fault(f"Pajek has no section {shown('*' + section)}.")
 
@@ -112,12 +119,16 @@ class _Reader:
                     f"*Vertices declares {count:,}, but the file lists a vertex "
                     f"{next(reversed(self._vertices))}. Correct the count or the numbers."
                 )
-        if self._unfinished and self._filled != self._unfinished[1]:
+        if self._section == "matrix" and self._filled != self._matrix_size:
             raise InvalidInput(
-                f"Line {self._unfinished[0]}: this section needs {self._unfinished[1]:,} entries "
+                f"Line {self._matrix_line}: this section needs {self._matrix_size:,} entries "
                 f"but has {self._filled:,}. Export the file again."
             )
-        self._unfinished = None
+
+    @property
+    def _matrix_size(self) -> int:
+        count = len(self._vertices)
+        return (self._first_mode or count) * (count - self._first_mode)
 
     def _vertex(self, words: list[str]) -> None:
         number = str(_whole(words[0], "the number of a vertex"))
@@ -141,11 +152,9 @@ class _Reader:
 
     def _entry(self, line: int, word: str) -> None:
         place, self._filled = self._filled, self._filled + 1
-        if self._unfinished is None or self._filled > self._unfinished[1]:
+        if self._filled > self._matrix_size:
             raise _Fault("there are more entries than *Vertices allows.")
-        if self._section != "matrix":
-            self._vertices[self._end(str(place + 1))][self._partition] = word
-        elif not re.fullmatch(r"0(\.0*)?", word):
+        if not re.fullmatch(r"0(\.0*)?", word):
             row, column = divmod(place, len(self._vertices) - self._first_mode)
             ends = self._end(str(row + 1)), self._end(str(self._first_mode + column + 1))
             self._network.add_edge(*ends, {"weight": word}, line)

@@ -7,6 +7,7 @@ from typing import Any
 
 from cutwise.arrays import Ints
 from cutwise.readers.weights import is_number
+from cutwise.values import shown
 
 SAMPLE_ROWS = 1000
 
@@ -47,4 +48,4 @@ class Table(ABC):
 
     def title(self, column: int) -> str:
         """A column as a message calls it."""
-        return repr(self.names[column]) if self.names and self.names[column] else str(column + 1)
+        return shown(self.names[column]) if self.names and self.names[column] else str(column + 1)

@@ -16,7 +16,7 @@ from cutwise.readers.weights import is_number
 from cutwise.values import counted, shown
 
 _TITLE_ROWS = 30
-_WIDEST = 100_000
+_WIDEST = 10_000
 
 
 class TextTable(Table):
@@ -31,11 +31,11 @@ class TextTable(Table):
         super().__init__()
         self._comments = options.comments
         self._names_columns = names_columns
-        self._start = 1  # rows above this line are not data
         self.marked_line: int | None = None  # the first row that might be a comment after all
         blocks = self._choose_delimiter(iter(blocks), options)
         self._rows = self._take_sample(Splitter(self.delimiter, self._comments).split(blocks))
         self._drop_comments()
+        self._start = self.first_line  # rows above this line are not data
         if options.header is not False:
             self._find_header()
         if self.names is None:
@@ -49,16 +49,8 @@ class TextTable(Table):
 
     def take_header(self) -> None:
         """Make the first row the header."""
-        names, line = self.sample[0], self.first_line
+        names = ["", *self.sample[0]] if self._has_row_names() else self.sample[0]
         self._drop_rows(1)
-        # R's write.table gives the column of row names no cell in the header.
-        row_names = [row[0] for row in self.sample]
-        if (
-            all(len(row) == len(names) + 1 and row[-1] for row in self.sample)
-            and len(set(row_names)) == len(row_names) > 0
-            and all(self._top.get(at, "").startswith('"') for at in (line, self.first_line))
-        ):
-            names = ["", *names]
         self._set_width(names)
         self.names = names
 
@@ -69,6 +61,7 @@ class TextTable(Table):
             least -= 1
         for rows in self._rows:
             rows = rows.where(rows.lines >= self._start)
+            comments += int((rows.comments >= self._start).sum())
             if rows.marked.any():
                 comment = rows.marked & (self._comments or rows.widths != self._first_width)
                 comments += int(comment.sum())
@@ -87,6 +80,15 @@ class TextTable(Table):
             self.notes.append(f"Skipped {counted(comments, 'comment')} among the rows.")
         if headers:
             self.notes.append(f"Skipped {counted(headers, 'repeat')} of the header.")
+
+    def _has_row_names(self) -> bool:
+        """R's write.table quotes its row names, and gives their column no cell in the header."""
+        first, *below = self.sample
+        return (
+            all(len(row) == len(first) + 1 and row[-1] for row in below)
+            and len({row[0] for row in below}) == len(below) > 0
+            and all(self._top.get(line, "").startswith('"') for line in self._sample_lines[:2])
+        )
 
     def _choose_delimiter(
         self, blocks: Iterator[tuple[int, str]], options: Options
@@ -123,7 +125,7 @@ class TextTable(Table):
         if rows.widths.max() > _WIDEST:
             raise InvalidInput(
                 f"Line {rows.lines[rows.widths.argmax()]} has more than {_WIDEST:,} cells. "
-                "Put each row on a line of its own."
+                "Save one edge or label in each row."
             )
         self.sample = rows.cells[:SAMPLE_ROWS].to_pylist()
         self._sample_lines: list[int] = rows.lines[:SAMPLE_ROWS].tolist()
@@ -146,13 +148,12 @@ class TextTable(Table):
             if line not in self._marked_lines or not (self._comments or len(row) != len(sure[-1]))
         ]
         self._sample_lines, self.sample = [line for line, _ in rows], [row for _, row in rows]
-        self._start = self.first_line
 
     def _find_header(self) -> None:
         usual = len(self.sample[min(len(self.sample) - 1, _TITLE_ROWS)])
         for place, row in enumerate(self.sample[:_TITLE_ROWS]):
             prose = self.delimiter == " " and len(row) > usual
-            if self._names_columns(row) and not prose:
+            if (self._names_columns(row) and not prose) or (not place and self._has_row_names()):
                 self._skip_above(place)
                 self.take_header()
                 return
@@ -186,6 +187,11 @@ class TextTable(Table):
             named = any(not is_number(cell) and self.is_numeric(c, rows + 1) for c, cell in below)
             if header or apart or named:
                 self._drop_title(rows)
+            elif len(self.sample[0]) == 1:
+                raise InvalidInput(
+                    f"Line {self.first_line} has one cell, but the rows below it have more. "
+                    "Delete it, or set `header` to true if it is a title above a header."
+                )
         self._set_width(self.sample[0])
 
     def _drop_title(self, rows: int) -> None:
