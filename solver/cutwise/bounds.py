@@ -172,9 +172,10 @@ class _Probes:
     """Hutchinson's estimate of the dimension of some components, less their null vectors."""
 
     def __init__(self, graph: Graph, ridge: float, inside: NDArray[np.bool_]) -> None:
-        self._graph, self._ridge, self._inside = graph, ridge, inside
+        # A smaller ridge would be lost in the rounding of L. A larger one errs upward.
+        self._graph, self._ridge, self._inside = graph, max(ridge, 1e-13), inside
         self._adjacency, self._unit = graph.adjacency(), weight_unit(graph)
-        self._diagonal = graph.degrees / self._unit + ridge
+        self._diagonal = graph.degrees / self._unit + self._ridge
         self._precondition: Operator = lambda r: r / self._diagonal
         self._factored = False
         self._visits = 0

@@ -58,7 +58,8 @@ class Certifier:
     def __init__(self, graph: Graph, K: float) -> None:
         pairs, unit = graph.pairs(), weight_unit(graph)
         self.graph = graph
-        self.K = K / unit
+        # Any K from the energy of the worst labelling up is the same K.
+        self.K = min(K, 8 * graph.total_weight) / unit
         self.weights = np.abs(pairs.weights) / unit
         ends = np.column_stack([pairs.low, pairs.high]).ravel()
         signs = np.column_stack([np.ones(graph.edges), -np.sign(pairs.weights)]).ravel()

@@ -10,10 +10,12 @@ from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput, SolveFailed
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Backend, Deadline, Unsolved
-from cutwise.programs.certificate import Bracket
+from cutwise.programs.certificate import Bracket, Certifier, rounding
 from cutwise.programs.closed_form import closed_form
 from cutwise.programs.conic import Clarabel, Scs
+from cutwise.programs.fill import count_entries
 from cutwise.programs.native import Native
+from cutwise.programs.native.interior import Interior
 from cutwise.values import Name, as_number, shown
 
 AUTO_CVXPY_EDGES = 2_000
@@ -108,6 +110,11 @@ class Programs:
         for i, x in enumerate(xs):
             if known := closed_form(self.graph, self.K, x, tolerance):
                 solved[i] = _solution(known, self.solver, "closed-form", second_try=False)
+            elif tolerance < (least := 4 * rounding(x)):
+                raise SolveFailed(
+                    f"The tolerance of {tolerance:g} is below what rounding allows for this "
+                    f"program, about {least:.1g}. Raise the tolerance."
+                )
         failures: list[str] = []
         for backend in self._backends:
             if not (unsolved := [i for i in range(len(xs)) if i not in solved]):
@@ -135,8 +142,11 @@ class Programs:
 def warm_up() -> None:
     """Import CVXPY and compile or load every kernel, so that no later solve waits for them."""
     graph = Graph.from_edges([(0, 1), (1, 2), (2, 0, -0.5)])
+    x, deadline = np.array([0.5, -0.5, 0.5]), Deadline(None)
     for solver in ("cvxpy", "native"):
-        Programs(graph, 0.5, solver).pair([0.5, -0.5, 0.5], 0)
+        Programs(graph, 0.5, solver).solve(x)
+    Interior(Certifier(graph, 0.5)).solve(x, 1e-3, 1, deadline)
+    count_entries(graph, np.arange(3, dtype=np.int32), 3)
 
 
 def _positive(value: object, what: str) -> float:

@@ -45,13 +45,16 @@ def _near_null_space(graph: Graph, K: float, x: Floats) -> Bracket:
     starts = np.flatnonzero(np.diff(graph.component_of[order], prepend=-1))
     sums = np.add.reduceat((graph.balance * x)[order], starts)
     reach = _reach(graph, K, float(np.abs(graph.weights).min(initial=math.inf))) if K else 0.0
-    upper = float(np.abs(sums).sum()) + reach * float(np.abs(x).sum()) * (1 + 64 * EPS)
-    return _around(x, graph.balance * np.sign(sums)[graph.component_of], upper)
+    f = graph.balance * np.sign(sums)[graph.component_of]
+    return _around(x, f, float(np.abs(sums).sum()), 2 * reach * float(np.abs(x).sum()))
 
 
-def _around(x: Floats, f: Floats, upper: float) -> Bracket:
-    error = rounding(x)
-    return Bracket(float((x * f).sum()) - error, upper + error, f)
+def _around(x: Floats, f: Floats, upper: float, spare: float = 0.0) -> Bracket:
+    """From f'x to `upper` + `spare`, widened by the rounding of the sums."""
+    # Sums of halves are exact, and labels and playouts hold nothing else.
+    halves = (2 * x == np.rint(2 * x)).all() and (f == np.rint(f)).all()
+    error = 0.0 if halves and np.abs(x).sum() < 2**50 and not spare else rounding(x)
+    return Bracket(float((x * f).sum()) - error, upper + spare + error, f)
 
 
 @kernel()

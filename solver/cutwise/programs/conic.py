@@ -3,7 +3,7 @@
 import math
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from cutwise.arrays import Floats
+from cutwise.errors import SolveFailed
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Deadline, Unsolved
 from cutwise.programs.certificate import Bracket, Certifier
 from cutwise.programs.fill import fits_cvxpy
+from cutwise.programs.interrupts import keeping_interrupts
 
-SCS_ITERATIONS = 20_000
+SCS_ITERATIONS = 10_000
 CLARABEL_ITERATIONS = 200
 SCS_INTERRUPTED = -5
 
@@ -42,11 +44,11 @@ class Model:
         self._x.value = x
         data, chain, inverse = self._problem.get_problem_data(solver, solver_opts=options)
         # `Problem.solve` would hide an interrupt, and warn about a status that we do not rely on.
-        raw = chain.solve_via_data(self._problem, data, warm, solver_opts=dict(options))
+        with keeping_interrupts() if solver == "SCS" else nullcontext():
+            raw = chain.solve_via_data(self._problem, data, warm, solver_opts=dict(options))
         if solver == "SCS" and raw["info"]["status_val"] == SCS_INTERRUPTED:
-            # SCS took the signal for itself. Pass it on, and go on if its handler lets us.
             signal.raise_signal(signal.SIGINT)
-            return self.run(x, solver, warm, **options)
+            raise SolveFailed("The solve was interrupted by a signal. Ask again.")
         result = chain.invert(raw, inverse)
         if not result.primal_vars or self._cone.id not in result.dual_vars:
             raise Unsolved(f"ended with the status {result.status}")
@@ -103,7 +105,7 @@ class Scs(Conic):
 
     def _solve(self, model: Model, x: Floats, tolerance: float, deadline: Deadline) -> Bracket:
         # The gap adds up the residuals of all nodes, while SCS stops on the largest.
-        eps = min(1e-4 * tolerance, 1e-4)
+        eps = min(max(1e-4 * tolerance, 1e-10), 1e-4)
         iterations = 0
         for accuracy in (eps, eps / 100):
             left = deadline.check()

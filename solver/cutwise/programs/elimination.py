@@ -1,13 +1,14 @@
 """An approximate Cholesky factor of L + diag(excess), for use as a preconditioner.
 
 Eliminating a node joins all its neighbours to each other. With up to three that is done exactly, so
-paths and trees are solved outright. With more, a random tree stands in for the clique (the method of
-Kyng and Sachdeva), so the edges never grow in number. No step subtracts, which keeps the factor
-accurate whatever the spread of the weights.
+paths and trees are solved outright. With more, a random tree stands in for the clique (after Kyng
+and Sachdeva), so the edges never grow in number. Pivots are sums of positive terms, which keeps
+them accurate whatever the spread of the weights.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from cutwise.edges import Pairs
 from cutwise.jit import kernel
 
 EXACT_DEGREE = 3
+# Passing one type of integer keeps each kernel to one compilation.
+_wide = cast(Callable[[Any], int], np.int64)
 
 
 class Factor(NamedTuple):
@@ -37,7 +40,7 @@ class Lists(NamedTuple):
     """Linked lists of half-edges. Halves h and h ^ 1 are one edge, gone once its weight is 0."""
 
     head: Ints
-    count: Ints
+    degree: Ints
     following: Ints
     end: Ints
     weight: Floats
@@ -70,7 +73,7 @@ def factorise(pairs: Pairs, excess: Floats) -> Factor:
 @kernel(_nrt=False, forceinline=True)
 def _attach(lists: Lists, half: int, node: int) -> None:
     lists.following[half], lists.head[node], lists.end[half ^ 1] = lists.head[node], half, node
-    lists.count[node] += 1
+    lists.degree[node] += 1
 
 
 @kernel(_nrt=False)
@@ -93,7 +96,7 @@ def _collect(lists: Lists, node: int, excess: Floats, half_to: Ints, rows: Ints,
                     excess[other] += cancelled
                 lists.weight[kept] += w
                 lists.weight[half >> 1] = 0
-                lists.count[other] -= 1
+                lists.degree[other] -= 1
         half = lists.following[half]
     for i in range(at, stop):
         half_to[lists.end[rows[i]]] = -1
@@ -121,7 +124,7 @@ def _remove(
     lists: Lists, node: int, excess: Floats, factor: Factor, step: int, half_to: Ints, after: Floats
 ) -> None:
     """Eliminate one node, reusing each of its edges for one between two of its neighbours."""
-    rows, shares, at = factor.rows, factor.shares, np.int64(factor.starts[step])
+    rows, shares, at = factor.rows, factor.shares, _wide(factor.starts[step])
     stop = _collect(lists, node, excess, half_to, rows, at)
     _sort(rows, at, stop, lists.weight)
     degree, total = stop - at, 0.0
@@ -150,9 +153,9 @@ def _remove(
         lists.weight[half >> 1] = w
         if w != 0:
             # The neighbour keeps its half, and ours goes to the chosen node.
-            _attach(lists, np.int64(half), np.int64(lists.end[rows[at + j]] if j else first))
+            _attach(lists, _wide(half), _wide(lists.end[rows[at + j]] if j else first))
         else:
-            lists.count[rows[at + i]] -= 1
+            lists.degree[rows[at + i]] -= 1
     factor.pivots[step], factor.starts[step + 1] = pivot, stop
 
 
@@ -161,19 +164,19 @@ def _eliminate(lists: Lists, excess: Floats, factor: Factor, half_to: Ints, afte
     """Eliminate all nodes, those of low degree first. False if the factor has too little room."""
     for edge in range(len(lists.weight)):
         u, v = lists.end[2 * edge], lists.end[2 * edge + 1]
-        _attach(lists, 2 * edge, np.int64(u))
-        _attach(lists, 2 * edge + 1, np.int64(v))
+        _attach(lists, 2 * edge, _wide(u))
+        _attach(lists, 2 * edge + 1, _wide(v))
     order, n = factor.order, len(excess)
-    step, ceiling = np.int64(0), 2
+    step, ceiling = _wide(0), 2
     while step < n:
         before = step
         for i in range(before, n):
             node = order[i]
-            if lists.count[node] <= ceiling:
-                if factor.starts[step] + lists.count[node] > len(factor.rows):
+            if lists.degree[node] <= ceiling:
+                if factor.starts[step] + lists.degree[node] > len(factor.rows):
                     return False
                 order[i], order[step] = order[step], node
-                _remove(lists, np.int64(node), excess, factor, step, half_to, after)
+                _remove(lists, _wide(node), excess, factor, step, half_to, after)
                 step += 1
         if 16 * (step - before) < n - before:
             ceiling += 1 + ceiling // 4

@@ -1,6 +1,9 @@
 """Whether CVXPY's solvers can factorise a graph. They cannot be stopped while they try."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from cutwise.arrays import Ints
 from cutwise.edges import Pairs
@@ -13,18 +16,26 @@ MAX_SIZE = 1_000_000  # nodes and edges; CVXPY and its solver hold about 1 kB fo
 MAX_ENTRIES = 50_000_000  # of the factor, at 12 bytes each: a dense core of 10,000 nodes
 
 
-def count_entries(graph: Graph, enough: int) -> int:
-    """The entries of L's Cholesky factor, low degrees first, counted until they pass `enough`."""
-    pairs = graph.pairs()
-    order = factorise(Pairs(pairs.low, pairs.high, np.ones(graph.edges)), np.ones(len(graph))).order
+def count_entries(graph: Graph, order: Ints, enough: int) -> int:
+    """The entries below the diagonal of L's Cholesky factor, counted until they pass `enough`."""
     return _count(graph.indptr, graph.indices, order, np.argsort(order), enough)
+
+
+def _orders(graph: Graph) -> Iterator[Ints]:
+    """Stand-ins for the solvers' own ordering: one that suits networks, one that suits meshes."""
+    pairs = graph.pairs()
+    yield factorise(Pairs(pairs.low, pairs.high, np.ones(graph.edges)), np.ones(len(graph))).order
+    band = reverse_cuthill_mckee(graph.adjacency().copy(), symmetric_mode=True)
+    yield np.ascontiguousarray(band, np.int32)
 
 
 def _fits(graph: Graph) -> bool:
     n = len(graph)
     if n + graph.edges > MAX_SIZE:
         return False
-    return n * (n - 1) // 2 <= MAX_ENTRIES or count_entries(graph, MAX_ENTRIES) <= MAX_ENTRIES
+    return n * (n - 1) // 2 <= MAX_ENTRIES or any(
+        count_entries(graph, order, MAX_ENTRIES) <= MAX_ENTRIES for order in _orders(graph)
+    )
 
 
 fits_cvxpy = PerGraph(_fits)

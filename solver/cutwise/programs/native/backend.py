@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from cutwise.arrays import Floats
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Deadline
@@ -28,7 +30,8 @@ class Native:
 
     @cached_property
     def _interior(self) -> Interior:
-        return Interior(Certifier(self._graph, self._K))
+        with np.errstate(all="ignore"):
+            return Interior(Certifier(self._graph, self._K))
 
     def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
         relaxation = Relaxation(_sweeper(self._graph), self._K, deadline)

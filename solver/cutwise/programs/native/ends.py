@@ -5,6 +5,7 @@ the two repairs here the gap goes with the square of that error, which saves hal
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,13 +14,15 @@ from cutwise.jit import kernel
 from cutwise.programs.certificate import EPS
 from cutwise.programs.native.layout import Places
 
+Forest: TypeAlias = tuple[Places, Places, Floats]
+
 BLOCK = 1024
 FIRM = 0.05  # a node is held firmly if the box takes this share of its x
 # The compiler may reorder sums, which the error bounds allow for, but must keep NaN.
 REORDER = {"reassoc", "contract", "nsz"}
 
 
-@kernel(fastmath=REORDER)
+@kernel(_nrt=False, fastmath=REORDER)
 def _dot(a: Floats, b: Floats) -> tuple[float, float]:
     """a'b, and a bound on its rounding error, which summing in blocks keeps small."""
     total = size = 0.0
@@ -32,7 +35,7 @@ def _dot(a: Floats, b: Floats) -> tuple[float, float]:
     return total, EPS * (min(len(a), BLOCK) + len(a) / BLOCK + 4) * size
 
 
-@kernel(fastmath=REORDER)
+@kernel(_nrt=False, fastmath=REORDER)
 def _length(a: Floats, scratch: Floats) -> float:
     """||a||_1, rounded up."""
     for u in range(len(a)):
@@ -41,7 +44,7 @@ def _length(a: Floats, scratch: Floats) -> float:
     return total + error
 
 
-@kernel(fastmath=REORDER, error_model="numpy")
+@kernel(_nrt=False, fastmath=REORDER, error_model="numpy")
 def lower_end(
     x: Floats, f: Floats, lf: Floats, degrees: Floats, inverse: Floats,
     K: float, error: float, out: Floats,
@@ -78,7 +81,7 @@ def lower_end(
 def grow_forest(
     indptr: Ints, indices: Ints, weights: Floats, unit: float, place: Places,
     x: Floats, f: Floats, lf: Floats, s: float,
-) -> tuple[Places, Places, Floats]:  # fmt: skip
+) -> Forest:  # fmt: skip
     """Edges (child, parent, weight) that lead each node by a short way to one that the box holds.
 
     Parents come before their children. Where no node is held firmly, any node is the root.
@@ -106,10 +109,10 @@ def grow_forest(
         head += 1
         # Writing every neighbour and keeping only the new ones is faster than a branch.
         for k in range(np.uint32(indptr[u]), np.uint32(indptr[u + 1])):
-            v, at = np.uint32(indices[k]), np.uint32(tail)
-            queue[at], parent[at], edge[at] = v, u, k
-            tail += 1 - reached[v]
-            reached[v] = 1
+            other, at = np.uint32(indices[k]), np.uint32(tail)
+            queue[at], parent[at], edge[at] = other, u, k
+            tail += 1 - reached[other]
+            reached[other] = 1
     weight = np.empty(n)
     count = 0
     for i in range(n):
@@ -120,7 +123,7 @@ def grow_forest(
     return queue[:count], parent[:count], weight[:count]
 
 
-@kernel(error_model="numpy")
+@kernel(_nrt=False, fastmath=REORDER, error_model="numpy")
 def upper_end(
     x: Floats, f: Floats, lf: Floats, s: float, K: float, error: float,
     children: Places, parents: Places, weights: Floats, unmet: Floats, scratch: Floats,
@@ -135,15 +138,16 @@ def upper_end(
     for i in range(len(children) - 1, -1, -1):
         u, parent, w = children[i], parents[i], abs(weights[i])
         sign = math.copysign(1.0, weights[i])
-        held = (abs(f[u]) == 1) & (unmet[u] * f[u] > 0)
-        # Past the edge's weight, more flow would cost more than it saves.
-        flow = min(w, max(-w, unmet[u])) * (not held)
-        unmet[u] -= flow
-        unmet[parent] += sign * flow
-        drop = f[u] - sign * f[parent]
-        added += flow * (2 * drop + flow / w)
-        size += abs(flow) * (2 * abs(drop) + abs(flow) / w)
-        carried += abs(unmet[u]) + abs(unmet[parent])
+        # A node at the box keeps what has its own sign. Past the edge's weight, more flow would
+        # cost more than it saves.
+        side = np.trunc(f[u])
+        flow = min(w * min(1.0, 1 - side), max(-w * min(1.0, 1 + side), unmet[u]))
+        kept, passed = unmet[u] - flow, unmet[parent] + sign * flow
+        unmet[u], unmet[parent] = kept, passed
+        linear, square = 2 * flow * (f[u] - sign * f[parent]), flow * flow / w
+        added += linear + square
+        size += abs(linear) + square
+        carried += abs(kept) + abs(passed)
     energy, slip = _dot(f, lf)
     energy += added + slip + error + EPS * (len(f) + 4) * size
     whole = _length(x, scratch)

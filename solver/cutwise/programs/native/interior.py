@@ -27,6 +27,7 @@ STEP_SHARE = 0.99
 GRADIENT_STEPS = 60
 INEXACT = 0.03  # a Newton system's residual, as a share of the duality gap
 
+
 class Point(NamedTuple):
     """An iterate, or a step from one."""
 
@@ -142,7 +143,7 @@ class Newton:
     def _matrix(self, v: Floats) -> Floats:
         across, axis = self._program.across(v), self.scaling.axis
         pull = self._program.into(across + 2 * dot(axis, across) * axis)
-        return self._diagonal * v + self.scaling.stiffness * pull
+        return np.asarray(self._diagonal * v + self.scaling.stiffness * pull)
 
     def _precondition(self, r: Floats) -> Floats:
         """The factor, with the term of rank one put back by Sherman and Morrison's formula."""

@@ -2,7 +2,7 @@
 
 Nodes are grouped by colour, so that no two in a group are neighbours and a whole group can be
 updated at once. Their neighbours are stored in four lanes, which gives the processor four sums to
-work on. A *bundle* is up to four nodes with a lane each, or one node of high degree across all four.
+work on. A *bundle* is up to four nodes with a lane each, or one of high degree across all four.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -26,13 +26,14 @@ SPARE = 32
 
 
 class Lanes(NamedTuple):
-    """What a sweep reads. Weights are in `weight_unit`s."""
+    """What a sweep reads. Weights are divided by `Layout.unit`."""
 
     groups: Places  # the first bundle of each colour, and the end
     bundles: Places  # the first node of each bundle, and the end
-    rows: Places  # for each bundle, the first row of its earlier and of its later neighbours
-    neighbours: Places  # four to a row
-    weights: Floats  # beside `neighbours`; empty if all are 1
+    rows: Places  # where each bundle's earlier and later neighbours start, and the end
+    neighbours: Places  # the four lanes, interleaved
+    loads: Places  # where each bundle's weights start, and the end; it has none if all are 1
+    weights: Floats  # in the order of `neighbours`
     degrees: Floats
     inverse: Floats  # 1/degree; 0 for isolated nodes, which come last and are in no bundle
     roots: NDArray[np.float32]  # sqrt(degree)
@@ -54,20 +55,23 @@ class Layout:
 
         linked = order[: np.count_nonzero(counts)]
         groups, bundles, rows = _bundle(colour[linked], earlier[linked], counts[linked])
-        uniform = graph.weights.min() == graph.weights.max() > 0
-        self.unit = float(graph.weights[0]) if uniform else weight_unit(graph)
+        self.unit, weighted = _weighted_nodes(graph)
+        lengths = np.diff(rows[::2]) * np.logical_or.reduceat(weighted[linked], bundles[:-1])
+        loads = np.append(0, np.cumsum(lengths)).astype(np.uint32)
         neighbours = np.full(int(rows[-1]), n, np.uint32)
-        weights = np.zeros(0 if uniform else len(neighbours))
+        weights = np.zeros(int(loads[-1]))
         _fill(
             graph.indptr, graph.indices, graph.weights, order, self.place,
-            bundles, rows, neighbours, weights,
+            bundles, rows, neighbours, loads, weights,
         )  # fmt: skip
         weights /= self.unit
 
-        degrees = self.spread(counts if uniform else graph.degrees / self.unit)
+        degrees = self.spread(np.where(weighted, graph.degrees / self.unit, counts))
         inverse = 1 / np.where(degrees > 1e-300, degrees, np.inf)
         roots = np.sqrt(degrees).astype(np.float32)
-        self.lanes = Lanes(groups, bundles, rows, neighbours, weights, degrees, inverse, roots)
+        self.lanes = Lanes(
+            groups, bundles, rows, neighbours, loads, weights, degrees, inverse, roots
+        )
         # Bounds the summed rounding error of the entries of Lf, for any f in the box.
         self.error = 2 * EPS * float(((counts + 2) * degrees[self.place]).sum())
 
@@ -76,6 +80,19 @@ class Layout:
         vector = np.zeros(self.size)
         vector[self.place] = values
         return vector
+
+    def collect(self, vector: Floats) -> Floats:
+        """From the solver's order to the graph's."""
+        return _take(vector, self.place)
+
+
+@kernel()
+def _take(vector: Floats, place: Places) -> Floats:
+    # NumPy would first convert the places to its own index type.
+    values = np.empty(len(place))
+    for v in range(len(place)):
+        values[v] = vector[place[v]]
+    return values
 
 
 @kernel()
@@ -104,6 +121,20 @@ def _count_earlier(indptr: Ints, indices: Ints, colour: Ints) -> Ints:
     return earlier
 
 
+def _weighted_nodes(graph: Graph) -> tuple[float, NDArray[np.bool_]]:
+    """The unit of weight, and the nodes whose weights must be stored.
+
+    Many graphs have one weight but for a few repeated edges. Leaving it out halves the memory.
+    """
+    usual = abs(float(graph.weights[len(graph.weights) // 2]))
+    others = graph.weights != usual
+    if np.count_nonzero(others) > len(graph) / 20:
+        return weight_unit(graph), np.ones(len(graph), np.bool_)
+    weighted = np.zeros(len(graph), np.bool_)
+    weighted[graph.indices[others]] = True
+    return usual, weighted
+
+
 def _bundle(colour: Ints, earlier: Ints, counts: Ints) -> tuple[Places, Places, Places]:
     """The `groups`, `bundles` and `rows` of nodes that are already in their final order."""
     n = len(colour)
@@ -130,13 +161,14 @@ def _fill(
     bundles: Places,
     rows: Places,
     neighbours: Places,
+    loads: Places,
     weights: Floats,
 ) -> None:
     for b in range(len(bundles) - 1):
         stride = 1 if bundles[b + 1] == bundles[b] + 1 else LANES
         for lane in range(np.int64(bundles[b + 1]) - bundles[b]):
             u = order[bundles[b] + lane]
-            earlier = np.int64(rows[2 * b])+ lane
+            earlier = np.int64(rows[2 * b]) + lane
             later = np.int64(rows[2 * b + 1]) + lane
             for k in range(indptr[u], indptr[u + 1]):
                 v = place[indices[k]]
@@ -145,5 +177,5 @@ def _fill(
                 earlier += stride * is_earlier
                 later += stride * (not is_earlier)
                 neighbours[slot] = v
-                if len(weights):
-                    weights[slot] = given[k]
+                if loads[b] < loads[b + 1]:
+                    weights[slot - rows[2 * b] + loads[b]] = given[k]

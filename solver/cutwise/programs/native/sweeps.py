@@ -23,6 +23,8 @@ class Work(NamedTuple):
     f: Floats
     earlier: Floats  # the weighted sum of f over each node's earlier neighbours
     target: Floats  # where the last sweep would have put each node, but for the box
+    lf: Floats  # Lf, for the certificate
+    point: Floats  # the feasible point that the certificate makes of f
     residuals: NDArray[np.float32]  # for each recent sweep, its step times sqrt(degree)
     moves: NDArray[np.float32]  # and its result less that of the sweep before
     gram: Floats  # the inner products of the residuals
@@ -30,46 +32,65 @@ class Work(NamedTuple):
 
     @classmethod
     def empty(cls, size: int) -> "Work":
-        x, f, earlier, target = np.zeros((4, size))
-        residuals, moves = np.zeros((2, DEPTH, size), np.float32)
-        gram, notes = np.zeros((DEPTH, DEPTH)), np.zeros((2, DEPTH))
-        return cls(x, f, earlier, target, residuals, moves, gram, notes)
+        # One block, which the allocator keeps for the next solve. It would return several smaller
+        # ones to the system, and fetching their pages again takes as long as ten sweeps.
+        block = np.zeros((6 + DEPTH, size))
+        history = block[6:].view(np.float32).reshape(2, DEPTH, size)
+        return cls(
+            block[0], block[1], block[2], block[3], block[4], block[5],
+            history[0], history[1], np.zeros((DEPTH, DEPTH)), np.zeros((2, DEPTH)),
+        )  # fmt: skip
+
+
+@kernel(error_model="numpy")
+def start(lanes: Lanes, work: Work, place: Places, x: Floats, K: float) -> float:
+    """Load x. Returns the s that would spend K if each node's neighbours stayed at zero."""
+    spent = 1e-300
+    for v in range(len(x)):
+        work.x[place[v]] = x[v]
+        spent += x[v] * x[v] * lanes.inverse[place[v]]
+    for u in range(np.int64(lanes.bundles[-1]), len(x)):
+        work.f[u] = np.sign(work.x[u])
+    return math.sqrt(K) / math.sqrt(spent)
 
 
 @kernel(_nrt=False, forceinline=True, fastmath={"contract"})
 def _lane_sums(
-    neighbours: Places, weights: Floats, f: Floats, start: int, stop: int
+    lanes: Lanes, f: Floats, bundle: int, part: int
 ) -> tuple[float, float, float, float]:
+    """The four weighted sums of f over a bundle's earlier (part 0) or later (1) neighbours."""
+    neighbours, weights = lanes.neighbours, lanes.weights
+    k, stop = lanes.rows[2 * bundle + part], lanes.rows[2 * bundle + part + 1]
     a = b = c = d = 0.0
-    k = np.uint32(start)
-    stop = np.uint32(stop)
-    if len(weights):
-        while k != stop:
-            a += weights[k] * f[neighbours[k]]
-            b += weights[k + 1] * f[neighbours[k + 1]]
-            c += weights[k + 2] * f[neighbours[k + 2]]
-            d += weights[k + 3] * f[neighbours[k + 3]]
-            k = np.uint32(k+4)
-    else:
+    # Written so, the loops are not unrolled, which at their length would cost more than it saves.
+    if lanes.loads[bundle] == lanes.loads[bundle + 1]:
         while k != stop:
             a += f[neighbours[k]]
             b += f[neighbours[k + 1]]
             c += f[neighbours[k + 2]]
             d += f[neighbours[k + 3]]
-            k = np.uint32(k+4)
+            k = np.uint32(k + 4)
+    else:
+        ahead = lanes.rows[2 * bundle] - lanes.loads[bundle]
+        while k != stop:
+            j = np.uint32(k - ahead)
+            a += weights[j] * f[neighbours[k]]
+            b += weights[j + 1] * f[neighbours[k + 1]]
+            c += weights[j + 2] * f[neighbours[k + 2]]
+            d += weights[j + 3] * f[neighbours[k + 3]]
+            k = np.uint32(k + 4)
     return a, b, c, d
 
 
 @kernel(_nrt=False, fastmath={"contract"})
 def _gather(lanes: Lanes, first: int, last: int, f: Floats, earlier: Floats, later: Floats) -> None:
     """Sum f over the neighbours of some bundles' nodes. May overwrite three nodes past them."""
-    bundles, rows, neighbours, weights = lanes.bundles, lanes.rows, lanes.neighbours, lanes.weights
+    bundles = lanes.bundles
     for bundle in range(first, last):
-        u = np.int64(bundles[bundle])
-        at = 2 * np.int64(bundle)
-        a, b, c, d = _lane_sums(neighbours, weights, f, rows[at], rows[at + 1])
-        e, g, h, i = _lane_sums(neighbours, weights, f, rows[at + 1], rows[at + 2])
-        if bundles[np.int64(bundle) + 1] == u + 1:
+        u = bundles[bundle]
+        a, b, c, d = _lane_sums(lanes, f, bundle, 0)
+        e, g, h, i = _lane_sums(lanes, f, bundle, 1)
+        if bundles[bundle + 1] == u + 1:
             earlier[u], later[u] = (a + b) + (c + d), (e + g) + (h + i)
         else:
             earlier[u], earlier[u + 1], earlier[u + 2], earlier[u + 3] = a, b, c, d

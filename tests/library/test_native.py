@@ -1,0 +1,201 @@
+"""The native solver against CVXPY and exact arithmetic, and its parts against dense algebra."""
+
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numba.core import event
+
+from cutwise import Graph
+from cutwise.programs import Programs, fill, warm_up
+from cutwise.programs.attempt import Deadline
+from cutwise.programs.certificate import Certifier
+from cutwise.programs.elimination import factorise
+from cutwise.programs.gradients import conjugate_gradients
+from cutwise.programs.native import backend
+from cutwise.programs.native.interior import Interior
+from cutwise.programs.native.layout import Layout
+from cutwise.programs.native.relaxation import Relaxation, Sweeper
+from cutwise.programs.native.sweeps import product
+from tests.support import planted, real_graph
+
+
+def random_graph(rng, n, m, decades=0, negative=0.0):
+    """Has at least the edge 0-1; sparse ones have isolated nodes and several components."""
+    ends = rng.integers(n, size=(2, m))
+    weights = 10 ** rng.uniform(-decades, decades, m) * np.where(rng.random(m) < negative, -1, 1)
+    return Graph.from_edges([(0, 1, 0.7), *zip(*ends, weights, strict=True)], nodes=range(n))
+
+
+@st.composite
+def problems(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    n = draw(st.integers(2, 40))
+    graph = random_graph(
+        rng,
+        n,
+        round(n * draw(st.sampled_from([0.5, 1, 3]))),
+        decades=draw(st.sampled_from([0, 1, 6, 8])),
+        negative=draw(st.sampled_from([0, 0.1, 0.5, 1])),
+    )
+    cut = draw(st.sampled_from([0.04, 0.3, 1e-3, 1e-6, 1e-12]))
+    x = rng.choice([-0.5, 0.5], n) if draw(st.booleans()) else rng.normal(size=n)
+    x[1:] *= rng.random(n - 1) < draw(st.sampled_from([1, 0.2]))
+    return graph, 4 * cut * graph.total_weight, x
+
+
+def assert_attained(graph, K, x, answer):
+    """In exact arithmetic, f is feasible and earns at least the lower end."""
+    f = [Fraction(value) for value in answer.f]
+    pairs = graph.pairs()
+    energy = sum(
+        abs(Fraction(w)) * (f[u] - f[v] if w > 0 else f[u] + f[v]) ** 2
+        for u, v, w in zip(pairs.low, pairs.high, pairs.weights, strict=True)
+    )
+    assert energy <= K
+    assert max(map(abs, f)) <= 1
+    assert answer.lower <= sum(Fraction(a) * b for a, b in zip(x, f, strict=True)) <= answer.upper
+
+
+@settings(max_examples=120)
+@given(problems())
+def test_the_solvers_agree_within_their_gaps(problem):
+    graph, K, x = problem
+    native, other = (Programs(graph, K, solver).solve(x) for solver in ("native", "auto"))
+    assert not native.second_try
+    assert max(native.lower, other.lower) <= min(native.upper, other.upper)
+    for solution in (native, other):
+        assert solution.lower <= solution.value <= solution.upper <= solution.lower + 1e-3
+        assert_attained(graph, K, x, solution)
+
+
+@settings(max_examples=120)
+@given(problems(), st.integers(1, 12))
+def test_a_bracket_is_true_however_early_a_method_stops(problem, limit):
+    graph, K, x = problem
+    true = Programs(graph, K, "native", 1e-6).solve(x)
+    swept = Relaxation(Sweeper(graph), K, Deadline(None)).solve(x, 1e-9, limit)
+    inner = Interior(Certifier(graph, K)).solve(x, 1e-9, limit, Deadline(None))
+    for bracket in (swept, inner):
+        assert bracket.lower <= true.upper
+        assert bracket.upper >= true.lower
+        if np.isfinite(bracket.lower):
+            assert_attained(graph, K, x, bracket)
+
+
+@given(problems(), st.sampled_from([0.0, 1e-8, 1.0, 1e200, np.nan]))
+def test_the_certificate_survives_a_solver_that_returns_rubbish(problem, size):
+    graph, K, x = problem
+    rng = np.random.default_rng(0)
+    f, flow = size * rng.normal(size=len(graph)), size * rng.normal(size=graph.edges)
+    bracket = Certifier(graph, K).bracket(x, f, flow, 0)
+    assert_attained(graph, K, x, bracket)
+    assert bracket.upper >= Programs(graph, K, "native").solve(x).lower
+
+
+SHAPES = {
+    "path": lambda: Graph.from_networkx(nx.path_graph(5_000)),
+    "grid": lambda: Graph.from_networkx(nx.grid_2d_graph(60, 60)),
+    "star": lambda: Graph.from_networkx(nx.star_graph(3_000)),
+    "cliques": lambda: Graph.from_networkx(nx.barbell_graph(60, 0)),
+    "pieces": lambda: Graph.from_edges([(i, i + 1) for i in range(4_000) if i % 4 != 3]),
+    "signed": lambda: random_graph(np.random.default_rng(0), 1_000, 3_000, negative=0.1),
+    "uneven": lambda: random_graph(np.random.default_rng(0), 1_000, 3_000, decades=6),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_hard_shapes_need_no_second_try(shape):
+    graph = SHAPES[shape]()
+    rng = np.random.default_rng(1)
+    for cut, known in [(1e-4, 1), (1e-4, 0.02), (0.04, 1), (0.45, 1)]:
+        x = rng.choice([-0.5, 0.5], len(graph)) * (rng.random(len(graph)) < known)
+        K = 4 * cut * graph.total_weight
+        for half, solution in zip(
+            [0.5, -0.5], Programs(graph, K, "native").pair(x, graph.nodes[7]), strict=True
+        ):
+            x[7] = half
+            assert not solution.second_try
+            assert solution.gap <= 1e-3
+            assert solution.lower <= x @ solution.f <= solution.upper
+            assert solution.f @ graph.laplacian() @ solution.f <= K * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("name", ["polblogs", "citeseer", "cora"])
+def test_public_graphs_agree_with_cvxpy_after_few_sweeps(name):
+    graph, _ = real_graph(name)
+    x = np.random.default_rng(0).choice([-0.5, 0.5], len(graph))
+    native, cvxpy = (
+        Programs(graph, 0.16 * graph.total_weight, solver).pair(x, graph.nodes[5])
+        for solver in ("native", "cvxpy")
+    )
+    for one, other in zip(native, cvxpy, strict=True):
+        assert max(one.lower, other.lower) <= min(one.upper, other.upper)
+        assert one.iterations <= 40
+
+
+@pytest.mark.parametrize("cut", [1e-4, 0.04])
+@pytest.mark.parametrize("known", [0.05, 1])
+def test_sweeps_alone_solve_a_random_graph(monkeypatch, cut, known):
+    monkeypatch.setattr(backend, "INTERIOR_EDGES", 0)
+    graph = planted(5_000, degree=20, mixing=0.4)[0]
+    rng = np.random.default_rng(0)
+    x = rng.choice([-0.5, 0.5], len(graph)) * (rng.random(len(graph)) < known)
+    solution = Programs(graph, 4 * cut * graph.total_weight, "native").solve(x)
+    assert not solution.second_try
+    assert solution.iterations <= 60
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        Graph.from_networkx(nx.barabasi_albert_graph(300, 3, seed=0)),
+        Graph.from_networkx(nx.complete_graph(30)),
+        Graph.from_edges([(i, (7 * i + 1) % 500, 3 if i % 100 else -5) for i in range(500)]),
+        random_graph(np.random.default_rng(0), 200, 150, decades=2, negative=0.3),
+        random_graph(np.random.default_rng(0), 100, 2_000, decades=2, negative=0.3),
+    ],
+    ids=["hubs", "clique", "few weights", "sparse", "dense"],
+)
+def test_the_packed_graph_multiplies_as_the_laplacian_does(graph):
+    layout = Layout(graph)
+    f = np.random.default_rng(0).uniform(-1, 1, len(graph))
+    out, scratch = np.full((2, layout.size), np.nan)
+    product(layout.lanes, layout.spread(f), out, scratch)
+    assert layout.collect(out) * layout.unit == pytest.approx(graph.laplacian() @ f, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "shape", [nx.random_labeled_tree(60, seed=0), nx.cycle_graph(60), nx.ladder_graph(30)]
+)
+def test_elimination_is_exact_on_thin_graphs(shape):
+    rng = np.random.default_rng(0)
+    graph = Graph.from_edges([(u, v, rng.normal()) for u, v in shape.edges])
+    excess, b = rng.random(60), rng.normal(size=60)
+    expected = np.linalg.solve(graph.laplacian().toarray() + np.diag(excess), b)
+    assert factorise(graph.pairs(), excess).solve(b) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("negative", [0, 0.3])
+def test_elimination_preconditions_a_dense_uneven_graph(negative):
+    rng = np.random.default_rng(0)
+    graph = random_graph(rng, 300, 6_000, decades=3, negative=negative)
+    excess, b = np.full(300, 1e-3), rng.normal(size=300)
+    matrix = graph.laplacian().toarray() + np.diag(excess)
+    *_, (y, _) = conjugate_gradients(matrix.dot, factorise(graph.pairs(), excess).solve, b, 30)
+    assert y == pytest.approx(np.linalg.solve(matrix, b), rel=1e-6)
+
+
+def test_nothing_is_left_to_compile_after_the_warm_up(monkeypatch):
+    warm_up()
+    monkeypatch.setattr(backend, "SWEEPS", 5)
+    monkeypatch.setattr(fill, "MAX_ENTRIES", 4_000)
+    with event.install_recorder("numba:compiler_lock") as compilations:
+        for graph in (planted(100)[0], random_graph(np.random.default_rng(0), 100, 300, 2, 0.5)):
+            x = np.random.default_rng(0).choice([-1, 1], 200)[::2]
+            for solver in ("cvxpy", "native"):
+                Programs(graph, 5, solver).pair(x, 3)
+    assert not compilations.buffer
