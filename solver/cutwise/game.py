@@ -1,5 +1,6 @@
 """A session's rule and solvers on one graph, and the regret report that follows from them."""
 
+import sys
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -54,6 +55,9 @@ class Game:
         comparator_loss = max(0.0, self._comparator_loss(state))
         slack = self.rule.slack(state)
         guarantee = self.rule.relaxation.start(state) + self.rule.allowance(state) + slack
+        if settings.comparator == "experts":
+            # One run can meet this guarantee exactly, so the sums' rounding must not tip it.
+            guarantee += 4 * sys.float_info.epsilon * state.changes * len(state.graph)
         return RegretReport(
             rounds=rounds,
             labels=sum(state.class_counts),
