@@ -1,0 +1,40 @@
+"""The command line. The library is imported inside the commands, so that help comes at once."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from cutwise_service.cli.evaluate import evaluate
+from cutwise_service.cli.inspect import inspect
+from cutwise_service.cli.options import with_flag_groups
+from cutwise_service.cli.predict import predict
+from cutwise_service.cli.serve import serve
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (serve, evaluate, predict, inspect):
+    app.command()(with_flag_groups(command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"cutwise {version('cutwise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _cutwise(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Online node classification on a graph, with a regret guarantee."""
+
+
+def main() -> None:
+    app()

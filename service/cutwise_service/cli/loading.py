@@ -1,0 +1,60 @@
+"""From a command's paths and flags to a graph and its labels."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from cutwise.readers import GraphFile, match_class, read_graph, read_labels
+from cutwise.replay import one_against_rest
+from cutwise.values import shown
+from cutwise_service.cli.options import GraphFlags, LabelFlags
+from cutwise_service.cli.terminal import errors_in_words, fail, progress_bar, tell
+
+_PREFIX = "labels_"
+
+
+@dataclass(frozen=True)
+class Labelling:
+    rows: list[tuple[str, str]]
+    classes: tuple[str, ...]
+    notes: tuple[str, ...]
+    outside: int
+
+
+def load_graph(path: Path, flags: GraphFlags) -> GraphFile:
+    with errors_in_words(path), progress_bar() as show:
+        return read_graph(path, progress=show, **asdict(flags))
+
+
+def load_labelled(
+    graph_path: Path, labels_path: Path | None, reading: GraphFlags, flags: LabelFlags, seed: int
+) -> tuple[GraphFile, Labelling]:
+    if (labels_path is None) == (flags.label_attribute is None):
+        fail("Give either a LABELS file or --label-attribute.")
+    if flags.positive is not None and flags.classes:
+        fail("Give --positive or --class, not both.")
+    file = load_graph(graph_path, reading)
+    with errors_in_words(labels_path or graph_path, _PREFIX):
+        if labels_path is None:
+            labels = file.labels(str(flags.label_attribute), seed)
+        else:
+            given = asdict(flags).items()
+            options = {k.removeprefix(_PREFIX): v for k, v in given if k.startswith(_PREFIX)}
+            labels = read_labels(labels_path, file.graph, **options)
+    notes = (*file.graph.notes, *labels.notes)
+    tell(notes)
+
+    rows, classes = labels.rows, labels.classes
+    if not rows:
+        fail("No node of the graph has a label.")
+    with errors_in_words():
+        if flags.positive is not None:
+            rows, classes = one_against_rest(rows, match_class(flags.positive, classes))
+        elif flags.classes:
+            declared = {name: match_class(name, flags.classes) for name in classes}
+            rows, classes = [(node, declared[name]) for node, name in rows], tuple(flags.classes)
+    if len(classes) < 2:
+        fail(
+            f"There is only the class {shown(classes[0])}. "
+            "Declare two or more, with --class for each."
+        )
+    return file, Labelling(rows, classes, notes, labels.outside)

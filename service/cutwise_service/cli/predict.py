@@ -1,0 +1,47 @@
+"""`cutwise predict`."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cutwise_service.cli.options import GraphFlags, GraphPath, LabelFlags, LabelsPath
+
+
+def predict(
+    graph: GraphPath,
+    labels: LabelsPath = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The CSV file.", show_default="standard output"),
+    ] = None,
+    *,
+    reading: GraphFlags,
+    labelling: LabelFlags,
+) -> None:
+    """Write every unlabelled node with its likeliest class, probabilities and evidence."""
+    from cutwise import Session
+    from cutwise.export import write_scores
+    from cutwise.values import counted
+    from cutwise_service.cli.loading import load_labelled
+    from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
+
+    check_output(output, graph, labels)
+    file, known = load_labelled(graph, labels, reading, labelling, seed=0)
+    with errors_in_words(), progress_bar() as show:
+        session = Session(file.graph, classes=known.classes)
+        show("Learning the labels", 0, 2)
+        session.reveal_many(known.rows)
+        show("Scoring the other nodes", 1, 2)
+        beliefs = session.scores()
+    if output is None and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    with errors_in_words(output):
+        write_scores(output or sys.stdout, session.classes, beliefs)
+    typer.echo(
+        f"Scored {counted(len(beliefs), 'unlabelled node')} from "
+        f"{counted(len(known.rows), 'label')}.",
+        err=True,
+    )

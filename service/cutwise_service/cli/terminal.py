@@ -1,0 +1,77 @@
+"""Errors, notes and progress, on standard error."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from cutwise.errors import CutwiseError
+from cutwise_service.cli.options import GraphFlags, LabelFlags, SettingFlags
+
+_FLAGS = {each.name for group in (GraphFlags, LabelFlags, SettingFlags) for each in fields(group)}
+_SWITCHES = ("header", "comments")
+
+
+def printable(text: str) -> str:
+    """A user's text with control characters spelt out, so that it cannot drive the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        typer.echo(f"Note: {printable(note)}", err=True)
+
+
+def fail(message: str, prefix: str = "") -> NoReturn:
+    """Stop with a message, and say which flags the options that it names are."""
+    typer.echo(f"Error: {printable(message)}", err=True)
+    for name in dict.fromkeys(re.findall(r"`(\w+)`", message)):
+        if prefix + name in _FLAGS:
+            flag = "class" if name == "classes" else (prefix + name).replace("_", "-")
+            negation = f" or --no-{flag}" if name in _SWITCHES else ""
+            typer.echo(f"Here, `{name}` is --{flag}{negation}.", err=True)
+    raise typer.Exit(1)
+
+
+@contextmanager
+def errors_in_words(path: Path | None = None, prefix: str = "") -> Iterator[None]:
+    place = f"{path}: " if path else ""
+    try:
+        yield
+    except CutwiseError as error:
+        fail(f"{place}{error}", prefix)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        fail(f"{place}{error.strerror}.")
+
+
+def check_output(path: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any long work, a file that cannot or must not be written."""
+    if path is None:
+        return
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        fail(f"Cannot write {path}. Name a file in a folder that exists.")
+    if path.exists() and any(each and each.exists() and each.samefile(path) for each in inputs):
+        fail(f"{path} is one of the input files. Write to another.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A function of (stage, done, total) that draws on a terminal, and else does nothing."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage != bar.tasks[0].description:
+                bar.reset(task, description=stage)
+            bar.update(task, completed=done, total=total)
+
+        yield show

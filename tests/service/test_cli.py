@@ -1,0 +1,119 @@
+import csv
+import json
+import subprocess
+import sys
+
+import networkx as nx
+import pytest
+from typer.testing import CliRunner
+
+from cutwise_service.cli import app
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    club = nx.karate_club_graph()
+    edges = "".join(f"{u},{v},{w}\n" for u, v, w in club.edges(data="weight"))
+    labels = "".join(f"{node},{name}\n" for node, name in club.nodes(data="club"))
+    (tmp_path / "edges.csv").write_text("source,target,weight\n" + edges)
+    (tmp_path / "labels.csv").write_text("node,label\n" + labels)
+    nx.set_node_attributes(club, {node: node % 3 + 1.0 for node in club}, "third")
+    nx.write_graphml(club, tmp_path / "club.graphml")
+    return tmp_path
+
+
+def run(command, status=0):
+    result = CliRunner().invoke(app, command.split(), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def figures(command):
+    return json.loads(run(command + " --json").stdout)
+
+
+def test_inspect():
+    found = figures("inspect edges.csv")
+    assert [found[k] for k in ("nodes", "edges", "components", "signed")] == [34, 78, 1, False]
+    assert "attributes  club, third" in run("inspect club.graphml").stdout
+
+
+def test_evaluate_prints_the_report_and_repeats_under_a_seed():
+    command = "evaluate edges.csv labels.csv --rule paper --seed -3 --limit 10"
+    first, second = figures(command), figures(command)
+    assert first.pop("seconds") > 0
+    assert second.pop("seconds") > 0
+    assert first == second
+    assert (first["rounds"], first["solves"]) == (10, 20)
+    assert first["eigenvalue_bound"] == pytest.approx(19.628675)
+    assert first["accuracy"] == pytest.approx(1 - first["mistakes"] / 10)
+    assert first["settings"]["classes"] == ["Mr. Hi", "Officer"]
+
+
+def test_each_setting_has_a_flag():
+    flags = "--K 5 --solver native --solve when-needed --tolerance 0.01 --seed 4 --draws 3"
+    found = figures(f"evaluate edges.csv labels.csv {flags}")
+    given = [found["settings"][k] for k in ("K", "solver", "solve", "tolerance", "seed")]
+    assert given == [5, "native", "when-needed", 0.01, 4]
+    assert found["rademacher"]["draws"] == 3
+
+
+def test_labels_from_an_attribute_and_one_class_against_the_rest():
+    command = "evaluate club.graphml --label-attribute third --solve when-needed"
+    assert figures(command)["comparator"] == "experts"
+    found = figures(command + " --positive 1")
+    assert [each["rows"] for each in found["by_class"].values()] == [22, 12]
+
+
+def test_the_summary_and_the_report_keep_names_as_text(files):
+    (files / "odd.csv").write_text("node,label\n0,[bold]x\n1,\x1b[2Jy\n2,[bold]x\n99,[bold]x\n")
+    result = run("evaluate edges.csv odd.csv --report out.html")
+    assert "3 rounds" in result.stdout
+    assert "[bold]x" in result.stdout
+    assert "\x1b" not in result.output
+    assert "'99'" in result.stderr
+    assert "[bold]x" in (files / "out.html").read_text(encoding="utf-8")
+
+
+def test_predict_writes_every_unlabelled_node(files):
+    (files / "two.csv").write_text("node,label\n0,hi\n33,officer\n5,\n")
+    run("predict edges.csv two.csv -o scores.csv")
+    text = (files / "scores.csv").read_text()
+    rows = {row["node"]: row for row in csv.DictReader(text.splitlines())}
+    assert len(rows) == 32
+    assert (rows["5"]["label"], rows["32"]["label"]) == ("hi", "officer")
+    assert run("predict edges.csv two.csv").stdout.splitlines() == text.splitlines()
+
+
+def test_a_class_with_no_label_yet_can_be_declared(files):
+    (files / "one.csv").write_text("node,label\n0,fraud\n")
+    assert "only the class 'fraud'" in run("predict edges.csv one.csv", 1).stderr
+    assert '"p_ok","p_fraud"' in run("predict edges.csv one.csv --class ok --class fraud").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("inspect nowhere.csv", "nowhere.csv"),
+        ("inspect heavy.csv", "ine 3"),
+        ("inspect payers.csv", "--header or --no-header"),
+        ("evaluate edges.csv", "LABELS"),
+        ("evaluate edges.csv labels.csv --rule best", "guarded, minimax"),
+        ("evaluate edges.csv labels.csv --K nan", "finite"),
+        ("evaluate edges.csv labels.csv --positive nobody", "'Officer'"),
+        ("evaluate edges.csv labels.csv --report no/folder.html", "Cannot write"),
+        ("predict edges.csv labels.csv -o labels.csv", "input files"),
+    ],
+)
+def test_bad_input_gets_a_message(files, command, words):
+    (files / "heavy.csv").write_text("source,target,weight\na,b,2.5\nb,c,heavy\n")
+    (files / "payers.csv").write_text("payer,payee\na,b\nb,c\n")
+    result = run(command, 1)
+    assert words in result.stderr
+    assert not result.stdout
+
+
+def test_help_does_not_load_the_library():
+    code = "import sys, cutwise_service.cli; print({'numpy', 'fastapi'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
