@@ -19,12 +19,16 @@ from cutwise.warm import warm_up
 
 @dataclass(frozen=True)
 class Replay:
-    """`seconds` is for the rounds alone, without loading, compiling or the report."""
+    """`overruled` counts the rounds in which the guard stepped in.
+
+    `seconds` is for the rounds alone, without loading, compiling or the report.
+    """
 
     settings: Settings
     report: RegretReport
     evaluation: Evaluation
     calibration_error: float | None
+    overruled: int
     seconds: float
 
     def as_dict(self) -> dict[str, Any]:
@@ -33,6 +37,7 @@ class Replay:
             **asdict(self.report),
             **asdict(self.evaluation),
             "calibration_error": self.calibration_error,
+            "overruled": self.overruled,
             "seconds": self.seconds,
             "settings": asdict(self.settings),
         }
@@ -49,13 +54,14 @@ def replay(
         raise InvalidInput("There is no labelled node to play.")
     warm_up(session.settings)
     numbers = {name: i for i, name in enumerate(session.classes)}
-    answers, probabilities = [], array("d")
+    answers, probabilities, overruled = [], array("d"), 0
     started = time.perf_counter()
     for played, (node, label) in enumerate(rows, 1):
         prediction = session.predict(node)
         session.reveal(node, label)
         answers.append(prediction.label)
         probabilities.extend(prediction.probabilities.values())
+        overruled += prediction.overruled
         if on_round:
             on_round(played)
     seconds = time.perf_counter() - started
@@ -71,6 +77,7 @@ def replay(
         session.regret(draws),
         evaluate(session.graph, session.classes, rounds),
         session.calibration_error(),
+        overruled,
         seconds,
     )
 

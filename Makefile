@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: serve test lint benchmarks web
+
+# Flags go in ARGS: make serve ARGS="--port 9000"
+serve: $(VENV)/.installed
+	$(BIN)/cutwise serve $(ARGS)
+
+# Compiling first spares each test process from doing the same.
+test: $(VENV)/.installed-test
+	$(BIN)/python -c "from cutwise.warm import warm_up; warm_up()"
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+
+# Installs what they need. Then run one: .venv/bin/python -m benchmarks.peers
+benchmarks: $(VENV)/.installed-benchmarks
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Cutwise needs Python 3.11 or later. Try: make PYTHON=python3.12')"
+	@echo "Installing Cutwise into $(VENV); the first time takes a minute or two."
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(INSTALL) -e ".[$*]"
+	touch $@

@@ -1,0 +1,43 @@
+"""A whole round of `evaluate` against the learner alone, and the time to start."""
+
+import time
+
+from benchmarks.common import Rows, command, heading, load, play, row
+from benchmarks.datasets import files
+from cutwise import Graph
+from cutwise.rules.learner import Learner
+
+REPEATS = 3
+
+
+def learner_alone(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
+    learner = Learner(graph, len(classes))
+    numbered = [(graph.index(node), classes.index(label)) for node, label in rows]
+    started = time.perf_counter()
+    for node, label in numbered:
+        learner.assess(node)
+        learner.learn(node, label)
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    heading("graph", "classes", "learner alone, µs", "whole round, µs", "ratio", "overruled")
+    for name in ("pubmed", "facebook-pages", "github-developers"):
+        for positive in (False, True):
+            data = load(name, positive)
+            runs = [(play(*data), learner_alone(*data)) for _ in range(REPEATS)]
+            whole, alone = min(run.seconds for run, _ in runs), min(time for _, time in runs)
+            paces = (f"{seconds / len(data[1]) * 1e6:.0f}" for seconds in (alone, whole))
+            classes = "`--positive`" if positive else len(data[2])
+            row(name, classes, *paces, f"{whole / alone:.2f}", runs[0][0].overruled)
+
+    heading("command", "seconds")
+    for title, arguments in [
+        ("`cutwise --help`", ["--help"]),
+        ("`cutwise evaluate` on karate", ["evaluate", *files("karate")]),
+    ]:
+        row(title, f"{min(command(*arguments)[1] for _ in range(REPEATS)):.2f}")
+
+
+if __name__ == "__main__":
+    main()
