@@ -68,7 +68,7 @@ def _arrivals(
         before.append(np.full(len(span), slot))
         masses.append(np.outer(np.abs(weights) / edges.strengths[hub], onward[slot]))
     state, mass = np.concatenate(states), np.concatenate(masses)
-    met = (known.labels[state >> 1] >= 0) & (mass[:, FAR] + mass[:, NEAR] > 0)
+    met = (known.labels[state >> 1] >= 0) & (state >> 1 != state[0] >> 1) & mass.any(axis=1)
     return state[met], np.concatenate(before)[met], mass[met]
 
 

@@ -18,7 +18,7 @@ FAR, NEAR = 0, 1
 PLAIN, LIGHT, ROOT, RESIDUAL = range(4)
 COLUMNS = 4
 
-FEATURES = 18
+FEATURES = 20
 BUCKETS = 16  # of degrees, by powers of two
 GUESSES = 3  # classes kept of the probabilities that a node had when its label came
 

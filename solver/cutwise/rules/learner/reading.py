@@ -11,7 +11,6 @@ import numpy as np
 from cutwise.arrays import Floats, Ints
 from cutwise.jit import kernel
 from cutwise.rules.learner.layout import (
-    BUCKETS,
     COLUMNS,
     FAR,
     FEATURES,
@@ -174,7 +173,7 @@ def clear(trail: Trail, count: int) -> None:
 @inlined
 def _count(edges: Edges, known: Known, node: int, mass: float, tally: Floats, sign: int) -> None:
     """Add a labelled node to a tally."""
-    label, root = known.labels[node], 1 / math.sqrt(_degree(edges, node))
+    label, root = known.labels[node], 1 / math.sqrt(max(_degree(edges, node), 1))
     tally[sign, label, PLAIN] += mass
     tally[sign, label, LIGHT] += mass * root * root
     tally[sign, label, ROOT] += mass * root
@@ -294,7 +293,7 @@ def _walk_features(sheet: Sheet, degree: int, returned: float) -> None:
     _shares(heard[NEAR], PLAIN, near)
     _shares(heard[FAR], PLAIN, x[2])
     roots = max(_total(heard[NEAR], ROOT), TINY)
-    certainty = 0.2 * math.log(amount * degree + 0.001)
+    certainty = 0.2 * math.log(amount * degree + 0.01)
     floor = 0.08 / classes
     for c in range(classes):
         x[0, c] = far[c]
@@ -332,7 +331,7 @@ def _neighbour_features(edges: Edges, known: Known, sheet: Sheet, node: int, gai
 
 @compiled
 def _second_ring_features(edges: Edges, known: Known, sheet: Sheet, node: int, gain: float) -> None:
-    """Features 11 to 15: what kinds of node each neighbour is known to link to."""
+    """Features 11 to 17, mostly from the classes that each neighbour is known to link to."""
     x, around, degree = sheet.features, sheet.around, _degree(edges, node)
     sample = min(degree, SAMPLE)
     for i in range(sample):
@@ -343,6 +342,9 @@ def _second_ring_features(edges: Edges, known: Known, sheet: Sheet, node: int, g
         _tally_around(edges, known, other, around)
         seen = size * _total(around, ROOT) + 1
         row = 11 if known.labels[other] >= 0 else 12
+        evening = math.copysign(1 / sample, edges.weights[edge]) - share
+        if known.labels[other] >= 0:
+            x[16, known.labels[other]] += gain * evening
         for sign in range(around.shape[0]):
             pull = share * (1 - 2 * sign)
             for c in range(around.shape[1]):
@@ -351,9 +353,25 @@ def _second_ring_features(edges: Edges, known: Known, sheet: Sheet, node: int, g
                     odds = math.log(1 + size * around[sign, c, PLAIN] / (2 * sheet.prior[c]))
                     x[row, c] += gain * pull * odds
                     x[13, c] += gain * pull * odds / math.sqrt(size)
+                    x[17, c] += gain * evening * (1 - 2 * sign) * odds
                 residual = pull * size * around[sign, c, RESIDUAL]
                 x[14, c] += residual * (0.25 * gain / math.sqrt(seen))
                 x[15, c] += residual * (1 / seen)
+
+
+@compiled
+def _count_features(known: Known, sheet: Sheet, bucket: int) -> None:
+    """Features 18 and 19, from the counts of all labels; and the prior, which others use."""
+    classes, labels, in_bucket = len(sheet.prior), 0.0, 0.0
+    for c in range(classes):
+        labels += known.counts[c]
+        in_bucket += known.by_bucket[bucket, c]
+    for c in range(classes):
+        count = sheet.votes[3, c] = known.counts[c]
+        sheet.prior[c] = (count + 1) / (labels + classes)
+        sheet.features[18, c] = math.log(sheet.prior[c])
+        expected = in_bucket * count / max(labels, 1.0)
+        sheet.features[19, c] = math.log((known.by_bucket[bucket, c] + 2) / (expected + 2))
 
 
 @compiled
@@ -390,17 +408,9 @@ def assess(
     edges: Edges, known: Known, trail: Trail, sheet: Sheet, weights: Floats, node: int
 ) -> None:
     """Fill the sheet for an unlabelled node."""
-    classes, degree, labels = len(sheet.prior), _degree(edges, node), 0.0
-    for c in range(classes):
-        labels += known.counts[c]
+    degree = _degree(edges, node)
     sheet.features[:] = 0.0
-    for c in range(classes):
-        count = sheet.votes[3, c] = known.counts[c]
-        sheet.prior[c] = (count + 1) / (labels + classes)
-        sheet.features[16, c] = math.log(sheet.prior[c])
-        in_bucket = known.by_bucket[edges.buckets[node], c]
-        sheet.features[17, c] = math.log((in_bucket + 1) / (count + BUCKETS))
-
+    _count_features(known, sheet, edges.buckets[node])
     slots, _ = listen(edges, known, trail, node, sheet.heard)
     returned = trail.waiting[0, NEAR] if trail.pushed[0, NEAR] else 0.0
     clear(trail, slots)

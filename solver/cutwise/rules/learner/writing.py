@@ -19,8 +19,8 @@ from cutwise.rules.learner.layout import (
 from cutwise.rules.learner.model import Model
 
 GRAIN = 2.0**-50
-DRIFT = 0.1
-LONGEST_STEP = 4.0
+DRIFT = 0.1  # of the prior variance, regained each time the count of labels grows by a factor e
+LONGEST_STEP = 8.0  # the most by which one step may raise the log probability of its label
 
 compiled = kernel(error_model="numpy", _nrt=False)
 
