@@ -10,11 +10,11 @@ const PROMISED = { colour: "#6b54c8", stroke: "dashed" };
 const REFERENCE = { colour: "#7d8693", stroke: "dotted" };
 
 function byRound(name, title) {
-  const ticks = { maxTicksLimit: 6, maxRotation: 0, precision: 0, includeBounds: false };
+  const ticks = { maxTicksLimit: 9, maxRotation: 0, precision: 0 };
   return {
     name,
     title,
-    x: { min: 0, bounds: "data", suggestedMax: 10, ticks, title: { display: true, text: "Round" } },
+    x: { min: 0, suggestedMax: 10, ticks, title: { display: true, text: "Round" } },
     y: { beginAtZero: true, suggestedMax: 4, ticks: { maxTicksLimit: 6, precision: 0 } },
     tooltip: {
       callbacks: {
@@ -65,10 +65,11 @@ export class Curves {
 
     this.#mistakes.show(
       [line("Cutwise", "mistakes", OURS), line("Baseline", "commonest_class_mistakes", REFERENCE)],
-      "The baseline ignores the graph and answers the commonest class so far.",
+      "The baseline always answers the commonest class so far.",
     );
 
-    const regret = [line("Regret", "regret", OURS), line("Guarantee", "guarantee", PROMISED, atMost)];
+    const regret = [line("Regret", "regret", OURS)];
+    regret.push(line("Guarantee", "guarantee", PROMISED, atMost));
     if (report.eigenvalue_bound !== null) {
       regret.push(line("Eigenvalue bound", "eigenvalue_bound", REFERENCE, atMost));
     }

@@ -32,6 +32,7 @@ export const graphFile = (onChange) => ({
     { name: "node", example: "id attribute" },
     { name: "decimal", choices: ["point", "comma"] },
     ...TEXT_OPTIONS,
+    { name: "name", example: "the file’s" },
   ],
   read: (file, options) => upload("graphs/upload", file, options),
   describe: (graph) => `${graphSize(graph)}, ${counted(graph.components, "component")}.`,

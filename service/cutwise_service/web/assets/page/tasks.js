@@ -1,5 +1,7 @@
 // Ways to keep slow requests in order.
 
+const LONGEST_REST_MILLISECONDS = 3000;
+
 export const sleep = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 /** A function that runs the tasks given to it one after another. */
@@ -29,7 +31,8 @@ export function coalesced(task, rest = () => 0) {
         const started = performance.now();
         await task();
         const ended = performance.now();
-        while (performance.now() - ended < rest() * (ended - started)) await sleep(30);
+        const pause = () => Math.min(LONGEST_REST_MILLISECONDS, rest() * (ended - started));
+        while (performance.now() - ended < pause()) await sleep(30);
       }
     } finally {
       running = false;

@@ -7,9 +7,10 @@ import { layOut } from "./layout.js";
 
 const INK = "#1c2430";
 const NEGATIVE = [122, 31, 61];
-const POSITIVE = [96, 108, 128];
+const POSITIVE = [128, 138, 154];
 const LONGEST_LABEL = 28;
 const ALL_NAMED_UP_TO = 60;
+const ENDS_NAMED_UP_TO = 500;
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
@@ -39,7 +40,6 @@ export class Drawing {
       labelRenderedSizeThreshold: 11,
       maxCameraRatio: 2,
       minCameraRatio: 0.02,
-      minEdgeThickness: 0.8,
       nodeProgramClasses: {
         rimmed: createNodeBorderProgram({
           borders: [
@@ -63,42 +63,42 @@ export class Drawing {
   async prepare({ nodes, edges }) {
     const places = new Map(nodes.map((id, place) => [id, place]));
     const links = edges.map(([u, v, weight]) => [places.get(u), places.get(v), weight]);
-    const points = await layOut(nodes.length, links);
+    const { width, height } = this.#sigma.getDimensions();
+    const points = await layOut(nodes.length, links, (0.9 * width) / height);
 
     const graph = new UndirectedGraph();
     nodes.forEach((id, place) => graph.addNode(place, { id, ...points[place] }));
     for (const [u, v, weight] of links) graph.addEdge(u, v, { negative: weight < 0 });
-    const { width, height } = this.#sigma.getDimensions();
-    const radius = clamp(0.15 * Math.sqrt((width * height) / nodes.length), 2.4, 11);
+    const radius = clamp(0.17 * Math.sqrt((width * height) / nodes.length), 3.2, 11);
     const usual = 1 + (2 * links.length) / nodes.length;
     graph.updateEachNodeAttributes((place, node) => ({
       ...node,
-      radius: radius * clamp(((1 + graph.degree(place)) / usual) ** 0.25, 0.75, 1.7),
+      radius: radius * clamp(((1 + graph.degree(place)) / usual) ** 0.2, 0.9, 1.6),
     }));
 
     return () => {
       this.#graph = graph;
       this.#places = places;
       this.#sigma.setGraph(graph);
-      this.#sigma.getCamera().setState({ x: 0.5, y: 0.5, ratio: 1 });
+      this.fit();
     };
   }
 
   /** `paintOf(id)` gives a node's look. `marked` is ringed, and `paths` of ids are traced. */
   paint(paintOf, marked, paths) {
     const graph = this.#graph;
-    const named = new Set(paths.map((path) => path.at(-1)).concat(paths.map((path) => path[0])));
+    const ends = new Set(paths.flatMap((path) => [path[0], path.at(-1)]));
     graph.updateEachNodeAttributes((_, node) => {
       const { fill, rim, known } = paintOf(node.id);
       return {
         ...node,
         color: fill,
         rim,
-        size: node.radius * (known ? 1 : 0.85),
+        size: node.radius * (known ? 1 : 0.9),
         label: shortened(node.id),
-        forceLabel: graph.order <= ALL_NAMED_UP_TO || named.has(node.id),
+        forceLabel: graph.order <= (ends.has(node.id) ? ENDS_NAMED_UP_TO : ALL_NAMED_UP_TO),
         highlighted: node.id === marked,
-        zIndex: named.has(node.id) ? 2 : Number(known),
+        zIndex: ends.has(node.id) ? 2 : Number(known),
       };
     });
     this.#paintEdges(paths);
@@ -134,14 +134,14 @@ export class Drawing {
         if (!ends.includes(undefined)) traced.add(graph.edge(...ends));
       }
     }
-    const opacity = clamp(5 / Math.sqrt(graph.size), 0.06, 0.4);
+    const opacity = clamp(12 / graph.size ** 0.62, 0.025, 0.5);
     graph.updateEachEdgeAttributes((key, { negative }) => ({
       negative,
       type: negative ? "curved" : "line",
       color: traced.has(key)
         ? faded(negative ? NEGATIVE : [28, 36, 48], 0.9)
-        : faded(negative ? NEGATIVE : POSITIVE, negative ? 0.25 + opacity : opacity),
-      size: traced.has(key) ? 2 : graph.size < 500 ? 1.3 : 0.8,
+        : faded(negative ? NEGATIVE : POSITIVE, negative ? 0.3 + opacity / 2 : opacity),
+      size: traced.has(key) ? 2.6 : negative ? 2.1 : 1.7,
       zIndex: traced.has(key) ? 2 : Number(negative),
     }));
   }

@@ -3,8 +3,11 @@
 import { forceAtlas2, UndirectedGraph } from "../vendor/graphology.js";
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const MOST_STRETCH = 1.9;
 
-onmessage = ({ data: { count, edges } }) => {
+const mean = (list, value) => list.reduce((sum, each) => sum + value(each), 0) / list.length;
+
+onmessage = ({ data: { count, edges, aspect } }) => {
   const graph = new UndirectedGraph();
   for (let node = 0; node < count; node++) {
     const [radius, angle] = [10 * Math.sqrt(node + 0.5), node * GOLDEN_ANGLE];
@@ -25,12 +28,11 @@ onmessage = ({ data: { count, edges } }) => {
       strongGravityMode: true,
     },
   });
-  postMessage(lyingFlat(graph.mapNodes((_, { x, y }) => ({ x, y }))));
+  postMessage(filling(lyingFlat(graph.mapNodes((_, { x, y }) => ({ x, y }))), aspect));
 };
 
 /** The points, centred and turned so that their longest spread runs across the screen. */
 function lyingFlat(points) {
-  const mean = (list, value) => list.reduce((sum, point) => sum + value(point), 0) / list.length;
   const [midX, midY] = [mean(points, ({ x }) => x), mean(points, ({ y }) => y)];
   const centred = points.map(({ x, y }) => ({ x: x - midX, y: y - midY }));
   const twice = Math.atan2(
@@ -39,4 +41,17 @@ function lyingFlat(points) {
   );
   const [cos, sin] = [Math.cos(twice / 2), Math.sin(twice / 2)];
   return centred.map(({ x, y }) => ({ x: x * cos + y * sin, y: y * cos - x * sin }));
+}
+
+/** Centred points with the stragglers drawn in, stretched towards a pane of this shape. */
+function filling(points, aspect) {
+  const drawnIn = (values) => {
+    const spread = Math.sqrt(mean(values, (value) => value * value)) || 1;
+    return values.map((value) => spread * Math.tanh(value / (2.5 * spread)));
+  };
+  const extent = (values) => Math.max(...values) - Math.min(...values) || 1;
+  const [xs, ys] = [drawnIn(points.map(({ x }) => x)), drawnIn(points.map(({ y }) => y))];
+  const wanted = (aspect * extent(ys)) / extent(xs);
+  const stretch = Math.min(MOST_STRETCH, Math.max(1 / MOST_STRETCH, wanted));
+  return xs.map((x, i) => ({ x: x * stretch, y: ys[i] }));
 }

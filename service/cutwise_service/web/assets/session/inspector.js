@@ -12,6 +12,7 @@ export class Inspector {
   #session;
   #picture;
   #node = null;
+  #labelShown;
   #update;
   #act = oneAtATime((command) => {
     clearError();
@@ -29,6 +30,7 @@ export class Inspector {
   /** Show a node, or with null the overview. */
   open(node) {
     this.#node = node;
+    this.#labelShown = undefined;
     this.#picture.goTo(node);
     byId("overview").hidden = node !== null;
     byId("node").hidden = node === null;
@@ -42,10 +44,14 @@ export class Inspector {
     const belief = await this.#session.explain(node);
     if (node !== this.#node) return;
     this.#picture.trace(belief?.reasons ?? []);
-    if (!belief) return this.#fill(this.#labelled(node));
+    const label = this.#session.labels.get(node);
+    // Other rounds change nothing about a known label, and a redraw would close what is open.
+    if (!belief && label !== this.#labelShown) this.#fill(this.#labelled(node));
+    this.#labelShown = label;
+    if (!belief) return;
 
     const { classes, playing } = this.#session;
-    const give = (label) => this.#act(() => this.#session.play(node, label));
+    const give = (truth) => this.#act(() => this.#session.play(node, truth));
     const rule = h("section", { id: "prediction" }, h("h3", {}, "Prediction"));
     const waiting = hint(playing ? "Pause to solve for this node." : "Solving…");
     rule.append(waiting);
@@ -89,7 +95,7 @@ export class Inspector {
           { className: "figures programs" },
           figure("Val+", programs.val_plus),
           figure("Val−", programs.val_minus),
-          figure("q", programs.q),
+          figure("q from the two", programs.q),
         ),
       hint(
         programs

@@ -2,7 +2,7 @@
 export function onShortcut(actionFor) {
   addEventListener("keydown", (event) => {
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.closest("input, textarea, select, dialog")) return;
+    if (event.target.closest("input, textarea, dialog")) return;
     const action = actionFor(event.key.toLowerCase());
     if (!action) return;
     event.preventDefault();

@@ -52,7 +52,7 @@ export function reasonList(classes, { evidence, reasons }, onPick) {
       "li",
       {},
       onPick ? nodeButton(node, onPick) : h("span", { className: "name" }, node),
-      !supports && h("span", { className: "hint" }, "counts against"),
+      !supports && h("span", { className: "hint" }, "against"),
       classTag(classes, label),
       h("span", { className: "share" }, chance(share)),
     );

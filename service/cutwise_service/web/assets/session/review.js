@@ -12,7 +12,7 @@ import {
 // S and U are taken, by skip and undo.
 const CLASS_KEYS = [..."1234567890abcdefghijklmnopqrtvwxyz"];
 const LEASE_SECONDS = 600;
-const UP_NEXT = 5;
+const UP_NEXT = 4;
 const REASONS = 3;
 
 /** A name for this tab, by which it finds its leases again after a reload. */

@@ -30,7 +30,8 @@ export async function begin(settings, { rows, history }) {
 /** Returns a function that puts a stored graph into the form. */
 export function enableSetup() {
   const graph = new FileField(byId("graph-file"), graphFile(graphChanged));
-  const labels = new FileField(byId("label-file"), labelFile(() => graph.result?.id, labelsChanged));
+  const graphId = () => graph.result?.id;
+  const labels = new FileField(byId("label-file"), labelFile(graphId, labelsChanged));
 
   function graphChanged() {
     byId("setup-rest").hidden = !graph.result;
@@ -47,6 +48,9 @@ export function enableSetup() {
   const start = oneAtATime(async () => {
     const settings = { graph: graph.result.id, ...chosenSettings() };
     if (!labels.result) return begin(settings, {});
+    // A class name may itself hold a line break.
+    const { classes } = labels.result;
+    if (byId("classes").value === classes.join("\n")) settings.classes = classes;
     checkClasses(labels.result, settings.classes);
     const played = byId("setup").elements.use.value === "play";
     await begin(settings, played ? { rows: labels.result.labels } : { history: labels });

@@ -32,14 +32,15 @@ export async function showStored(useGraph) {
     );
   }
 
-  showList("sessions", "Sessions", sessions, ({ id, graph, classes, rule, created }) =>
-    row(
+  showList("sessions", "Sessions", sessions, ({ id, graph, classes, rule, created }) => {
+    const when = WHEN.format(new Date(created));
+    return row(
       h("a", { className: "name", href: sessionAddress(id) }, names.get(graph) ?? graph),
-      `${WHEN.format(new Date(created))} · ${counted(classes.length, "class", "classes")} · ${rule}`,
+      `${when} · ${counted(classes.length, "class", "classes")} · ${rule}`,
       "Delete this session and all its labels for good?",
       () => remove(sessionPath(id)).then(() => forgetScript(id)),
-    ),
-  );
+    );
+  });
   showList("graphs", "Graphs", graphs, (graph) => {
     const opener = { type: "button", className: "link name", onclick: () => useGraph(graph) };
     return row(
