@@ -149,6 +149,17 @@ def test_sweeps_alone_solve_a_random_graph(monkeypatch, cut, known):
     assert solution.iterations <= 60
 
 
+def test_few_labels_that_only_just_bind_take_few_sweeps():
+    graph = planted(2_000, degree=20, mixing=0.4)[0]
+    rng = np.random.default_rng(0)
+    labels, rank = rng.choice([-0.5, 0.5], 2_000), rng.permutation(2_000)
+    programs = Programs(graph, 0.16 * graph.total_weight, "native")
+    solutions = [programs.solve(labels * (rank < known)) for known in range(120, 240, 2)]
+    assert solutions[0].upper == 60
+    assert solutions[-1].upper < 119
+    assert max(solution.iterations for solution in solutions) <= 80
+
+
 @pytest.mark.parametrize(
     "graph",
     [

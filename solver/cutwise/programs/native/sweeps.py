@@ -187,6 +187,28 @@ def _mix(work: Work, shares: Floats, slot: int) -> None:
 
 
 @kernel(error_model="numpy")
+def _extrapolate(work: Work, K: float, s: float, age: int) -> float:
+    """Move f to where the next sweep starts, and return that sweep's s."""
+    asked, log_s = work.notes[0], work.notes[1]
+    new, old = (age - 1) % DEPTH, (age - 2) % DEPTH
+    shares = _shares(work.gram, min(age, DEPTH))
+    change = -math.log(s)
+    for j in range(DEPTH):
+        change += shares[j] * log_s[j]
+    # While the box holds every node that x pulls on, as with few labels, the energy does not answer
+    # to s and mixing has no slope to follow. Cross such a plateau in growing strides.
+    settled = work.gram[new, new] < 1.5 * K * asked[new] ** 2
+    if age > 1 and settled and abs(asked[new] - asked[old]) < 0.05 * abs(asked[new]):
+        way = math.copysign(1.0, asked[new])
+        stride = way * (math.log(s) - (log_s[old] - asked[old]))
+        change = way * max(abs(asked[new]), 3 * stride)
+        for j in range(DEPTH):
+            shares[j] = j == new
+    _mix(work, shares, new)
+    return s * math.exp(min(MAX_LOG_STEP, max(-MAX_LOG_STEP, change)))
+
+
+@kernel(error_model="numpy")
 def iterate(
     lanes: Lanes, work: Work, K: float, s: float, age: int, limit: int, goal: float
 ) -> tuple[float, int, float]:
@@ -199,12 +221,7 @@ def iterate(
     sweeps, guess = 0, math.inf
     while sweeps < limit and not guess <= goal:
         if age:
-            shares = _shares(gram, min(age, DEPTH))
-            _mix(work, shares, (age - 1) % DEPTH)
-            change = -math.log(s)
-            for j in range(DEPTH):
-                change += shares[j] * log_s[j]
-            s *= math.exp(min(1.0, max(-1.0, change)))
+            s = _extrapolate(work, K, s, age)
         slot = age % DEPTH
         energy = max(_sweep(lanes, work, s, slot), 1e-9 * K)
         # The energy grows about as s^2.
