@@ -29,15 +29,18 @@ def influences(
         return []
     nodes = states >> 1
     mass[:, FAR] /= edges.indptr[nodes + 1] - edges.indptr[nodes]
-    # Each walk has an equal say, unless its mass has faded to nothing on the way.
-    shares = (mass / np.maximum(mass.sum(axis=0), np.finfo(float).tiny)).sum(axis=1)
+    # Each walk has an equal say, unless NEAR has faded to nothing on the way.
+    far, near = mass[:, FAR], mass[:, NEAR]
+    shares = far / far.sum() + near / max(near.sum(), reading.TINY)
     labelled, group = np.unique(nodes, return_inverse=True)
     totals = np.bincount(group, shares)
     against = np.bincount(group, shares * (states & 1)) > totals / 2
+    heaviest = np.argsort(-totals, kind="stable")[:limit]
 
     # A label's path is that of its heaviest arrival with the sign that prevails.
-    order = np.lexsort((-shares, (states & 1) != against[group], group))
-    best = order[np.searchsorted(group[order], np.arange(len(labelled)))]
+    fitting = np.flatnonzero(np.isin(group, heaviest) & ((states & 1) == against[group]))
+    fitting = fitting[np.argsort(shares[fitting], kind="stable")]
+    last_slot = dict(zip(group[fitting].tolist(), before[fitting].tolist(), strict=True))
     total = totals.sum()
     return [
         Influence(
@@ -45,9 +48,9 @@ def influences(
             label=int(known.labels[labelled[i]]),
             share=float(totals[i] / total),
             supports=not against[i],
-            path=(*_path(trail, before[best[i]]), int(labelled[i])),
+            path=(*_path(trail, last_slot[i]), int(labelled[i])),
         )
-        for i in np.argsort(-totals, kind="stable")[:limit]
+        for i in heaviest.tolist()
     ]
 
 
@@ -55,21 +58,32 @@ def _arrivals(
     edges: Edges, known: Known, trail: Trail, count: int, faint: float
 ) -> tuple[Ints, Ints, Floats]:
     """Where mass met a label: the state, the slot that it came from, and each walk's mass."""
-    states, before = [trail.states[:count]], [trail.parents[:count]]
-    masses = [trail.waiting[:count] + trail.pushed[:count]]
     onward = np.zeros((count, 2))
     reading.last_steps(edges, known, trail, count, faint, onward)
-    for slot in np.flatnonzero(onward[:, FAR]):
-        hub, odd = divmod(int(trail.states[slot]), 2)
-        span = np.arange(edges.indptr[hub], edges.indptr[hub + 1])
-        span = span[known.labels[edges.indices[span]] >= 0]
-        weights = edges.weights[span]
-        states.append(2 * edges.indices[span] + (odd ^ (weights < 0)))
-        before.append(np.full(len(span), slot))
-        masses.append(np.outer(np.abs(weights) / edges.strengths[hub], onward[slot]))
-    state, mass = np.concatenate(states), np.concatenate(masses)
-    met = (known.labels[state >> 1] >= 0) & (state >> 1 != state[0] >> 1) & mass.any(axis=1)
-    return state[met], np.concatenate(before)[met], mass[met]
+    slots, spokes = _spokes(edges, trail, np.flatnonzero(onward[:, FAR]))
+    labelled = np.flatnonzero(known.labels[edges.indices[spokes]] >= 0)
+    slots, spokes = slots[labelled], spokes[labelled]
+    hubs, weights = trail.states[slots], edges.weights[spokes]
+    beyond = 2 * edges.indices[spokes] + ((hubs & 1) ^ (weights < 0))
+    shares = np.abs(weights) / edges.strengths[hubs >> 1]
+
+    states = np.concatenate([trail.states[:count], beyond])
+    before = np.concatenate([trail.parents[:count], slots])
+    direct = trail.waiting[:count] + trail.pushed[:count]
+    mass = np.concatenate([direct, shares[:, None] * onward.take(slots, axis=0)])
+    nodes = states >> 1
+    met = (
+        (known.labels[nodes] >= 0) & (nodes != trail.states[0] >> 1) & (mass[:, FAR] > reading.TINY)
+    )
+    return states[met], before[met], mass.compress(met, axis=0)
+
+
+def _spokes(edges: Edges, trail: Trail, slots: Ints) -> tuple[Ints, Ints]:
+    """Every edge of the nodes in `slots`: the slot that it leaves, and its place in the CSR."""
+    nodes = trail.states[slots] >> 1
+    first, degrees = edges.indptr[nodes], edges.indptr[nodes + 1] - edges.indptr[nodes]
+    offsets = np.repeat(first - (np.cumsum(degrees) - degrees), degrees)
+    return np.repeat(slots, degrees), offsets + np.arange(len(offsets))
 
 
 def _path(trail: Trail, slot: int) -> list[int]:

@@ -222,7 +222,7 @@ def _gather(
 def listen(edges: Edges, known: Known, trail: Trail, node: int, heard: Floats) -> tuple[int, float]:
     """Walk from a node and fill `heard`. Return the count of slots, and the mass counted faint."""
     count = _walk(edges, known, trail, node)
-    if _gather(edges, known, trail, count, FAINT, heard):
+    if _gather(edges, known, trail, count, FAINT, heard) or not known.counts.any():
         return count, FAINT
     count = _seek(edges, known, trail, count)
     _gather(edges, known, trail, count, 0.0, heard)
