@@ -41,11 +41,11 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=lifespan,
-        generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
     for module in (rounds, sessions, graphs, labels, review, reports, log, monitoring):
-        app.include_router(module.router)
+        # `include_router` would build each route again, during the first request.
+        app.router.routes.extend(module.router.routes)
     problems.install(app)
     openapi.install(app, has_key=settings.api_key is not None)
     explorer.install(app)

@@ -30,6 +30,7 @@ def install(app: FastAPI, has_key: bool) -> None:
         for unused in ("HTTPValidationError", "ValidationError"):
             components["schemas"].pop(unused, None)
         components["schemas"]["Problem"] = TypeAdapter(Problem).json_schema()
+        _describe_tuples_as_lists(components["schemas"])
         if has_key:
             components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         for path, operations in document["paths"].items():
@@ -41,3 +42,15 @@ def install(app: FastAPI, has_key: bool) -> None:
         return document
 
     app.openapi = complete  # type: ignore[method-assign]
+
+
+def _describe_tuples_as_lists(part: Any) -> None:
+    """Not every tool reads `prefixItems` in a reply: Schemathesis, for one, does not."""
+    if not isinstance(part, dict):
+        return
+    if "prefixItems" in part and part["minItems"] == part["maxItems"]:
+        cells = part.pop("prefixItems")
+        kinds = [cell for place, cell in enumerate(cells) if cell not in cells[:place]]
+        part["items"] = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    for inner in part.values():
+        _describe_tuples_as_lists(inner)

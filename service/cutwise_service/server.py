@@ -3,7 +3,9 @@
 import gc
 import logging
 import os
+import signal
 import socket
+import sys
 from typing import Any
 
 import uvicorn
@@ -34,6 +36,9 @@ def run(settings: ServerSettings) -> None:
     """Serve until SIGTERM or SIGINT, and then finish the requests in flight."""
     # The port is taken now, so that a refusal is quick, but it answers only after the warm-up.
     with _bind(settings) as listener:
+        # uvicorn takes these over while it serves, and raises them again once it has finished.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: sys.exit(0))
         logs.configure(settings.log_level)
         log.info("Starting. The first start after an install compiles the solver.")
         app = create_app(settings)

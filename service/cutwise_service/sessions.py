@@ -1,9 +1,12 @@
 """Running a command on a stored session. What is in memory is only a cache of its log."""
 
 import logging
+import math
 import random
+import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -22,7 +25,12 @@ from cutwise_service.store.sessions import SessionRecord, SessionStore
 
 T = TypeVar("T")
 
-ATTEMPTS = 40
+ATTEMPTS = 12
+
+_CONTESTED = (
+    "Other replicas keep writing to this session first. Try again, or send all of its requests "
+    "to one replica."
+)
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +41,13 @@ class _Loaded:
     journal: StoredJournal
     allowance: Allowance
     saved: int  # the length of the log at the last snapshot known here
+    wrote_at: float = -math.inf
+    overtaken_at: float = -math.inf
+
+    def probably_current(self) -> bool:
+        """Whether this replica is the one that writes, so that asking first would be a waste."""
+        now = time.monotonic()
+        return now - self.wrote_at < 1 and now - self.overtaken_at > 10
 
 
 class Sessions:
@@ -53,6 +68,7 @@ class Sessions:
         self._cache = cache
         self._metrics = metrics
         self._solvers = Solvers(settings, metrics)
+        self._name = secrets.token_hex(8)
 
     def create(self, graph: str, settings: Settings) -> SessionRecord:
         return self.store.add(settings, settings.on(self._graphs.get(graph), 0, time.time()))
@@ -62,60 +78,90 @@ class Sessions:
         self._cache.drop(("session", id))
 
     def journal(self, id: str) -> StoredJournal:
-        return StoredJournal(self._database, id, self._graphs.get)
+        return StoredJournal(self._database, id, self._graphs.get, self._name)
 
     def run(self, id: str, command: Callable[[Session], T]) -> T:
-        """Catch up and run `command`, and again for as long as another replica writes first."""
+        """Run `command` on the whole log, and again for as long as another replica writes first."""
+        loaded: _Loaded | None = self._cache.get(("session", id))
+        hopeful = loaded is not None and loaded.probably_current()
+        if loaded is None or not hopeful:
+            loaded = self._caught_up(id, loaded) if loaded else self._load(id)
+        loaded.allowance.renew()
+        seconds = 0.0
         for attempt in range(ATTEMPTS):
-            try:
-                return self._attempt(id, command, first=attempt == 0)
-            except Overtaken:
-                self._metrics.conflicts.inc()
-                time.sleep(random.uniform(0, 0.001 * attempt))
-        raise Unavailable(
-            f"Other replicas wrote to the session first, {ATTEMPTS} times in a row. "
-            "Try again, or send this session's requests to one replica."
-        )
+            with self._reserved(loaded.journal, seconds) if attempt > 1 else nullcontext():
+                began = time.monotonic()
+                if attempt:
+                    loaded, hopeful = self._caught_up(id, loaded), False
+                try:
+                    return self._attempt(id, loaded, command, hopeful)
+                except Overtaken:
+                    loaded.overtaken_at = time.monotonic()
+                    self._metrics.conflicts.inc()
+                    seconds = 1 + 3 * (loaded.overtaken_at - began)
+        raise Unavailable(_CONTESTED)
 
-    def _attempt(self, id: str, command: Callable[[Session], T], first: bool) -> T:
-        loaded = self._current(id)
-        if first:
-            loaded.allowance.renew()
-        graph = loaded.session.graph
+    @contextmanager
+    def _reserved(self, journal: StoredJournal, seconds: float) -> Iterator[None]:
+        """Without this, a stream of quick commands on another replica would starve a slow one."""
+        deadline = time.monotonic() + self._settings.database_seconds
+        while not journal.reserve(seconds):
+            journal.length()  # raises if the session is gone
+            if time.monotonic() > deadline:
+                raise Unavailable(_CONTESTED)
+            time.sleep(random.uniform(0.002, 0.02))
         try:
-            result = command(loaded.session)
-        except (CutwiseError, Overtaken):
+            yield
+        finally:
+            with suppress(DatabaseFailed):  # it then runs out by itself
+                journal.end_reservation()
+
+    def _attempt(
+        self, id: str, loaded: _Loaded, command: Callable[[Session], T], hopeful: bool
+    ) -> T:
+        """A commit proves that the log was as the command saw it. Any other end has to ask."""
+        session = loaded.session
+        graph, length = session.graph, session.log_length
+        self._graphs.touch(graph)
+        try:
+            result = command(session)
+        except (Overtaken, Unavailable):
+            raise
+        except CutwiseError:
+            if hopeful and loaded.journal.length() != length:
+                raise Overtaken from None
             raise
         except BaseException:
             self._cache.drop(("session", id))  # it may hold half of an event
             raise
-        if loaded.session.graph is not graph:
-            self._keep(id, loaded)
-        self._save_if_due(id, loaded)
+        if session.log_length > length:
+            loaded.wrote_at = time.monotonic()
+            if session.graph is not graph:
+                self._keep(id, loaded)
+            self._save_if_due(id, loaded)
+        elif hopeful and loaded.journal.length() != length:
+            raise Overtaken
         return result
 
-    def _current(self, id: str) -> _Loaded:
+    def _caught_up(self, id: str, loaded: _Loaded) -> _Loaded:
         """The session with every event that any replica has committed."""
-        loaded: _Loaded | None = self._cache.get(("session", id))
-        if loaded is None:
-            return self._load(id)
         try:
             behind = loaded.journal.length() - loaded.session.log_length
             if behind == 0:
-                self._graphs.touch(loaded.session.graph)
                 return loaded
-            # Far behind, a snapshot is quicker; ahead, the database was put back.
-            if not 0 < behind <= 2 * self._settings.snapshot_events:
-                self._cache.drop(("session", id))
-                return self._load(id)
-            loaded.session.catch_up()
+            if 0 < behind <= 2 * self._settings.snapshot_events:
+                loaded.overtaken_at = time.monotonic()
+                loaded.session.catch_up()
+                self._keep(id, loaded)
+                return loaded
         except DatabaseFailed:
             raise
         except BaseException:
             self._cache.drop(("session", id))
             raise
-        self._keep(id, loaded)
-        return loaded
+        # Far behind, a snapshot is quicker; ahead, the database was put back to an earlier state.
+        self._cache.drop(("session", id))
+        return self._load(id)
 
     def _load(self, id: str) -> _Loaded:
         settings = self.store.record(id).settings

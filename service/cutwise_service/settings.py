@@ -18,8 +18,8 @@ class ServerSettings(BaseSettings):
     )
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
-    database: str | None = Field(None, repr=False)
+    port: int = Field(default=8000, ge=0, le=65535)
+    database: str | None = Field(default=None, repr=False)
     api_key: SecretStr | None = None
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -33,6 +33,7 @@ class ServerSettings(BaseSettings):
     max_body_bytes: PositiveInt = 256 << 20
     max_upload_bytes: PositiveInt = 2 << 30
     max_unpacked_bytes: PositiveInt = DEFAULT_LIMITS.max_unpacked_bytes
+    max_unpack_ratio: PositiveInt = DEFAULT_LIMITS.max_unpack_ratio
     max_nodes: PositiveInt = DEFAULT_LIMITS.max_nodes
     max_edges: PositiveInt = DEFAULT_LIMITS.max_edges
     max_id_length: PositiveInt = DEFAULT_LIMITS.max_id_length
@@ -42,8 +43,8 @@ class ServerSettings(BaseSettings):
     max_draws: PositiveInt = 10_000
     max_solve_seconds: Seconds = 300
     max_running_solves: PositiveInt = 8
-    max_waiting_solves: int = Field(64, ge=0)
-    max_waiting_requests: int = Field(256, ge=0)
+    max_waiting_solves: int = Field(default=64, ge=0)
+    max_waiting_requests: int = Field(default=256, ge=0)
 
     @field_validator("allowed_hosts", mode="before")
     @classmethod

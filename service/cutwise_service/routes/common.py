@@ -19,11 +19,13 @@ PAGE_SIZE = 100
 GraphId = Annotated[str, Path(openapi_examples={"built in": {"value": "karate"}})]
 SessionId = Annotated[str, Path(openapi_examples={"the newest": {"value": "my-session"}})]
 Cursor = Annotated[str | None, Query(description="The `cursor` of the page before.")]
-Limit = Annotated[int, Query(ge=1, description="The most items to give.")]
+Limit = Annotated[int | None, Query(ge=1, description="The most items to give.")]
 
 
 def router(tag: str) -> APIRouter:
-    return APIRouter(tags=[tag], route_class=StrictRoute)
+    return APIRouter(
+        tags=[tag], route_class=StrictRoute, generate_unique_id_function=lambda route: route.name
+    )
 
 
 def service_of(request: Request) -> Service:
@@ -34,6 +36,13 @@ def service_of(request: Request) -> Service:
 def reply(result: Any, status: int = 200) -> Response:
     """The library's results are already checked, so they skip the response model."""
     return Response(msgspec.json.encode(result), status, media_type="application/json")
+
+
+def page_size(service: Service, limit: int | None, default: int = PAGE_SIZE) -> int:
+    if limit is None:
+        return min(default, service.settings.max_batch)
+    service.settings.check("max_batch", limit, "as its `limit`")
+    return limit
 
 
 def position(cursor: str | None) -> int:

@@ -44,14 +44,12 @@ async def upload_graph(request: Request, form: Annotated[GraphUpload, File()]) -
 
 
 @router.get("/v1/graphs", response_model=Page[GraphSummary])
-async def list_graphs(
-    request: Request, cursor: Cursor = None, limit: Limit = common.PAGE_SIZE
-) -> Response:
+async def list_graphs(request: Request, cursor: Cursor = None, limit: Limit = None) -> Response:
     """The stored graphs, oldest first."""
     service, after = service_of(request), common.position(cursor)
-    service.settings.check("max_batch", limit, "as its `limit`")
-    found = await service.workers.run(lambda: service.graphs.store.page(after, limit + 1))
-    return reply(common.page_of(found, limit))
+    size = common.page_size(service, limit)
+    found = await service.workers.run(lambda: service.graphs.store.page(after, size + 1))
+    return reply(common.page_of(found, size))
 
 
 @router.get("/v1/graphs/{id}", response_model=GraphSummary)

@@ -43,20 +43,20 @@ async def upload_labels(
 
 @router.get("/v1/sessions/{id}/labels", response_model=Page[KnownLabel])
 async def list_labels(
-    request: Request, id: SessionId, cursor: Cursor = None, limit: Limit = common.PAGE_SIZE
+    request: Request, id: SessionId, cursor: Cursor = None, limit: Limit = None
 ) -> Response:
     """The current labels, in the order of their nodes' ids as text."""
     service, start = service_of(request), common.position(cursor)
-    service.settings.check("max_batch", limit, "as its `limit`")
+    size = common.page_size(service, limit)
 
     def command(session: Session) -> Response:
         graph, found = session.graph, dict[str, str]()
         for first in range(start, len(graph), _NODES_PER_LOOK):
             found |= session.labels(graph.nodes[first : first + _NODES_PER_LOOK])
-            if len(found) > limit:
+            if len(found) > size:
                 break
         rows = [(graph.index(row[0]) + 1, KnownLabel(*row)) for row in found.items()]
-        return reply(common.page_of(rows, limit))
+        return reply(common.page_of(rows, size))
 
     return await service.command(id, command)
 

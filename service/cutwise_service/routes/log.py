@@ -19,15 +19,15 @@ _JSON_LINES = "application/x-ndjson"
 
 @router.get("/v1/sessions/{id}/events", response_model=Page[LoggedEvent])
 async def list_events(
-    request: Request, id: SessionId, cursor: Cursor = None, limit: Limit = common.PAGE_SIZE
+    request: Request, id: SessionId, cursor: Cursor = None, limit: Limit = None
 ) -> Response:
     """The session's events in order. Here a cursor is the `number` of the first event to give."""
     service, start = service_of(request), common.position(cursor)
-    service.settings.check("max_batch", limit, "as its `limit`")
+    size = common.page_size(service, limit)
 
     def read() -> Response:
         length = service.sessions.store.record(id).events
-        stop = min(length, start + limit)
+        stop = min(length, start + size)
         events = list(service.sessions.journal(id).read(start, stop))
         return reply(Page(events, str(stop) if stop < length else None))
 

@@ -19,12 +19,12 @@ async def queue(
     request: Request,
     id: SessionId,
     label: Annotated[str | None, Query(alias="class")] = None,
-    limit: Limit = 20,
+    limit: Limit = None,
 ) -> Response:
     """The unlabelled, unleased nodes most likely to be `class`, or else the least certain."""
     service = service_of(request)
-    service.settings.check("max_batch", limit, "as its `limit`")
-    return await service.command(id, lambda session: reply(Page(session.queue(label, limit))))
+    size = common.page_size(service, limit, default=20)
+    return await service.command(id, lambda session: reply(Page(session.queue(label, size))))
 
 
 @router.post("/v1/sessions/{id}/claim", response_model=Page[Lease])

@@ -24,14 +24,12 @@ async def create_session(request: Request, body: NewSession) -> Response:
 
 
 @router.get("/v1/sessions", response_model=Page[SessionSummary])
-async def list_sessions(
-    request: Request, cursor: Cursor = None, limit: Limit = common.PAGE_SIZE
-) -> Response:
+async def list_sessions(request: Request, cursor: Cursor = None, limit: Limit = None) -> Response:
     """The sessions, oldest first."""
     service, after = service_of(request), common.position(cursor)
-    service.settings.check("max_batch", limit, "as its `limit`")
-    found = await service.workers.run(lambda: service.sessions.store.page(after, limit + 1))
-    return reply(common.page_of([(n, SessionSummary.of(record)) for n, record in found], limit))
+    size = common.page_size(service, limit)
+    found = await service.workers.run(lambda: service.sessions.store.page(after, size + 1))
+    return reply(common.page_of([(n, SessionSummary.of(record)) for n, record in found], size))
 
 
 @router.get("/v1/sessions/{id}", response_model=SessionSummary)

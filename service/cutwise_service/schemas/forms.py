@@ -12,6 +12,9 @@ from cutwise.readers import FORMATS, GraphFile, Labels, read_graph, read_labels
 from cutwise.values import counted
 from cutwise_service.schemas.fields import Closed
 
+_FOR_GRAPHS_ONLY = ("format", "source", "target", "weight", "decimal")
+_FOR_LABEL_TABLES = {"header", "node", "label", "encoding", "delimiter", "comments"}
+
 
 class _GraphOptions(Closed):
     file: UploadFile
@@ -19,13 +22,23 @@ class _GraphOptions(Closed):
     header: bool | None = None
     """Whether a table's first row names its columns; else guessed."""
     source: str | None = None
-    """The column with one end of each edge."""
+    """The column with one end of each edge, by name or by number from 1."""
     target: str | None = None
     """The column with the other end."""
     weight: str | None = None
-    """The column or attribute with the weights."""
+    """The column or attribute with the weights; `none` gives every edge 1."""
     duplicates: Duplicates = "auto"
     """What rows that name the same pair come to."""
+    node: str | None = None
+    """A label table's column of ids, or the attribute that gives a graph file's ids."""
+    encoding: str | None = None
+    """Of a text file; UTF-8 by default."""
+    delimiter: str | None = None
+    """`comma`, `semicolon`, `tab`, `space` or the character; else guessed."""
+    decimal: str | None = None
+    """The decimal mark of the weights: `point` or `comma`."""
+    comments: bool | None = None
+    """Whether all lines that start with # or % are comments, or none; else guessed."""
 
     @model_validator(mode="before")
     @classmethod
@@ -46,8 +59,6 @@ class GraphUpload(_GraphOptions):
 
 
 class LabelFile(_GraphOptions):
-    node: str | None = None
-    """A label table's column of ids."""
     label: str | None = None
     """A label table's column of classes."""
     attribute: str | None = None
@@ -57,10 +68,10 @@ class LabelFile(_GraphOptions):
 
     def read_labels(self, graph: Graph, limits: Limits) -> Labels:
         if self.attribute is not None:
-            self._refuse(("node", "label"), "a label table: leave out either it or `attribute`")
+            self._refuse(("label",), "a label table: leave out either it or `attribute`")
             return _within(graph, self.read_graph(limits).labels(self.attribute, self.seed))
-        self._refuse(("format", "source", "target", "weight"), "a graph file: give `attribute` too")
-        options = self.model_dump(include={"header", "node", "label"})
+        self._refuse(_FOR_GRAPHS_ONLY, "a graph file: give `attribute` too")
+        options = self.model_dump(include=_FOR_LABEL_TABLES)
         return read_labels(
             self.file.file, graph, filename=self.file.filename, limits=limits, **options
         )

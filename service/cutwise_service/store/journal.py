@@ -1,14 +1,15 @@
 """A session's log in the database. The key (session, number) is what orders replicas' writes."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 
-from sqlalchemy import Connection, bindparam, func, select, text
+from sqlalchemy import Connection, bindparam, func, or_, select, text
 
 from cutwise import Graph
 from cutwise.events import Event, GraphSet, decode, encode
 from cutwise_service.errors import NotFound
 from cutwise_service.store.database import Database, Refused
-from cutwise_service.store.tables import events, graph_uses
+from cutwise_service.store.tables import events, graph_uses, sessions
 
 PAGE_EVENTS = 5_000
 
@@ -19,11 +20,13 @@ _RANGE = (
     .where(_OWN, events.c.number >= bindparam("start"), events.c.number < bindparam("stop"))
     .order_by(events.c.number)
 )
-# It adds nothing if the event before is missing, so a log never has a gap, even if the database
-# is put back to an earlier state under a running server.
+# It adds nothing while another writer has reserved the log, nor if the event before is missing:
+# a log never has a gap, even if the database is put back under a running server.
 _APPEND = text(
     "INSERT INTO events (session, number, body) "
-    "SELECT session, number + 1, :body FROM events WHERE session = :session AND number = :previous"
+    "SELECT session, number + 1, :body FROM events WHERE session = :session AND number = :previous "
+    "AND NOT EXISTS (SELECT 1 FROM sessions "
+    "WHERE id = :session AND reserved_by <> :writer AND reserved_until > :now)"
 )
 # pg8000 would send each row on its own. An encoded event holds no line break.
 _INSERT_LINES = text(
@@ -40,10 +43,14 @@ class Overtaken(Exception):
 class StoredJournal:
     """The library's `Journal`. No transaction stays open between two pages of a read."""
 
-    def __init__(self, database: Database, session: str, graphs: Callable[[str], Graph]) -> None:
+    def __init__(
+        self, database: Database, session: str, graphs: Callable[[str], Graph], writer: str
+    ) -> None:
+        """`writer` is a name that no other replica has."""
         self._database = database
         self._session = session
         self._graphs = graphs
+        self._writer = writer
         self.events_read = 0
         self.on_commit: Callable[[Sequence[Event]], None] = lambda batch: None
 
@@ -59,6 +66,8 @@ class StoredJournal:
             "session": self._session,
             "previous": first.number - 1,
             "body": encode(first).decode(),
+            "writer": self._writer,
+            "now": time.time(),
         }
         try:
             if not rest and not isinstance(first, GraphSet):
@@ -84,6 +93,25 @@ class StoredJournal:
                 self.length()  # raises if the session was deleted meanwhile
             self.events_read += len(rows)
             yield from (decode(body) for (body,) in rows)
+
+    def reserve(self, seconds: float) -> bool:
+        """Try to keep other writers out for a while, so that a slow command gets its turn.
+
+        It is only for fairness: the order of events never depends on it, nor on any clock.
+        """
+        now, columns = time.time(), sessions.c
+        free = or_(
+            columns.reserved_by.is_(None),
+            columns.reserved_by == self._writer,
+            columns.reserved_until <= now,
+        )
+        update = sessions.update().where(columns.id == self._session, free)
+        values = {"reserved_by": self._writer, "reserved_until": now + seconds}
+        return self._database.write(update.values(values)) > 0
+
+    def end_reservation(self) -> None:
+        own = sessions.c.id == self._session, sessions.c.reserved_by == self._writer
+        self._database.write(sessions.update().where(*own).values(reserved_by=None))
 
     def graph(self, id: str) -> Graph:
         return self._graphs(id)

@@ -49,6 +49,8 @@ sessions = Table(
     Column("id", String(32), nullable=False, unique=True),
     Column("created", Double, nullable=False),
     Column("settings", Text, nullable=False),
+    Column("reserved_by", String(32)),
+    Column("reserved_until", Double),
     sqlite_autoincrement=True,
 )
 

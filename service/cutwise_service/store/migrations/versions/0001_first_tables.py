@@ -22,6 +22,8 @@ def upgrade() -> None:
         sa.Column("id", sa.String(32), nullable=False, unique=True),
         sa.Column("created", sa.Double, nullable=False),
         sa.Column("settings", sa.Text, nullable=False),
+        sa.Column("reserved_by", sa.String(32)),
+        sa.Column("reserved_until", sa.Double),
         sqlite_autoincrement=True,
     )
     op.create_table(
