@@ -1,0 +1,84 @@
+"""What the benchmarks of the HTTP service share. They talk to loopback only."""
+
+import csv
+import http.client
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from benchmarks.datasets import files
+from tests.service import postgres
+from tests.service.server import Server
+
+DATABASES = ("sqlite", "postgresql")
+
+
+class Caller:
+    """A client on one connection. It is light, so that its own cost hides little."""
+
+    def __init__(self, url: str) -> None:
+        self._connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=600)
+
+    def post(self, path: str, **body: Any) -> Any:
+        headers = {"Content-Type": "application/json"}
+        self._connection.request("POST", path, json.dumps(body).encode(), headers)
+        reply = self._connection.getresponse()
+        text = reply.read()
+        if reply.status >= 300:
+            raise RuntimeError(f"{path}: {text.decode()}")
+        return json.loads(text)
+
+
+@contextmanager
+def serving(
+    database: str = "sqlite", kind: type[Server] = Server, **settings: Any
+) -> Iterator[Server]:
+    """A server on a new database of that kind."""
+    with TemporaryDirectory() as folder:
+        if database == "sqlite":
+            with kind(folder, **settings) as server:
+                yield server
+            return
+        if postgres.programs() is None:
+            raise SystemExit(postgres.MISSING)
+        with (
+            postgres.Postgres() as cluster,
+            kind(folder, database=cluster.new_database(), **settings) as server,
+        ):
+            yield server
+
+
+def upload(server: Server, edges: Path) -> str:
+    with edges.open("rb") as file:
+        reply = server.client.post("/v1/graphs/upload", files={"file": file})
+    return reply.raise_for_status().json()["id"]
+
+
+def new_session(server: Server, graph: str, rows: list[tuple[str, str]], **settings: Any) -> str:
+    """The path of a session with the classes of `rows`."""
+    body = {"graph": graph, "classes": sorted({label for _, label in rows}), "seed": 1, **settings}
+    reply = server.client.post("/v1/sessions", json=body)
+    return f"/v1/sessions/{reply.raise_for_status().json()['id']}"
+
+
+def read_rows(labels: Path) -> list[tuple[str, str]]:
+    with labels.open(newline="") as file:
+        return [(node, label) for node, label in csv.reader(file)][1:]
+
+
+def pubmed_rows(classes: int) -> list[tuple[str, str]]:
+    """Its three classes, or the first of them against the rest."""
+    rows = read_rows(files("pubmed")[1])
+    first = min(label for _, label in rows)
+    if classes == 3:
+        return rows
+    return [(node, "1" if label == first else "-1") for node, label in rows]
+
+
+def megabytes(server: Server, field: str = "VmRSS") -> int:
+    """The server's resident memory on Linux; VmHWM is its peak."""
+    lines = Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
+    return round(next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024)
