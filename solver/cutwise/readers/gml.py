@@ -21,7 +21,7 @@ def read(source: Source, options: Options) -> Contents:
     keys: dict[str, str] = {}
     text = "".join(_rewritten(source.text(), keys, source.limits))
     try:
-        graph = nx.parse_gml(_reported(text.split("\n"), source), label=None)
+        graph = nx.parse_gml(source.reported("Parsing", text.split("\n")), label=None)
     except (nx.NetworkXError, AttributeError, TypeError, ValueError, RecursionError) as error:
         cause = re.sub(r"at \((\d+), \d+\)", r"on line \1", str(error))[:200]
         raise InvalidInput(
@@ -41,13 +41,6 @@ def read(source: Source, options: Options) -> Contents:
 
 def _node_value(value: object) -> object:
     return None if value in ("NAN", "NaN") else value  # the missing number of NetworkX and igraph
-
-
-def _reported(lines: list[str], source: Source) -> Iterator[str]:
-    for done, line in enumerate(lines, 1):
-        if done % 50_000 == 0 or done == len(lines):
-            source.progress("Parsing", done, len(lines))
-        yield line
 
 
 def _rewritten(text: str, keys: dict[str, str], limits: Limits) -> Iterator[str]:

@@ -34,7 +34,7 @@ def read(source: Source, options: Options) -> Contents:
         network.notes.append("Read the ends of the links as places in the list of nodes.")
     for place, (id, node) in enumerate(zip(ids, nodes, strict=True), 1):
         network.add_node(id, {name: value for name, value in node.items() if name != key}, place)
-    for place, (one, other, values) in enumerate(edges, 1):
+    for place, (one, other, values) in enumerate(source.reported("Parsing", edges), 1):
         ends = (ids[one], ids[other]) if by_place else (one, other)
         network.add_edge(*ends, values, place)
     return network.finish(("name", "shared_name", "label"), serial_only=not cytoscape)

@@ -5,9 +5,9 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO, TypeAlias, cast
+from typing import BinaryIO, TypeAlias, TypeVar, cast
 
 from cutwise.errors import InvalidInput, LimitExceeded
 from cutwise.limits import Limits
@@ -15,6 +15,7 @@ from cutwise.values import shown
 
 File: TypeAlias = str | os.PathLike[str] | BinaryIO
 Progress: TypeAlias = Callable[[str, int, int], None]
+_Item = TypeVar("_Item")
 
 CHUNK_BYTES = 1 << 20
 _LONGEST_LINE = 1 << 22
@@ -64,6 +65,14 @@ class Source:
         while chunk := self.stream.read(CHUNK_BYTES):
             yield chunk
             self.progress("Reading", self.stream.tell(), self.size)
+
+    def reported(self, stage: str, items: Sequence[_Item]) -> Iterator[_Item]:
+        """The items, as a stage of progress."""
+        for done, item in enumerate(items):
+            if done % 50_000 == 0:
+                self.progress(stage, done, len(items))
+            yield item
+        self.progress(stage, len(items), len(items))
 
     def text(self) -> str:
         """All the text, with "\\n" for every kind of line end and after the last line."""
