@@ -32,7 +32,7 @@ def unlabelled(state: State, node: Name) -> int:
 
 
 def class_number(state: State, label: Name) -> int:
-    number = state.class_numbers.get(as_text(label, "A class"))
+    number = state.class_numbers.get(label if type(label) is str else as_text(label, "A class"))
     if number is None:
         known = ", ".join(map(shown, state.classes))
         raise InvalidInput(f"{shown(label)} is not a class of this session. Use one of {known}.")

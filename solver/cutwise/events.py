@@ -4,6 +4,7 @@ An event holds all that the scores and the guarantee need, so that they never de
 learner's code or on solving a program again. Lists over classes are in the declared order.
 """
 
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -96,9 +97,8 @@ Event: TypeAlias = GraphSet | Predicted | Labelled | Corrected | Leased | Releas
 _DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
 
-def encode(event: Event) -> bytes:
-    """One line of JSON in UTF-8, from which `decode` gets the same event, bit for bit."""
-    return msgspec.json.encode(event)
+# One line of JSON in UTF-8, from which `decode` gets the same event, bit for bit.
+encode: Callable[[Event], bytes] = msgspec.json.encode
 
 
 def decode(data: bytes | str) -> Event:

@@ -34,7 +34,7 @@ class MemoryJournal:
     def append(self, events: Sequence[Event]) -> None:
         if events[0].number != len(self._lines):
             raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
-        self._lines += [encode(event) for event in events]
+        self._lines += map(encode, events)
 
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
         return map(decode, self._lines[start:stop])

@@ -57,10 +57,9 @@ def replay(
     answers, probabilities, overruled = [], array("d"), 0
     started = time.perf_counter()
     for played, (node, label) in enumerate(rows, 1):
-        prediction = session.predict(node)
-        session.reveal(node, label)
+        prediction = session.play(node, label)
         answers.append(prediction.label)
-        probabilities.extend(prediction.probabilities.values())
+        probabilities.fromlist(prediction.probabilities)
         overruled += prediction.overruled
         if on_round:
             on_round(played)
@@ -69,7 +68,7 @@ def replay(
     rounds = Rounds(
         nodes=np.array([session.graph.index(node) for node, _ in rows]),
         truth=np.array([numbers[as_text(label)] for _, label in rows]),
-        answers=np.array([numbers[str(answer)] for answer in answers]),
+        answers=np.array([numbers[answer] for answer in answers]),
         probabilities=np.asarray(probabilities).reshape(len(rows), -1),
     )
     return Replay(

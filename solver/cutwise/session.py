@@ -183,6 +183,18 @@ class Session:
             scored = sum(event.prediction is not None for event in added)
             return LabelCounts(len(new), scored, len(other), len(rows) - len(new) - len(other))
 
+    def play(self, node: Name, label: Name) -> Predicted:
+        """`predict` and then `reveal`, without the cost of their replies. Gives the prediction."""
+        with self._lock:
+            state = self._state
+            index, number = decide.unlabelled(state, node), decide.class_number(state, label)
+            made = state.fresh_prediction(index)
+            if made is None:
+                (made,) = self._new_predictions([index], False)
+                self._commit([made])
+            self._commit(decide.new_labels(state, self._game, [(index, number)], self.clock()))
+            return made
+
     def withdraw(self, node: Name) -> Outcome:
         """Take a label back. Its round no longer counts, and the node can be predicted again."""
         with self._lock:
@@ -333,21 +345,21 @@ class Session:
         self, nodes: Sequence[int], programs: bool
     ) -> tuple[dict[int, Predicted], list[Predicted]]:
         """Each node's prediction for the labels as they are, and those of them that are new."""
-        state = self._state
         current, missing = {}, []
         for node in dict.fromkeys(nodes):
-            made = state.pending.get(state.graph.nodes[node])
-            if made and state.is_fresh(made[-1]):
-                current[node] = made[-1]
+            if made := self._state.fresh_prediction(node):
+                current[node] = made
             else:
                 missing.append(node)
-        if not missing:
-            return current, []
-        new = decide.predictions(
-            state, self._game, self._learner, missing, programs, self.requested.seed, self.clock()
-        )
+        new = self._new_predictions(missing, programs) if missing else []
         current.update(zip(missing, new, strict=True))
         return current, new
+
+    def _new_predictions(self, nodes: Sequence[int], programs: bool) -> list[Predicted]:
+        seed, now = self.requested.seed, self.clock()
+        return decide.predictions(
+            self._state, self._game, self._learner, nodes, programs, seed, now
+        )
 
     def _correct(self, node: int, label: int) -> None:
         number, now = self.log_length, self.clock()

@@ -67,6 +67,10 @@ class State:
         """Whether the labels and the graph are as they were when it was made."""
         return prediction.number > self.changed_at
 
+    def fresh_prediction(self, node: int) -> Predicted | None:
+        made = self.pending.get(self.graph.nodes[node])
+        return made[-1] if made and self.is_fresh(made[-1]) else None
+
     def active_leases(self, now: float) -> list[Leased]:
         return [lease for lease in self.leases.values() if lease.expires > now]
 

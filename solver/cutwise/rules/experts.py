@@ -56,6 +56,15 @@ def potential(losses: Floats, remaining: int) -> float:
     return math.log(total) / rate + rate * remaining / 8 - least
 
 
+@kernel()
+def _play_round(losses: Floats, remaining: int, *votes: float) -> float:
+    """Add to `losses` a round with these votes for its label, and give the potential's fall."""
+    before = potential(losses, remaining)
+    for expert, vote in enumerate(votes):
+        losses[expert] += 1.0 - vote
+    return before - potential(losses, remaining - 1)
+
+
 def mixture(losses: Floats, remaining: int) -> Floats:
     """The weight of each expert in the next of `remaining` rounds."""
     rate = _best_rate(losses, remaining) if len(losses) > 1 else 0.0
@@ -64,7 +73,7 @@ def mixture(losses: Floats, remaining: int) -> Floats:
 
 
 def warm_up() -> None:
-    potential(np.zeros(EXPERTS), 1)
+    _play_round(np.zeros(EXPERTS), 1, *[0.0] * EXPERTS)
     mixture(np.zeros(EXPERTS), 1)
 
 
@@ -80,20 +89,14 @@ class ExponentialWeights:
         return (strategy / strategy.sum()).tolist(), None
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
-        losses, remaining = state.scores.expert_losses, _remaining(state)
-        before = potential(np.array(losses), remaining)
+        losses, remaining = np.array(state.scores.expert_losses), _remaining(state)
         settlements = []
         for label, prediction, _ in answers:
-            after = before
+            credit = 0.0
             if prediction and prediction.votes:
-                votes = zip(losses, prediction.votes, strict=True)
-                losses, remaining = (
-                    [loss + (1.0 - vote[label]) for loss, vote in votes],
-                    remaining - 1,
-                )
-                after = potential(np.array(losses), remaining)
-            settlements.append(Settlement(before - after, 0.0))
-            before = after
+                credit = _play_round(losses, remaining, *[vote[label] for vote in prediction.votes])
+                remaining -= 1
+            settlements.append(Settlement(credit, 0.0))
         return settlements
 
     def audit(self, state: State) -> None:
