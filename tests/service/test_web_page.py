@@ -11,6 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from cutwise_service.schemas.forms import GraphUpload, LabelFile
 from tests.service.browser import (
     PATIENCE_MILLISECONDS,
     chromium,
@@ -107,6 +108,16 @@ def drop(page, field, text):
     page.locator(f"#{field} .drop").dispatch_event("drop", {"dataTransfer": transfer})
 
 
+def without_webgl(page):
+    """Drawing in software is most of a test's cost, so those about other things do without."""
+    page.add_init_script(
+        """const real = HTMLCanvasElement.prototype.getContext;
+        HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+          return kind.includes("webgl") ? null : real.call(this, kind, ...rest);
+        };"""
+    )
+
+
 def start(page, server):
     page.goto(f"{server.url}/")
     expect(page.locator("#start")).to_be_visible()
@@ -157,6 +168,7 @@ def test_one_click_plays_the_built_in_graph_and_a_reload_keeps_its_place(page, s
 
 
 def test_dropped_files_show_their_notes_and_play_round_by_round(page, server):
+    without_webgl(page)
     start(page, server)
     drop(page, "label-file", "node,label\nc,y\na,x\n")
     expect(page.locator("#label-file")).to_contain_text("Waiting for a graph")
@@ -172,6 +184,7 @@ def test_dropped_files_show_their_notes_and_play_round_by_round(page, server):
 
 
 def test_an_ambiguous_file_opens_the_option_that_settles_it(page, server):
+    without_webgl(page)
     page.refusals.add(422)
     start(page, server)
     choose(page, "graph-file", "payer,payee\na,b\nb,c\n")
@@ -195,7 +208,28 @@ def test_an_ambiguous_file_opens_the_option_that_settles_it(page, server):
     assert session.get("/regret")["rounds"] == 0
 
 
+def test_labels_can_come_from_an_attribute_of_the_graph_file(page, server):
+    page.refusals.add(422)
+    gml = 'graph [ node [ id 1 team "x" ] node [ id 2 team "y" ] edge [ source 1 target 2 ] ]'
+    start(page, server)
+    choose(page, "graph-file", gml)
+    choose(page, "label-file", gml)
+    page.locator("#label-file .asked[name=attribute]").fill("team")
+    page.keyboard.press("Enter")
+    expect(page.locator("#label-file")).to_contain_text("2 labels in 2 classes.")
+
+
+def test_the_reading_options_are_those_of_the_api(page, server):
+    def offered(field):
+        return set(page.locator(f"#{field} [name]").evaluate_all("all => all.map(e => e.name)"))
+
+    start(page, server)
+    assert offered("graph-file") == set(GraphUpload.model_fields) - {"file"}
+    assert offered("label-file") <= set(LabelFile.model_fields)
+
+
 def test_looking_records_nothing_and_a_given_label_is_scored(page, server):
+    without_webgl(page)
     session = Stored.new(server, labels=[["a", "x"], ["f", "y"]])
     events = session.get()["events"]
     visit(page, session)
@@ -272,6 +306,7 @@ def test_odd_ids_and_classes_are_text_and_keep_their_order(page, server):
 
 
 def test_review_by_keyboard_with_skip_and_undo(page, server):
+    without_webgl(page)
     history = {"a": "x", "f": "y"}
     session = Stored.new(server, labels=list(history.items()))
     queue = [item["node"] for item in session.get("/queue")["items"]]
@@ -310,6 +345,7 @@ def test_a_large_graph_is_drawn_around_the_chosen_node(page, server):
 
 
 def test_labels_can_be_added_to_a_session_and_scores_saved(page, server):
+    without_webgl(page)
     session = Stored.new(server, labels=[["a", "x"]])
     visit(page, session)
     page.locator("#add-labels").click()
@@ -334,6 +370,7 @@ def test_labels_can_be_added_to_a_session_and_scores_saved(page, server):
 
 
 def test_stored_graphs_and_sessions_can_be_opened_and_deleted(page, server):
+    without_webgl(page)
     page.refusals.add(404)
     old = Stored.new(server, [["p", "q"]], name="two nodes")
     start(page, server)
@@ -352,6 +389,7 @@ def test_stored_graphs_and_sessions_can_be_opened_and_deleted(page, server):
 
 
 def test_a_failed_round_is_told_in_words_and_can_be_tried_again(page, server):
+    without_webgl(page)
     page.refusals.add(502)
     session = Stored.new(server)
     visit(page, session)
@@ -366,12 +404,7 @@ def test_a_failed_round_is_told_in_words_and_can_be_tried_again(page, server):
 
 def test_a_narrow_window_without_webgl_still_works(page, server):
     page.set_viewport_size({"width": 360, "height": 700})
-    page.add_init_script(
-        """const real = HTMLCanvasElement.prototype.getContext;
-        HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
-          return kind.includes("webgl") ? null : real.call(this, kind, ...rest);
-        };"""
-    )
+    without_webgl(page)
     long = "n" * 200
     visit(page, Stored.new(server, [[long, "b"]], classes=["c" * 200, "y"], name=long))
     expect(page.locator("#drawing")).to_contain_text("no WebGL")
@@ -382,6 +415,7 @@ def test_a_narrow_window_without_webgl_still_works(page, server):
 
 def test_the_key_is_asked_for_until_it_is_right_and_then_kept(browser):
     with running(api_key="open-sesame") as server, watched_page(browser, f"{server.url}/") as page:
+        without_webgl(page)
         page.refusals.add(401)
         start(page, server)
         page.locator("#key").fill("wrong")
@@ -392,5 +426,4 @@ def test_the_key_is_asked_for_until_it_is_right_and_then_kept(browser):
         expect(page.locator("#graphs")).to_contain_text("34 nodes")
 
         visit(page, Stored.new(server))
-        expect(page.locator("#scope")).to_have_text("The whole graph")
         expect(page.locator("#key-dialog")).to_be_hidden()

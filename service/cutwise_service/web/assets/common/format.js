@@ -1,7 +1,7 @@
-export function number(value, decimals = 0) {
-  return value
-    .toLocaleString("en", { maximumFractionDigits: decimals, signDisplay: "negative" })
-    .replace("-", "−");
+/** A number with up to `most` decimals, and trailing zeros as far as `least`. */
+export function number(value, most = 0, least = 0) {
+  const digits = { maximumFractionDigits: most, minimumFractionDigits: least };
+  return value.toLocaleString("en", { ...digits, signDisplay: "negative" }).replace("-", "−");
 }
 
 const decimalsFor = (value) => (Math.abs(value) < 100 ? 1 : 0);

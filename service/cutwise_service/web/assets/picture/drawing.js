@@ -7,7 +7,9 @@ import { layOut } from "./layout.js";
 
 const INK = "#1c2430";
 const NEGATIVE = [122, 31, 61];
-const POSITIVE = [128, 138, 154];
+// Neutral, because at a low opacity rounding would turn any tint into a cast.
+const POSITIVE = [140, 140, 140];
+const MARKED_RADIUS = 6;
 const LONGEST_LABEL = 28;
 const ALL_NAMED_UP_TO = 60;
 const ENDS_NAMED_UP_TO = 500;
@@ -94,7 +96,7 @@ export class Drawing {
         ...node,
         color: fill,
         rim,
-        size: node.radius * (known ? 1 : 0.9),
+        size: Math.max(node.radius * (known ? 1 : 0.9), node.id === marked ? MARKED_RADIUS : 0),
         label: shortened(node.id),
         forceLabel: graph.order <= (ends.has(node.id) ? ENDS_NAMED_UP_TO : ALL_NAMED_UP_TO),
         highlighted: node.id === marked,
@@ -134,7 +136,7 @@ export class Drawing {
         if (!ends.includes(undefined)) traced.add(graph.edge(...ends));
       }
     }
-    const opacity = clamp(12 / graph.size ** 0.62, 0.025, 0.5);
+    const opacity = clamp(12 / graph.size ** 0.62, 0.035, 0.5);
     graph.updateEachEdgeAttributes((key, { negative }) => ({
       negative,
       type: negative ? "curved" : "line",

@@ -79,7 +79,7 @@ export class Inspector {
     const { classes } = this.#session;
     const top = classes.reduce((best, name) => (strategy[name] > strategy[best] ? name : best));
     const figure = (name, value) =>
-      h("div", {}, h("dt", {}, name), h("dd", {}, number(value, 3)));
+      h("div", {}, h("dt", {}, name), h("dd", {}, number(value, 3, 3)));
     return [
       h(
         "p",
