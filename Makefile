@@ -22,6 +22,10 @@ lint: $(VENV)/.installed-test
 # Installs what they need. Then run one: .venv/bin/python -m benchmarks.peers
 benchmarks: $(VENV)/.installed-benchmarks
 
+# Rebuilds the page's bundled libraries. Only this needs Node.js.
+web:
+	cd web && npm install --ignore-scripts --no-audit --no-fund && npm run build
+
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Cutwise needs Python 3.11 or later. Try: make PYTHON=python3.12')"
 	@echo "Installing Cutwise into $(VENV); the first time takes a minute or two."
