@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numba.core import event
 
 from cutwise import Graph
+from cutwise.errors import SolveFailed
 from cutwise.programs import Programs, fill, warm_up
 from cutwise.programs.attempt import Deadline
 from cutwise.programs.certificate import Certifier
@@ -147,6 +148,14 @@ def test_sweeps_alone_solve_a_random_graph(monkeypatch, cut, known):
     solution = Programs(graph, 4 * cut * graph.total_weight, "native").solve(x)
     assert not solution.second_try
     assert solution.iterations <= 60
+
+
+def test_a_graph_too_large_for_any_second_try_fails_clearly(monkeypatch):
+    monkeypatch.setattr(backend, "INTERIOR_EDGES", 0)
+    monkeypatch.setattr(backend, "SWEEPS_ALONE", 2)
+    monkeypatch.setattr(fill, "MAX_SIZE", 0)
+    with pytest.raises(SolveFailed, match="native stopped.*scs was not tried.*Raise the tolerance"):
+        Programs(planted(100)[0], 5, "native").pair([0.5, -0.5] * 50, 0)
 
 
 def test_few_labels_that_only_just_bind_take_few_sweeps():

@@ -6,13 +6,13 @@ import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.graph import Graph
-from cutwise.programs.attempt import Deadline
+from cutwise.programs.attempt import Deadline, Unsolved
 from cutwise.programs.certificate import Bracket, Certifier
 from cutwise.programs.native.interior import Interior
 from cutwise.programs.native.relaxation import Relaxation, Sweeper
 from cutwise.programs.per_graph import PerGraph
 
-# The interior method costs as much as 1,000 to 3,000 sweeps, and about 300 bytes an edge.
+# The interior method costs as much as 1,000 to 3,000 sweeps, and much more memory.
 SWEEPS = 1_000
 INTERIOR_STEPS = 60
 INTERIOR_EDGES = 2_000_000
@@ -35,14 +35,20 @@ class Native:
 
     def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
         relaxation = Relaxation(_sweeper(self._graph), self._K, deadline)
-        if self._graph.edges > INTERIOR_EDGES:
-            return [relaxation.solve(x, tolerance, SWEEPS_ALONE) for x in xs]
-        brackets = []
+        alone = self._graph.edges > INTERIOR_EDGES
+        brackets: list[Bracket] = []
+        sweeps = 0
         for x in xs:
-            bracket = relaxation.solve(x, tolerance, SWEEPS)
+            bracket = relaxation.solve(x, tolerance, SWEEPS_ALONE if alone else SWEEPS)
             if not bracket.gap <= tolerance:
-                other = self._interior.solve(x, tolerance, INTERIOR_STEPS, deadline)
-                steps = bracket.iterations + other.iterations
-                bracket = bracket.tightened(other)._replace(iterations=steps)
+                if alone:
+                    raise Unsolved(f"stopped at a gap of {bracket.gap:.2g}")
+                sweeps = bracket.iterations
+                break
             brackets.append(bracket)
+        # Where the sweeps gave up on X+, they would on X- too.
+        for x in xs[len(brackets) :]:
+            bracket = self._interior.solve(x, tolerance, INTERIOR_STEPS, deadline)
+            brackets.append(bracket._replace(iterations=sweeps + bracket.iterations))
+            sweeps = 0
         return brackets
