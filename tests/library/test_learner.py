@@ -96,6 +96,16 @@ def test_a_node_far_along_a_path_leans_to_the_nearer_end():
         assert (learner.probabilities([graph.index(i) for i in nodes])[:, end] > 0.5).all()
 
 
+def test_what_was_learned_near_labels_does_not_mislead_far_from_them():
+    base, rows = planted(1500, classes=3, degree=4, mixing=0.3)
+    graph = base.extend([(f"p{i}", f"p{i + 1}") for i in range(50)], nodes=["alone"])
+    learner = Learner(graph, 3)
+    for node, label in [*rows, ("p0", "c1")]:
+        learner.learn(graph.index(node), X if label == "c2" else int(label[1]))
+    assert learner.assess(graph.index("p50"))[0].argmax() == Y
+    assert learner.assess(graph.index("alone"))[0] == pytest.approx([2 / 3, 1 / 3, 0], abs=0.07)
+
+
 def test_a_huge_star_hears_its_few_labels():
     star = [("hub", leaf) for leaf in range(100_000)]
     graph, learner = taught([*star, ("far", "away")], {"far": X, "away": X, 99_999: Y})

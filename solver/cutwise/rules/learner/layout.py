@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
+from cutwise.rules.learner.features import FEATURES
 
 # The two walks. FAR stops only at labels; NEAR fades at every step and passes through them.
 FAR, NEAR = 0, 1
@@ -18,7 +19,6 @@ FAR, NEAR = 0, 1
 PLAIN, LIGHT, ROOT, RESIDUAL = range(4)
 COLUMNS = 4
 
-FEATURES = 20
 BUCKETS = 16  # of degrees, by powers of two
 GUESSES = 3  # classes kept of the probabilities that a node had when its label came
 

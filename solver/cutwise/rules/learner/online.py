@@ -19,7 +19,7 @@ class Learner:
     to `learn`, `relabel` and `moved`.
     """
 
-    VERSION = 3  # of the features and of `state`
+    VERSION = 5  # of the features and of `state`
 
     def __init__(self, graph: Graph, classes: int) -> None:
         if not 2 <= classes <= np.iinfo(np.int16).max:

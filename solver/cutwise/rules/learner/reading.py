@@ -10,10 +10,10 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.jit import kernel
+from cutwise.rules.learner import features as f
 from cutwise.rules.learner.layout import (
     COLUMNS,
     FAR,
-    FEATURES,
     LIGHT,
     NEAR,
     PLAIN,
@@ -31,9 +31,11 @@ FAR_PASSES = 0.7  # the share of FAR that goes on from a labelled node
 NEAR_PASSES = 0.85  # the share of NEAR that goes on from any node
 BAR = 2e-4  # a push must carry this much of FAR for each edge
 FAINT = 3e-4  # with less of FAR waiting, a hub's tally is not worth fetching
+HALF_LOUD = 0.01  # of FAR heard, times the degree: here the walks' features have half faded
 SWEEPS = 20
 SAMPLE = 256  # neighbours whose own neighbours are read
 TINY = 1e-300
+BY_NEIGHBOURS, BY_FAR, BY_NEAR, BY_COUNT = range(4)  # the rows of the votes
 
 compiled = kernel(error_model="numpy", _nrt=False)
 inlined = kernel(error_model="numpy", _nrt=False, forceinline=True)
@@ -286,37 +288,44 @@ def _tally_around(edges: Edges, known: Known, node: int, out: Floats) -> None:
 
 @compiled
 def _walk_features(sheet: Sheet, degree: int, returned: float) -> None:
-    """Features 0 to 7, from the two walks."""
+    """The features from the two walks, and the scores on which the walks vote."""
     x, heard, classes = sheet.features, sheet.heard, len(sheet.prior)
-    far, near = sheet.votes[1], sheet.votes[2]
+    far, near = sheet.votes[BY_FAR], sheet.votes[BY_NEAR]
     amount = _shares(heard[FAR], LIGHT, far)
     _shares(heard[NEAR], PLAIN, near)
-    _shares(heard[FAR], PLAIN, x[2])
+    _shares(heard[FAR], PLAIN, x[f.LOG_FAR_PLAIN])
     roots = max(_total(heard[NEAR], ROOT), TINY)
-    certainty = 0.2 * math.log(amount * degree + 0.01)
-    floor = 0.08 / classes
+    loudness, floor = amount * degree, 0.08 / classes
+    certainty = 0.2 * math.log(loudness + HALF_LOUD)
+    loud = loudness / (loudness + HALF_LOUD)
     for c in range(classes):
-        x[0, c] = far[c]
-        x[1, c] = math.log(far[c] + floor)
-        x[2, c] = math.log(x[2, c] + floor)
-        x[3, c] = math.log(near[c] + floor)
-        x[4, c] = x[1, c] * certainty
-        x[5, c] = x[1, c] * returned
+        log_share, log_prior = math.log(far[c] + floor), math.log(sheet.prior[c])
+        if amount == 0:
+            x[f.LOG_FAR_PLAIN, c], x[f.SILENT_LOG_PRIOR, c] = 0.0, log_prior
+            continue
+        x[f.FAR_SHARE, c] = loud * far[c]
+        x[f.LOG_FAR, c] = loud * log_share
+        x[f.LOG_FAR_PLAIN, c] = loud * math.log(x[f.LOG_FAR_PLAIN, c] + floor)
+        x[f.LOG_NEAR, c] = loud * math.log(near[c] + floor)
+        x[f.BY_LOUDNESS, c] = x[f.LOG_FAR, c] * certainty
+        x[f.BY_RETURN, c] = x[f.LOG_FAR, c] * returned
         for sign in range(heard.shape[1]):
-            x[6, c] += (1 - 2 * sign) * heard[NEAR, sign, c, RESIDUAL] / roots
-        x[7, c] = 0.0 if amount > 0 else math.log(sheet.prior[c])
+            x[f.NEAR_RESIDUAL, c] += loud * (1 - 2 * sign) * heard[NEAR, sign, c, RESIDUAL] / roots
+        x[f.LOG_PRIOR, c] = loud * log_prior
+        x[f.FAINT_LOG_FAR, c] = (1 - loud) * log_share
+        x[f.FAINT_LOG_PRIOR, c] = (1 - loud) * log_prior
 
 
 @compiled
 def _neighbour_features(edges: Edges, known: Known, sheet: Sheet, node: int, gain: float) -> None:
-    """Features 8 to 10, from the labels next to the node."""
+    """The features from the labels next to the node, and the scores on which they vote."""
     x, around = sheet.features, sheet.around
     _tally_around(edges, known, node, around)
     signs, classes = around.shape[:2]
-    labelled = _shares(around, PLAIN, sheet.votes[0])
+    labelled = _shares(around, PLAIN, sheet.votes[BY_NEIGHBOURS])
     for c in range(classes):
-        x[8, c] = labelled * sheet.votes[0, c]
-        x[9, c] = gain * x[8, c]
+        x[f.TIE, c] = labelled * sheet.votes[BY_NEIGHBOURS, c]
+        x[f.TIES, c] = gain * x[f.TIE, c]
     for sign in range(signs):
         for other in range(classes):
             if around[sign, other, PLAIN] > 0:
@@ -326,12 +335,12 @@ def _neighbour_features(edges: Edges, known: Known, sheet: Sheet, node: int, gai
                     chance = (known.links[sign, other, c] + expected) / (
                         known.link_totals[c] + signs * classes
                     )
-                    x[10, c] += gain * around[sign, other, PLAIN] * math.log(chance)
+                    x[f.FIT, c] += gain * around[sign, other, PLAIN] * math.log(chance)
 
 
 @compiled
 def _second_ring_features(edges: Edges, known: Known, sheet: Sheet, node: int, gain: float) -> None:
-    """Features 11 to 17, mostly from the classes that each neighbour is known to link to."""
+    """The features that take the neighbours one by one, or an even sample of them."""
     x, around, degree = sheet.features, sheet.around, _degree(edges, node)
     sample = min(degree, SAMPLE)
     for i in range(sample):
@@ -341,37 +350,36 @@ def _second_ring_features(edges: Edges, known: Known, sheet: Sheet, node: int, g
         size = _degree(edges, other)
         _tally_around(edges, known, other, around)
         seen = size * _total(around, ROOT) + 1
-        row = 11 if known.labels[other] >= 0 else 12
+        taste = f.TASTE_LABELLED if known.labels[other] >= 0 else f.TASTE_UNLABELLED
         evening = math.copysign(1 / sample, edges.weights[edge]) - share
         if known.labels[other] >= 0:
-            x[16, known.labels[other]] += gain * evening
+            x[f.EVEN_TIES, known.labels[other]] += gain * evening
         for sign in range(around.shape[0]):
             pull = share * (1 - 2 * sign)
             for c in range(around.shape[1]):
                 if around[sign, c, PLAIN] > 0:
                     # Naive Bayes, but for a term that all classes share.
                     odds = math.log(1 + size * around[sign, c, PLAIN] / (2 * sheet.prior[c]))
-                    x[row, c] += gain * pull * odds
-                    x[13, c] += gain * pull * odds / math.sqrt(size)
-                    x[17, c] += gain * evening * (1 - 2 * sign) * odds
+                    x[taste, c] += gain * pull * odds
+                    x[f.TASTE_BY_DEGREE, c] += gain * pull * odds / math.sqrt(size)
+                    x[f.EVEN_TASTE, c] += gain * evening * (1 - 2 * sign) * odds
                 residual = pull * size * around[sign, c, RESIDUAL]
-                x[14, c] += residual * (0.25 * gain / math.sqrt(seen))
-                x[15, c] += residual * (1 / seen)
+                x[f.RING_SCORE, c] += residual * (0.25 * gain / math.sqrt(seen))
+                x[f.RING_RESIDUAL, c] += residual * (1 / seen)
 
 
 @compiled
 def _count_features(known: Known, sheet: Sheet, bucket: int) -> None:
-    """Features 18 and 19, from the counts of all labels; and the prior, which others use."""
+    """What follows from the counts of all labels: the prior, a vote's scores and one feature."""
     classes, labels, in_bucket = len(sheet.prior), 0.0, 0.0
     for c in range(classes):
         labels += known.counts[c]
         in_bucket += known.by_bucket[bucket, c]
     for c in range(classes):
-        count = sheet.votes[3, c] = known.counts[c]
+        count = sheet.votes[BY_COUNT, c] = known.counts[c]
         sheet.prior[c] = (count + 1) / (labels + classes)
-        sheet.features[18, c] = math.log(sheet.prior[c])
         expected = in_bucket * count / max(labels, 1.0)
-        sheet.features[19, c] = math.log((known.by_bucket[bucket, c] + 2) / (expected + 2))
+        sheet.features[f.DEGREE, c] = math.log((known.by_bucket[bucket, c] + 2) / (expected + 2))
 
 
 @compiled
@@ -393,7 +401,7 @@ def softmax(weights: Floats, features: Floats, out: Floats) -> None:
     top, total = -np.inf, 0.0
     for c in range(len(out)):
         out[c] = 0.0
-        for i in range(FEATURES):
+        for i in range(f.FEATURES):
             out[c] += weights[i] * features[i, c]
         top = max(top, out[c])
     for c in range(len(out)):

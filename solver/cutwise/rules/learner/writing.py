@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from cutwise.arrays import Floats, Ints
 from cutwise.jit import kernel
+from cutwise.rules.learner.features import FEATURES
 from cutwise.rules.learner.layout import (
-    FEATURES,
     LIGHT,
     PLAIN,
     RESIDUAL,
