@@ -1,5 +1,6 @@
 """One memory budget for the loaded graphs and sessions."""
 
+import gc
 from collections import OrderedDict
 from collections.abc import Hashable
 from threading import Lock
@@ -16,6 +17,7 @@ class Cache:
         self._budget = budget
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._lock = Lock()
+        self._dropped = 0
         self.size = 0
 
     def get(self, key: Hashable) -> Any:
@@ -31,12 +33,21 @@ class Cache:
             self._entries[key] = value, size
             self.size += size
             while self.size > self._budget and len(self._entries) > 2:
-                self._remove(next(iter(self._entries)))
+                self._dropped += self._remove(next(iter(self._entries)))
+        self._collect()
 
     def drop(self, key: Hashable) -> None:
         with self._lock:
-            self._remove(key)
+            self._dropped += self._remove(key)
+        self._collect()
 
-    def _remove(self, key: Hashable) -> None:
-        if key in self._entries:
-            self.size -= self._entries.pop(key)[1]
+    def _remove(self, key: Hashable) -> int:
+        _, size = self._entries.pop(key, (None, 0))
+        self.size -= size
+        return size
+
+    def _collect(self) -> None:
+        # A session refers to itself, and Python's collector goes by counts of objects, not bytes.
+        if self._dropped > self._budget // 8:
+            self._dropped = 0
+            gc.collect()

@@ -41,6 +41,7 @@ class _Loaded:
     journal: StoredJournal
     allowance: Allowance
     saved: int  # the length of the log at the last snapshot known here
+    snapshot_bytes: int
     wrote_at: float = -math.inf
     overtaken_at: float = -math.inf
 
@@ -167,8 +168,10 @@ class Sessions:
         settings = self.store.record(id).settings
         journal, allowance = self.journal(id), Allowance(self._solvers)
         journal.on_commit = self._metrics.count_events
-        session = Session.resume(settings, journal, self.store.snapshot(id), allowance.programs)
-        loaded = _Loaded(session, journal, allowance, session.log_length - journal.events_read)
+        snapshot = self.store.snapshot(id)
+        session = Session.resume(settings, journal, snapshot, allowance.programs)
+        saved = session.log_length - journal.events_read
+        loaded = _Loaded(session, journal, allowance, saved, len(snapshot or b""))
         self._metrics.loads.inc()
         self._keep(id, loaded)
         self._save_if_due(id, loaded)
@@ -177,7 +180,9 @@ class Sessions:
     def _keep(self, id: str, loaded: _Loaded) -> None:
         # A graph is touched after its sessions, so the cache lets go of them before it.
         self._graphs.touch(loaded.session.graph)
-        self._cache.put(("session", id), loaded, session_bytes(loaded.session))
+        self._cache.put(
+            ("session", id), loaded, session_bytes(loaded.session, loaded.snapshot_bytes)
+        )
         self._graphs.touch(loaded.session.graph)
 
     def _save_if_due(self, id: str, loaded: _Loaded) -> None:
@@ -186,7 +191,10 @@ class Sessions:
             return
         loaded.saved = length
         try:
-            self.store.save_snapshot(id, loaded.session.snapshot())
+            snapshot = loaded.session.snapshot()
+            loaded.snapshot_bytes = len(snapshot)
+            self._keep(id, loaded)
+            self.store.save_snapshot(id, snapshot)
             self._metrics.snapshots.inc()
         except Exception:  # the command is committed, and must not be reported as failed
             log.exception("A snapshot could not be written.", extra={"session": id})

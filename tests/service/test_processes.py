@@ -1,6 +1,7 @@
 """Real servers: starting, refusing to start, signals and logs."""
 
 import json
+import resource
 import signal
 import socket
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 
 from cutwise_service import karate, server
 from cutwise_service.errors import CannotStart
-from tests.service.api import metric, new_session, ok
+from tests.service.api import metric, new_session, ok, refusal
 from tests.service.forked import ForkedServer
 from tests.service.kills import Trial
 from tests.service.server import SERVE, Server, environment
@@ -47,6 +48,25 @@ def test_a_restart_between_predict_and_reveal_changes_nothing(tmp_path):
         assert [(prediction, remote.reveal(*ROWS[2]))] == played(local, ROWS[2:3])
         assert remote.play(ROWS[3:5]) == played(local, ROWS[3:5])
         assert remote.regret() == plain(local.regret())
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit a file's size")
+def test_a_full_disk_gives_503_and_then_recovery(tmp_path):
+    local = twin()
+    with ForkedServer(tmp_path) as running:
+        remote = new_session(running.client)
+        assert remote.play(ROWS[:2]) == played(local, ROWS[:2])
+        before = resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE)
+        full = (tmp_path / "cutwise.db-wal").stat().st_size + 100
+        resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (full, before[1]))
+        refusal(remote.post("predict", node=ROWS[2][0]), 503)
+        refusal(remote.post("labels", labels=ROWS), 503)
+        assert remote.labels() == dict(ROWS[:2])
+
+        resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, before)
+        assert remote.play(ROWS[2:4]) == played(local, ROWS[2:4])
+        running.kill()
+        assert remote.on(running.start().client).regret() == plain(local.regret())
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])

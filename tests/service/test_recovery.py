@@ -1,6 +1,5 @@
 """Restarts, snapshots, evictions and a database that fails."""
 
-import gc
 import weakref
 
 import pytest
@@ -107,7 +106,6 @@ def test_evicted_sessions_and_graphs_are_freed_and_come_back_the_same(start):
 
     held = service.sessions.run(remotes[0].id, lambda s: (weakref.ref(s), weakref.ref(s.graph)))
     remotes[1].regret()
-    gc.collect()
     assert [reference() for reference in held] == [None, None]
 
 
