@@ -12,16 +12,15 @@ REPEATS = 3
 
 def learner_alone(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
     learner = Learner(graph, len(classes))
-    numbered = [(graph.index(node), classes.index(label)) for node, label in rows]
+    nodes = [graph.index(node) for node, _ in rows]
+    labels = [classes.index(label) for _, label in rows]
     started = time.perf_counter()
-    for node, label in numbered:
-        learner.assess(node)
-        learner.learn(node, label)
+    learner.play(nodes, labels)  # one kernel call
     return time.perf_counter() - started
 
 
 def main() -> None:
-    heading("graph", "classes", "learner alone, µs", "whole round, µs", "ratio", "overruled")
+    heading("graph", "classes", "kernels alone, µs", "whole round, µs", "ratio", "overruled")
     for name in ("pubmed", "facebook-pages", "github-developers"):
         for positive in (False, True):
             data = load(name, positive)

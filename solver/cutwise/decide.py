@@ -1,5 +1,6 @@
 """Commands become events. Nothing here changes a session, so a failure leaves no trace."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
@@ -9,8 +10,7 @@ from cutwise.events import Corrected, GraphSet, Labelled, Predicted
 from cutwise.game import Game
 from cutwise.graph import Graph
 from cutwise.journal import Journal
-from cutwise.rules.base import Answer
-from cutwise.rules.learner import Learner
+from cutwise.rules.base import Adviser, Answer
 from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
 from cutwise.settings import Settings
 from cutwise.state import NONE, State
@@ -42,7 +42,7 @@ def class_number(state: State, label: Name) -> int:
 def predictions(
     state: State,
     game: Game,
-    learner: Learner,
+    learner: Adviser,
     nodes: Sequence[int],
     with_programs: bool,
     seed: int,
@@ -140,6 +140,15 @@ def check_replace(state: State, node: int, label: int, replace: bool) -> None:
             f"{shown(state.classes[state.labels[node]])}, not {shown(state.classes[label])}. "
             "Set `replace` to correct it."
         )
+
+
+def checked_rounds(state: State, rows: Iterable[tuple[Name, Name]]) -> list[tuple[int, int]]:
+    """Rounds to play in order, each on another unlabelled node."""
+    rounds = [(unlabelled(state, node), class_number(state, label)) for node, label in rows]
+    if len(dict(rounds)) < len(rounds):
+        (node, _), *_ = Counter(node for node, _ in rounds).most_common(1)
+        raise Conflict(f"The node {shown(state.graph.nodes[node])} can be played only once.")
+    return rounds
 
 
 def checked_batch(

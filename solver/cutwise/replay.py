@@ -10,6 +10,7 @@ import numpy as np
 
 from cutwise.errors import InvalidInput
 from cutwise.evaluation import Evaluation, Rounds, evaluate
+from cutwise.fast_forward import BLOCK
 from cutwise.results import RegretReport
 from cutwise.session import Session
 from cutwise.settings import Settings
@@ -56,13 +57,18 @@ def replay(
     numbers = {name: i for i, name in enumerate(session.classes)}
     answers, probabilities, overruled = [], array("d"), 0
     started = time.perf_counter()
-    for played, (node, label) in enumerate(rows, 1):
-        prediction = session.play(node, label)
-        answers.append(prediction.label)
-        probabilities.fromlist(prediction.probabilities)
-        overruled += prediction.overruled
+    # Where every round solves, a smaller step keeps the listener informed.
+    slow = session.settings.comparator == "laplacian" and (
+        session.settings.solve == "always" or session.settings.rule != "guarded"
+    )
+    step = 8 if slow else BLOCK
+    for start in range(0, len(rows), step):
+        for prediction in session.play(rows[start : start + step]):
+            answers.append(prediction.label)
+            probabilities.fromlist(prediction.probabilities)
+            overruled += prediction.overruled
         if on_round:
-            on_round(played)
+            on_round(len(answers))
     seconds = time.perf_counter() - started
 
     rounds = Rounds(

@@ -15,6 +15,7 @@ from cutwise.curve import CurveCache
 from cutwise.errors import Conflict, InvalidInput
 from cutwise.events import Corrected, Event, GraphSet, Labelled, Leased, Predicted, Released
 from cutwise.export import write_log, write_scores
+from cutwise.fast_forward import BLOCK, play_block
 from cutwise.game import Game, ProgramsFactory
 from cutwise.graph import Graph
 from cutwise.journal import Journal, MemoryJournal, opening
@@ -89,14 +90,18 @@ class Session:
         self.clock = clock
         self._programs = programs
         self._lock = RLock()
+        self._curves = CurveCache(journal, self._game_for)
+        self._load(saved)
+
+    def _load(self, saved: bytes | None) -> None:
+        settings, journal = self.requested, self.journal
         loaded = snapshot.load(saved, settings.classes, journal.graph) if saved else None
         if loaded is None:
             state = State(settings.classes, *opening(journal))
             loaded = state, Learner(state.graph, len(settings.classes))
         self._state, self._learner = loaded
-        self._game = Game(settings, self._state.setup, self.graph, programs)
+        self._game = Game(settings, self._state.setup, self.graph, self._programs)
         self._ranking: Ranking | None = None
-        self._curves = CurveCache(journal, self._game_for)
         self.catch_up()
 
     @property
@@ -183,17 +188,23 @@ class Session:
             scored = sum(event.prediction is not None for event in added)
             return LabelCounts(len(new), scored, len(other), len(rows) - len(new) - len(other))
 
-    def play(self, node: Name, label: Name) -> Predicted:
-        """`predict` and then `reveal`, without the cost of their replies. Gives the prediction."""
+    def play(self, rows: Iterable[tuple[Name, Name]]) -> list[Predicted]:
+        """`predict` and then `reveal` each `(node, label)` row, faster. Gives the predictions.
+
+        Each round counts on its own: those before a failed solve stay.
+        """
         with self._lock:
-            state = self._state
-            index, number = decide.unlabelled(state, node), decide.class_number(state, label)
-            made = state.fresh_prediction(index)
-            if made is None:
-                (made,) = self._new_predictions([index], False)
-                self._commit([made])
-            self._commit(decide.new_labels(state, self._game, [(index, number)], self.clock()))
-            return made
+            rounds, played = decide.checked_rounds(self._state, rows), list[Predicted]()
+            parts = self._state, self._game, self._learner, self.journal
+            self._ranking = None
+            try:
+                for start in range(0, len(rounds), BLOCK):
+                    block = rounds[start : start + BLOCK]
+                    played += play_block(*parts, block, self.requested.seed, self.clock)
+            except BaseException:
+                self._load(None)  # the learner has run ahead of the log
+                raise
+            return played
 
     def withdraw(self, node: Name) -> Outcome:
         """Take a label back. Its round no longer counts, and the node can be predicted again."""
@@ -351,15 +362,14 @@ class Session:
                 current[node] = made
             else:
                 missing.append(node)
-        new = self._new_predictions(missing, programs) if missing else []
+        if not missing:
+            return current, []
+        seed, now = self.requested.seed, self.clock()
+        new = decide.predictions(
+            self._state, self._game, self._learner, missing, programs, seed, now
+        )
         current.update(zip(missing, new, strict=True))
         return current, new
-
-    def _new_predictions(self, nodes: Sequence[int], programs: bool) -> list[Predicted]:
-        seed, now = self.requested.seed, self.clock()
-        return decide.predictions(
-            self._state, self._game, self._learner, nodes, programs, seed, now
-        )
 
     def _correct(self, node: int, label: int) -> None:
         number, now = self.log_length, self.clock()

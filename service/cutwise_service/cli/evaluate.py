@@ -48,13 +48,12 @@ def evaluate(
         flags.seed = Settings.of(**asdict(flags)).seed
     file, known = load_labelled(graph, labels, reading, labelling, unsigned(flags.seed))
     rows = known.rows[:limit]
-    step = max(1, len(rows) // 1000)
     with errors_in_words(), progress_bar() as show:
 
         def on_round(played: int) -> None:
             if played == len(rows):
                 show("Working out the bounds", 0, 1)
-            elif played % step == 0:
+            else:
                 show("Playing", played, len(rows))
 
         session = Session(file.graph, classes=known.classes, **asdict(flags))

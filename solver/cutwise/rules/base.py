@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 
 from cutwise.arrays import Floats
 from cutwise.events import Predicted, SolvedPair
-from cutwise.rules.learner import Learner
 from cutwise.state import State
 
 
@@ -38,6 +37,13 @@ class Settlement(NamedTuple):
     slack: float
 
 
+class Adviser(Protocol):
+    """The learner, as a rule sees it."""
+
+    def assess(self, node: int) -> tuple[Floats, Floats]:
+        """The probabilities, and a row of votes for each expert."""
+
+
 class Relaxation(Protocol):
     """A potential whose fall, the credit, pays for the loss of its safe strategy."""
 
@@ -66,8 +72,11 @@ class Rule(Protocol):
 
     relaxation: Relaxation
 
-    def moves(self, state: State, learner: Learner, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, learner: Adviser, nodes: Sequence[int]) -> Iterator[Move]:
         """A move for each of several different nodes, all of which become pending."""
+
+    def follows_learner(self, state: State) -> bool:
+        """Whether the next move is the learner's choice, with nothing to solve or to borrow."""
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]: ...
 
@@ -82,11 +91,14 @@ class Unguarded:
     def __init__(self, relaxation: Relaxation) -> None:
         self.relaxation = relaxation
 
-    def moves(self, state: State, learner: Learner, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, learner: Adviser, nodes: Sequence[int]) -> Iterator[Move]:
         for node in nodes:
             votes = learner.assess(node)[1] if self.relaxation.uses_votes else None
             strategy, pair = self.relaxation.safe(state, node, votes)
             yield Move(strategy, strategy, None if votes is None else votes.tolist(), pair)
+
+    def follows_learner(self, state: State) -> bool:
+        return False
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         # A stale strategy was safe for other labels. It loses at most 1, and no credit is negative.

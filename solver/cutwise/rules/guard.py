@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cutwise.ledger import allowance
-from cutwise.rules.base import Answer, Move, Relaxation, Settlement
-from cutwise.rules.learner import Learner
+from cutwise.rules.base import Adviser, Answer, Move, Relaxation, Settlement
 from cutwise.state import State
 
 
@@ -15,9 +14,9 @@ class Guard:
         self.relaxation = relaxation
         self._eager = eager
 
-    def moves(self, state: State, learner: Learner, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, learner: Adviser, nodes: Sequence[int]) -> Iterator[Move]:
         relaxation, ledger = self.relaxation, state.ledger
-        room = ledger.lead + self.allowance(state)
+        room = self._room(state)
         audit = relaxation.audit(state) if room < 1 or self._eager else None
         room += audit or 0.0
         pending, loans = len(state.pending), ledger.loans
@@ -45,6 +44,9 @@ class Guard:
             yield Move(strategy, probabilities, listed, pair, overruled, audit, loan)
             audit = None
 
+    def follows_learner(self, state: State) -> bool:
+        return not self._eager and self._room(state) >= 1
+
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         return self.relaxation.settle(state, answers)
 
@@ -53,8 +55,11 @@ class Guard:
 
     def slack(self, state: State) -> float:
         ledger = state.ledger
-        overdraft = max(0.0, -(ledger.lead + self.allowance(state)))
+        overdraft = max(0.0, -self._room(state))
         return ledger.slack + ledger.loans + overdraft
+
+    def _room(self, state: State) -> float:
+        return state.ledger.lead + self.allowance(state)
 
 
 def _toward(safe: list[float], choice: int, room: float) -> list[float]:

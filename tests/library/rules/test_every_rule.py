@@ -2,10 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import numpy as np
 import pytest
 
-from cutwise import Graph, Session
+from cutwise import Conflict, Graph, Programs, Session, SolveFailed
 from tests.support import planted
 
 GRAPH, ROWS = planted(40, degree=4)
@@ -130,3 +131,43 @@ def test_labels_are_drawn_from_the_strategy():
         session = Session(graph, classes=["x", "y", "z"], rule="experts", seed=seed - 200)
         drawn.append(session.predict("c").label)
     assert np.unique(drawn, return_counts=True)[1] / 400 == pytest.approx([1 / 3] * 3, abs=0.07)
+
+
+def timeless(session):
+    return [msgspec.structs.replace(event, time=0) for event in session.events()]
+
+
+@pytest.mark.parametrize("hostile", [False, True])
+def test_playing_many_rounds_at_once_logs_what_single_calls_do(case, hostile, monkeypatch):
+    monkeypatch.setattr("cutwise.session.BLOCK", 16)
+    settings, rows = case
+    single, many = Session(GRAPH, **settings), Session(GRAPH, **settings)
+    for session in (single, many):
+        session.predict_many([rows[0][0], rows[30][0]])
+    played = []
+    for node, label in rows:
+        beliefs = single.predict(node).probabilities
+        played.append((node, min(beliefs, key=beliefs.get) if hostile else label))
+        single.reveal(*played[-1])
+    assert [made.node for made in many.play(played)] == [node for node, _ in rows]
+    assert timeless(many) == timeless(single)
+    assert many.regret() == single.regret()
+
+
+def test_a_failure_among_many_rounds_leaves_the_earlier_ones_and_nothing_of_the_later(monkeypatch):
+    broken, twin = (Session(GRAPH, classes=["c0", "c1"], seed=1) for _ in range(2))
+    solve = Programs.pair
+
+    def pair(self, x, node):
+        if node == ROWS[5][0]:
+            raise SolveFailed("no")
+        return solve(self, x, node)
+
+    monkeypatch.setattr(Programs, "pair", pair)
+    with pytest.raises(SolveFailed):
+        broken.play(ROWS)
+    with pytest.raises(Conflict, match="only once"):
+        broken.play([ROWS[6], ROWS[6]])
+    play(twin, ROWS[:5])
+    assert timeless(broken) == timeless(twin)
+    assert broken.scores() == twin.scores()

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
-from cutwise.rules.learner import reading, writing
+from cutwise.rules.learner import playing, reading, writing
 from cutwise.rules.learner.influence import Influence, influences, most_moved
 from cutwise.rules.learner.layout import Edges, Known, Sheet, Trail
-from cutwise.rules.learner.model import Model
+from cutwise.rules.learner.model import TRUST_FROM, Model
 
 
 class Learner:
@@ -73,6 +75,26 @@ class Learner:
             int(label),
         )
         self._steps += 1
+
+    def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
+        """`assess` and then `learn` each node in turn, in one call. Gives what `assess` gave."""
+        at, truth = np.array(nodes, np.int64), np.array(labels, np.int64)
+        fits = (at >= 0) & (at < self._size) & (truth >= 0) & (truth < self._classes)
+        if not fits.all() or (self._known.labels[at] >= 0).any() or len(set(nodes)) < len(at):
+            raise ValueError("These nodes cannot take these new labels.")
+        probabilities = np.empty((len(at), self._classes))
+        votes = np.empty((len(at), *self._sheet.votes.shape))
+        done = 0
+        while done < len(at) and self._steps < TRUST_FROM:
+            probabilities[done], votes[done] = self.assess(nodes[done])
+            self.learn(nodes[done], labels[done])
+            done += 1
+        self._assessed = -1
+        arrays = self._edges, self._known, self._trail, self._sheet, self._model
+        rest = at[done:], truth[done:], probabilities[done:], votes[done:]
+        playing.play(*arrays, self._steps, *rest)
+        self._steps += len(at) - done
+        return probabilities, votes
 
     def relabel(self, node: int, label: int) -> None:
         """Correct a known label, or withdraw it with -1. Past steps of the weights stay."""
@@ -155,7 +177,7 @@ def warm_up() -> None:
     """Compile every kernel, or load it from the cache."""
     graph = Graph.from_edges([(0, 1), (1, 2)])
     learner = Learner(graph, 2)
-    learner.learn(0, 0)
+    learner.play([0], [0])
     learner.relabel(0, 1)
     learner.probabilities(np.array([1]))
     learner.nearby(0, 1)

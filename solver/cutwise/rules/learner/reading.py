@@ -1,7 +1,6 @@
 """The kernels that read a node: two walks, the features, and the softmax.
 
-They call each other, so they share a file. None allocates, which lets Numba drop its reference
-counts, and none changes `Known`.
+None allocates, which lets Numba drop its reference counts, and none changes `Known`.
 """
 
 import math

@@ -1,0 +1,32 @@
+"""The kernel that takes a run of labels in one call."""
+
+from cutwise.arrays import Floats, Ints
+from cutwise.jit import kernel
+from cutwise.rules.learner.layout import Edges, Known, Sheet, Trail
+from cutwise.rules.learner.model import Model
+from cutwise.rules.learner.reading import assess
+from cutwise.rules.learner.writing import learn
+
+
+@kernel(_nrt=False)
+def play(
+    edges: Edges,
+    known: Known,
+    trail: Trail,
+    sheet: Sheet,
+    model: Model,
+    steps: int,
+    nodes: Ints,
+    labels: Ints,
+    probabilities: Floats,
+    votes: Floats,
+) -> None:
+    """Assess each node with the learned weights, keep what was found, and learn its label."""
+    for i in range(len(nodes)):
+        assess(edges, known, trail, sheet, model.mean, nodes[i])
+        for c in range(len(sheet.probabilities)):
+            probabilities[i, c] = sheet.probabilities[c]
+            for expert in range(len(sheet.votes)):
+                votes[i, expert, c] = sheet.votes[expert, c]
+        fitted = sheet.probabilities
+        learn(edges, known, model, sheet.features, fitted, steps + i, nodes[i], labels[i])
