@@ -3,9 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
+import pyarrow as pa
+
 from cutwise.errors import Conflict, InvalidInput
 from cutwise.events import Event, GraphSet, decode, encode
 from cutwise.graph import Graph
+
+_PAGE = 512
+_CODEC = pa.Codec("zstd")
 
 
 class Journal(Protocol):
@@ -25,19 +30,37 @@ class Journal(Protocol):
 
 
 class MemoryJournal:
-    """The journal of a session that lives in one process."""
+    """The journal of a session that lives in one process. Full pages of events are compressed."""
 
     def __init__(self) -> None:
-        self._lines: list[bytes] = []  # a third of the size of the objects
+        self._pages: list[tuple[bytes, int]] = []  # each with its size when unpacked
+        self._lines: list[bytes] = []
         self._graphs: dict[str, Graph] = {}
 
+    def __len__(self) -> int:
+        return len(self._pages) * _PAGE + len(self._lines)
+
     def append(self, events: Sequence[Event]) -> None:
-        if events[0].number != len(self._lines):
+        if events[0].number != len(self):
             raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
         self._lines += map(encode, events)
+        while len(self._lines) >= _PAGE:
+            page = b"\n".join(self._lines[:_PAGE])
+            self._pages.append((_CODEC.compress(page, asbytes=True), len(page)))
+            del self._lines[:_PAGE]
 
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
-        return map(decode, self._lines[start:stop])
+        stop = len(self) if stop is None else min(stop, len(self))
+        for first in range(start - start % _PAGE, stop, _PAGE):
+            lines = self._page(first // _PAGE)
+            yield from map(decode, lines[max(start - first, 0) : stop - first])
+
+    def _page(self, number: int) -> list[bytes]:
+        # Lines are copied first: another thread may fill the page meanwhile.
+        lines = self._lines[:_PAGE]
+        if number < len(self._pages):
+            lines = _CODEC.decompress(*self._pages[number], asbytes=True).split(b"\n")
+        return lines
 
     def graph(self, id: str) -> Graph:
         if id not in self._graphs:

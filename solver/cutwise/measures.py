@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
 
 # A gain counts from this many standard errors up.
 SIGNIFICANT = 2.5
+_ROWS_AT_ONCE = 16_384  # bounds the memory
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,12 @@ def counts_before(truth: Ints, classes: int) -> Floats:
 
 def neighbour_votes(graph: Graph, nodes: Ints, truth: Ints, classes: int) -> Floats:
     """For each row, the signed weight of its edges to earlier rows of each class."""
-    row_of = np.full(len(graph), -1, np.int32)
+    row_of = np.full(len(graph), len(nodes))
     row_of[nodes] = np.arange(len(nodes))
-    pairs = graph.pairs()
-    ends = row_of[pairs.low], row_of[pairs.high]
-    earlier, later = np.minimum(*ends), np.maximum(*ends)
-    played = earlier >= 0
-    cells = later[played], truth.astype(np.int32)[earlier[played]]
-    votes: Floats = sparse.coo_array(
-        (pairs.weights[played], cells), shape=(len(nodes), classes)
-    ).toarray()
+    votes = np.zeros((len(nodes), classes))
+    for start in range(0, len(nodes), _ROWS_AT_ONCE):
+        edges = graph.adjacency()[nodes[start : start + _ROWS_AT_ONCE]].tocoo()
+        row, other = start + edges.row, row_of[edges.col]
+        earlier = other < row
+        np.add.at(votes, (row[earlier], truth[other[earlier]]), edges.data[earlier])
     return votes

@@ -309,3 +309,13 @@ def test_two_sessions_on_one_journal_cannot_both_write_an_event():
 def test_a_networkx_graph_is_not_taken_for_ours():
     with pytest.raises(InvalidInput, match="from_networkx"):
         Session(nx.path_graph(3))
+
+
+@pytest.mark.parametrize(
+    ("start", "limit"), [(0, None), (511, 2), (512, 512), (700, 999), (1101, 5)]
+)
+def test_a_long_log_is_read_from_any_place(start, limit):
+    graph, rows = planted(1100)
+    session = Session(graph, classes=["c0", "c1"])
+    session.reveal_many(rows)
+    assert [each.number for each in session.events(start, limit)] == [*range(1101)][start:][:limit]
