@@ -1,6 +1,6 @@
 """Load labels in bulk on a generated graph, kill the server, and time the session's resumption.
 
-    python -m benchmarks.service_history [--nodes 1010000] [--edges 5000000]
+    python -m benchmarks.service_history [--nodes 1010000] [--edges 5000000] [--database KIND]
 
 The last 9,999 labels come after the last snapshot, which is the longest tail that there can be.
 """
@@ -64,10 +64,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=1_010_000)
     parser.add_argument("--edges", type=int, default=5_000_000)
+    parser.add_argument("--database", nargs="+", choices=DATABASES, default=DATABASES)
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         edges, labels = write_two_groups(Path(folder), arguments.nodes, arguments.edges)
-        for database in DATABASES:
+        for database in arguments.database:
             measure(database, edges, read_rows(labels))
 
 
