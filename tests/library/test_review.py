@@ -164,3 +164,19 @@ def test_a_neighbourhood_is_bounded_and_takes_heavy_edges_first():
     dense = neighbourhood(Graph.from_edges(list(nx.complete_graph(60).edges)), "7", limit=60)
     assert (len(dense.edges), dense.truncated) == (1200, True)
     assert all(u == "7" for (u, _, _), _ in pairwise(dense.edges[:60]))
+
+
+@pytest.mark.parametrize(
+    ("graph", "size", "classes"),
+    [
+        (nx.planted_partition_graph(20, 20, 0.6, 1 / 400, seed=0), 20, 20),
+        (nx.planted_partition_graph(40, 20, 0.6, 1 / 800, seed=1), 20, 2),
+        (nx.ring_of_cliques(50, 5), 5, 2),
+        (nx.path_graph(900), 9, 2),
+    ],
+)
+def test_one_label_in_each_community_is_enough(graph, size, classes):
+    truth = {node: node // size % classes for node in graph}
+    nx.set_node_attributes(graph, {n: truth[n] for n in graph if n % size == size // 2}, "label")
+    found = classify_nodes(graph)
+    assert sum(found[node] == truth[node] for node in graph) >= 0.95 * len(graph)

@@ -104,6 +104,8 @@ class Sheet(NamedTuple):
     around: Floats  # the tally of one node's neighbours
     prior: Floats  # [class]
     features: Floats  # [feature, class]
+    level: Ints  # [0] how close the node is to labels
+    weights: Floats  # [feature] those that it is answered with
     probabilities: Floats  # [class]
     votes: Floats  # [expert, class]
 
@@ -115,6 +117,8 @@ class Sheet(NamedTuple):
             np.zeros(tally),
             np.zeros(classes),
             np.zeros((FEATURES, classes)),
+            np.zeros(1, np.int64),
+            np.zeros(FEATURES),
             np.zeros(classes),
             np.zeros((4, classes)),
         )

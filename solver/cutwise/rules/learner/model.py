@@ -1,4 +1,4 @@
-"""The softmax's weights: how sure of them the learner is, and which it answers with."""
+"""The softmax's weights: how sure of them the learner is, and where they hold."""
 
 from __future__ import annotations
 
@@ -6,31 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutwise.arrays import Floats
+from cutwise.arrays import Floats, Ints
 from cutwise.rules.learner.features import PLAIN_WEIGHTS, PRIOR_DEVIATION, PRIOR_MEAN
 
-DOUBT_UNTIL, TRUST_FROM = 8, 20  # labels
+LEVELS = 32  # of closeness to labels, by powers of two of the near walk's mass on them
 
 
 class Model(NamedTuple):
-    """A Gaussian belief about the weights."""
+    """A Gaussian belief about the weights, and on what kind of node it was learned."""
 
     mean: Floats
     covariance: Floats
     prior_variance: Floats
+    plain: Floats  # by these weights a node leans to the class that it is tied to most
+    experience: Ints  # [level] the labels learned at nodes that were at least that close to others
 
     @classmethod
     def initial(cls) -> Model:
-        return cls(PRIOR_MEAN.copy(), np.diag(PRIOR_DEVIATION**2), PRIOR_DEVIATION**2)
-
-    def weights(self, steps: int) -> Floats:
-        """The weights to answer with.
-
-        A handful of labels can teach anything, even that linked nodes differ. So answers start
-        from plain weights, by which a node leans to the class that it is tied to most.
-        """
-        if steps >= TRUST_FROM:
-            return self.mean
-        trust = max(steps - DOUBT_UNTIL, 0) / (TRUST_FROM - DOUBT_UNTIL)
-        blend: Floats = PLAIN_WEIGHTS + trust * (self.mean - PLAIN_WEIGHTS)
-        return blend
+        variance, experience = PRIOR_DEVIATION**2, np.zeros(LEVELS, np.int64)
+        return cls(PRIOR_MEAN.copy(), np.diag(variance), variance, PLAIN_WEIGHTS.copy(), experience)

@@ -11,7 +11,7 @@ from cutwise.graph import Graph
 from cutwise.rules.learner import playing, reading, writing
 from cutwise.rules.learner.influence import Influence, influences, most_moved
 from cutwise.rules.learner.layout import Edges, Known, Sheet, Trail
-from cutwise.rules.learner.model import TRUST_FROM, Model
+from cutwise.rules.learner.model import Model
 
 
 class Learner:
@@ -21,7 +21,7 @@ class Learner:
     to `learn`, `relabel` and `moved`.
     """
 
-    VERSION = 5  # of the features and of `state`
+    VERSION = 6  # of the features and of `state`
 
     def __init__(self, graph: Graph, classes: int) -> None:
         if not 2 <= classes <= np.iinfo(np.int16).max:
@@ -32,7 +32,7 @@ class Learner:
         self._trail = Trail.empty(len(graph))
         self._sheet = Sheet.empty(classes, graph.signed)
         self._model = Model.initial()
-        self._steps = 0
+        self._arrays = self._edges, self._known, self._trail, self._sheet, self._model
         self._assessed = -1  # the node that the sheet is up to date for
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
@@ -51,30 +51,17 @@ class Learner:
             self._checked(nodes.min())
             self._checked(nodes.max())
         self._assessed = -1
-        weights = self._model.weights(self._steps)
-        reading.assess_many(self._edges, self._known, self._trail, self._sheet, weights, nodes, out)
+        reading.assess_many(*self._arrays, nodes, out)
         return out
 
     def learn(self, node: int, label: int) -> None:
         """Take the label of a node that has none."""
-        node, sheet = self._checked(node), self._sheet
+        node = self._checked(node)
         if not 0 <= label < self._classes or self._known.labels[node] >= 0:
             raise ValueError(f"Node {node} cannot take the new label {label}.")
         self._fill_sheet(node)
         self._assessed = -1
-        if self._model.weights(self._steps) is not self._model.mean:
-            reading.softmax(self._model.mean, sheet.features, sheet.probabilities)
-        writing.learn(
-            self._edges,
-            self._known,
-            self._model,
-            sheet.features,
-            sheet.probabilities,
-            self._steps,
-            node,
-            int(label),
-        )
-        self._steps += 1
+        writing.learn(self._edges, self._known, self._sheet, self._model, node, int(label))
 
     def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
         """`assess` and then `learn` each node in turn, in one call. Gives what `assess` gave."""
@@ -84,16 +71,8 @@ class Learner:
             raise ValueError("These nodes cannot take these new labels.")
         probabilities = np.empty((len(at), self._classes))
         votes = np.empty((len(at), *self._sheet.votes.shape))
-        done = 0
-        while done < len(at) and self._steps < TRUST_FROM:
-            probabilities[done], votes[done] = self.assess(nodes[done])
-            self.learn(nodes[done], labels[done])
-            done += 1
         self._assessed = -1
-        arrays = self._edges, self._known, self._trail, self._sheet, self._model
-        rest = at[done:], truth[done:], probabilities[done:], votes[done:]
-        playing.play(*arrays, self._steps, *rest)
-        self._steps += len(at) - done
+        playing.play(*self._arrays, at, truth, probabilities, votes)
         return probabilities, votes
 
     def relabel(self, node: int, label: int) -> None:
@@ -140,7 +119,7 @@ class Learner:
             "guesses": self._known.guesses[nodes],
             "mean": self._model.mean.copy(),
             "covariance": self._model.covariance.copy(),
-            "steps": np.array([self._steps]),
+            "experience": self._model.experience.copy(),
         }
 
     @classmethod
@@ -156,7 +135,7 @@ class Learner:
         writing.count_labels(learner._edges, learner._known, nodes, labels)
         learner._model.mean[:] = state["mean"]
         learner._model.covariance[:] = state["covariance"]
-        learner._steps = int(state["steps"][0])
+        learner._model.experience[:] = state["experience"]
         return learner
 
     def _checked(self, node: int) -> int:
@@ -167,9 +146,8 @@ class Learner:
 
     def _fill_sheet(self, node: int) -> None:
         if self._assessed != node:
-            weights = self._model.weights(self._steps)
             self._assessed = -1
-            reading.assess(self._edges, self._known, self._trail, self._sheet, weights, node)
+            reading.assess(*self._arrays, node)
             self._assessed = node
 
 
@@ -178,6 +156,7 @@ def warm_up() -> None:
     graph = Graph.from_edges([(0, 1), (1, 2)])
     learner = Learner(graph, 2)
     learner.play([0], [0])
+    learner.learn(2, 0)
     learner.relabel(0, 1)
     learner.probabilities(np.array([1]))
     learner.nearby(0, 1)

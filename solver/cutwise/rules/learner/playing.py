@@ -15,18 +15,16 @@ def play(
     trail: Trail,
     sheet: Sheet,
     model: Model,
-    steps: int,
     nodes: Ints,
     labels: Ints,
     probabilities: Floats,
     votes: Floats,
 ) -> None:
-    """Assess each node with the learned weights, keep what was found, and learn its label."""
+    """Assess each node, keep what was found, and learn its label."""
     for i in range(len(nodes)):
-        assess(edges, known, trail, sheet, model.mean, nodes[i])
+        assess(edges, known, trail, sheet, model, nodes[i])
         for c in range(len(sheet.probabilities)):
             probabilities[i, c] = sheet.probabilities[c]
             for expert in range(len(sheet.votes)):
                 votes[i, expert, c] = sheet.votes[expert, c]
-        fitted = sheet.probabilities
-        learn(edges, known, model, sheet.features, fitted, steps + i, nodes[i], labels[i])
+        learn(edges, known, sheet, model, nodes[i], labels[i])

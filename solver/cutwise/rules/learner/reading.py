@@ -25,6 +25,7 @@ from cutwise.rules.learner.layout import (
     Sheet,
     Trail,
 )
+from cutwise.rules.learner.model import LEVELS, Model
 
 FAR_PASSES = 0.7  # the share of FAR that goes on from a labelled node
 NEAR_PASSES = 0.85  # the share of NEAR that goes on from any node
@@ -33,6 +34,8 @@ FAINT = 3e-4  # with less of FAR waiting, a hub's tally is not worth fetching
 HALF_LOUD = 0.01  # of FAR heard, times the degree: here the walks' features have half faded
 SWEEPS = 20
 SAMPLE = 256  # neighbours whose own neighbours are read
+DOUBT_UNTIL, TRUST_FROM = 8, 20  # labels learned
+ENOUGH_ALIKE = 6  # of them, at nodes about as close to labels as the one asked
 TINY = 1e-300
 BY_NEIGHBOURS, BY_FAR, BY_NEAR, BY_COUNT = range(4)  # the rows of the votes
 
@@ -411,9 +414,23 @@ def softmax(weights: Floats, features: Floats, out: Floats) -> None:
 
 
 @compiled
-def assess(
-    edges: Edges, known: Known, trail: Trail, sheet: Sheet, weights: Floats, node: int
-) -> None:
+def _choose_weights(model: Model, sheet: Sheet) -> None:
+    """Trust the learned weights as far as they were learned about this close to labels.
+
+    A handful of labels can teach anything. So can one label in each community: every one of them
+    hears only distant labels of other classes, which says nothing of the nodes next to it.
+    """
+    closeness = max(_total(sheet.heard[NEAR], PLAIN), TINY)
+    level = sheet.level[0] = min(max(LEVELS - 3 + math.floor(math.log2(closeness)), 0), LEVELS - 1)
+    in_all = (model.experience[0] - DOUBT_UNTIL) / (TRUST_FROM - DOUBT_UNTIL)
+    alike = model.experience[max(level - 1, 0)] / ENOUGH_ALIKE
+    doubt = 1 - min(max(in_all, 0.0), alike, 1.0)
+    for i in range(f.FEATURES):
+        sheet.weights[i] = model.mean[i] + doubt * (model.plain[i] - model.mean[i])
+
+
+@compiled
+def assess(edges: Edges, known: Known, trail: Trail, sheet: Sheet, model: Model, node: int) -> None:
     """Fill the sheet for an unlabelled node."""
     degree = _degree(edges, node)
     sheet.features[:] = 0.0
@@ -427,7 +444,8 @@ def assess(
     _neighbour_features(edges, known, sheet, node, gain)
     _second_ring_features(edges, known, sheet, node, gain)
 
-    softmax(weights, sheet.features, sheet.probabilities)
+    _choose_weights(model, sheet)
+    softmax(sheet.weights, sheet.features, sheet.probabilities)
     for expert in range(len(sheet.votes)):
         _vote(sheet.votes[expert])
 
@@ -438,12 +456,12 @@ def assess_many(
     known: Known,
     trail: Trail,
     sheet: Sheet,
-    weights: Floats,
+    model: Model,
     nodes: Ints,
     out: Floats,
 ) -> None:
     """The probabilities of each of `nodes`."""
     for i in range(len(nodes)):
-        assess(edges, known, trail, sheet, weights, nodes[i])
+        assess(edges, known, trail, sheet, model, nodes[i])
         for c in range(out.shape[1]):
             out[i, c] = sheet.probabilities[c]

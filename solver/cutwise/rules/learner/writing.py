@@ -15,8 +15,10 @@ from cutwise.rules.learner.layout import (
     ROOT,
     Edges,
     Known,
+    Sheet,
 )
 from cutwise.rules.learner.model import Model
+from cutwise.rules.learner.reading import softmax
 
 GRAIN = 2.0**-50
 DRIFT = 0.1  # of the prior variance, regained each time the count of labels grows by a factor e
@@ -123,17 +125,14 @@ def _newton_step(model: Model, features: Floats, fitted: Floats, label: int, ste
 
 
 @kernel()
-def learn(
-    edges: Edges,
-    known: Known,
-    model: Model,
-    features: Floats,
-    fitted: Floats,
-    steps: int,
-    node: int,
-    label: int,
-) -> None:
-    """Take a new label, given the node's features and the probabilities of `model.mean`."""
-    _newton_step(model, features, fitted, label, steps)
+def learn(edges: Edges, known: Known, sheet: Sheet, model: Model, node: int, label: int) -> None:
+    """Take a new label for the node that the sheet was filled for. It spoils the sheet."""
+    fitted = sheet.probabilities
+    softmax(model.mean, sheet.features, fitted)
+    # No walk can have heard of a class's first label, so it could only teach distrust of the graph.
+    if known.counts[label] > 0:
+        _newton_step(model, sheet.features, fitted, label, model.experience[0])
+        for level in range(sheet.level[0] + 1):
+            model.experience[level] += 1
     _keep_guesses(fitted, known.guesses[node])
     count_label(edges, known, node, label, 1)
