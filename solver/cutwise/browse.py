@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 import numpy as np
 
 from cutwise.graph import Graph
-from cutwise.values import Name, as_count
+from cutwise.values import Name, as_count, as_text
 
 _EDGES_PER_NODE = 20
 
@@ -22,9 +22,10 @@ class Neighbourhood:
     truncated: bool
 
 
-def search(graph: Graph, text: str, limit: int = 20) -> list[str]:
+def search(graph: Graph, text: Name, limit: int = 20) -> list[str]:
     """Ids that are `text` or begin with it, and then those that hold it in any letter case."""
     limit = as_count(limit, "`limit`", 1)
+    text = text if isinstance(text, str) else as_text(text, "The text")
     start = bisect_left(graph.nodes, text)
     found = list(takewhile(lambda node: node.startswith(text), graph.nodes[start : start + limit]))
     folded = text.casefold()

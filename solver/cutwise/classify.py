@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
+from cutwise.edges import networkx_edges
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
 from cutwise.session import Session
@@ -33,7 +34,7 @@ def classify_nodes(
     # Ranks stand in for the objects, which need not differ as text.
     ids = {node: str(rank) for rank, node in enumerate(sorted(G, key=str))}
     numbers = {label: number for number, label in enumerate(classes)}
-    edges = [(ids[u], ids[v], data.get(weight, 1)) for u, v, data in G.edges(data=True)]
+    edges = networkx_edges(G, weight, ids)
     session = Session(Graph.from_edges(edges, ids.values()), classes=range(len(classes)))
     session.reveal_many([(ids[node], numbers[label]) for node, label in known.items()])
     guessed = {belief.node: classes[int(belief.label)] for belief in session.scores()}

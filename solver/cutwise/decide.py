@@ -1,7 +1,7 @@
 """Commands become events. Nothing here changes a session, so a failure leaves no trace."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 from cutwise.draws import batch_rank, draw_class
@@ -14,7 +14,7 @@ from cutwise.rules.base import Adviser, Answer
 from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
 from cutwise.settings import Settings
 from cutwise.state import NONE, State
-from cutwise.values import Name, as_text, counted, shown
+from cutwise.values import LabelRows, Name, as_label_rows, as_text, counted, shown
 
 # A changed label moves our loss and the potential by at most 1 each.
 CORRECTION_SLACK = 2.0
@@ -142,24 +142,22 @@ def check_replace(state: State, node: int, label: int, replace: bool) -> None:
         )
 
 
-def checked_rounds(state: State, rows: Iterable[tuple[Name, Name]]) -> list[tuple[int, int]]:
+def checked_rounds(state: State, rows: LabelRows) -> list[tuple[int, int]]:
     """Rounds to play in order, each on another unlabelled node."""
-    rounds = [(unlabelled(state, node), class_number(state, label)) for node, label in rows]
+    rounds = [
+        (unlabelled(state, node), class_number(state, label)) for node, label in as_label_rows(rows)
+    ]
     if len(dict(rounds)) < len(rounds):
         (node, _), *_ = Counter(node for node, _ in rounds).most_common(1)
         raise Conflict(f"The node {shown(state.graph.nodes[node])} can be played only once.")
     return rounds
 
 
-def checked_batch(
-    state: State, rows: Iterable[Sequence[Name]] | Mapping[Name, Name]
-) -> list[tuple[int, int]]:
+def checked_batch(state: State, rows: LabelRows) -> list[tuple[int, int]]:
     """Each node of a batch once, with its class, in the order in which they are learned."""
     labels: dict[int, int] = {}
-    for place, row in enumerate(rows.items() if isinstance(rows, Mapping) else rows, 1):
+    for place, row in enumerate(as_label_rows(rows), 1):
         try:
-            if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2:
-                raise InvalidInput(f"A row is [node, label], not {shown(row)}.")
             node, label = state.graph.index(row[0]), class_number(state, row[1])
             if labels.setdefault(node, label) != label:
                 raise InvalidInput(

@@ -1,6 +1,6 @@
 """From rows of edges, as users list them, to the distinct undirected pairs of a graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -46,6 +46,8 @@ def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> 
         try:
             if not isinstance(edge, tuple | list | np.ndarray) or len(edge) not in (2, 3):
                 raise InvalidInput(f"An edge is [u, v] or [u, v, weight], not {shown(edge)}.")
+            if place == 1 and getattr(edge, "_fields", ())[:1] == ("Index",):
+                raise InvalidInput("It begins with a table's index. Use itertuples(index=False).")
             sources.append(numbers.setdefault(as_text(edge[0]), len(numbers)))
             targets.append(numbers.setdefault(as_text(edge[1]), len(numbers)))
             weights.append(as_number(edge[2], "A weight") if len(edge) == 3 else 1.0)
@@ -54,6 +56,14 @@ def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> 
     return EdgeRows(
         list(numbers), np.array(sources, np.int32), np.array(targets, np.int32), np.array(weights)
     )
+
+
+def networkx_edges(graph: Any, weight: str | None, ids: Mapping[Any, str]) -> list[tuple[Any, ...]]:
+    """A NetworkX graph's edges as rows, with each node replaced by its entry in `ids`."""
+    edges = graph.edges(data=True)
+    if weight not in (None, "weight") and edges and not any(weight in data for *_, data in edges):
+        raise InvalidInput(f"No edge has the attribute {shown(weight)}. Check `weight`.")
+    return [(ids[u], ids[v], data.get(weight, 1)) for u, v, data in edges]
 
 
 def check_duplicates(duplicates: object) -> None:

@@ -55,7 +55,9 @@ class Evaluation:
     findings: list[str]
 
 
-def evaluate(graph: Graph, classes: tuple[str, ...], rounds: Rounds) -> Evaluation:
+def evaluate(
+    graph: Graph, classes: tuple[str, ...], rounds: Rounds, rule: str = "guarded"
+) -> Evaluation:
     truth, size = rounds.truth, len(classes)
     counts = counts_before(truth, size)
     votes = neighbour_votes(graph, rounds.nodes, truth, size)
@@ -82,7 +84,10 @@ def evaluate(graph: Graph, classes: tuple[str, ...], rounds: Rounds) -> Evaluati
         accuracy_gain=gain,
         by_class=by_class,
         confusion=confusion.tolist(),
-        findings=_findings(gain, clearly_better(by_vote, right), by_class),
+        findings=[
+            *_on_order(truth),
+            *_findings(gain, clearly_better(by_vote, right), by_class, rule),
+        ],
     )
 
 
@@ -104,21 +109,35 @@ def _class_scores(label: int, rounds: Rounds, vote: Floats, confusion: Ints) -> 
     )
 
 
-def _findings(gain: bool, vote_wins: bool, by_class: dict[str, ClassScores]) -> list[str]:
-    findings = []
-    if vote_wins:
-        findings.append("A plain neighbour vote was more accurate than this rule.")
+def _on_order(truth: Ints) -> list[str]:
+    changes = int((truth[1:] != truth[:-1]).sum())
+    by_chance = len(truth) * (1 - ((np.bincount(truth) / len(truth)) ** 2).sum())
+    if by_chance < 10 or changes > by_chance / 4:
+        return []
+    return [
+        "The rows are grouped by class, so these figures say little about the graph. "
+        "Shuffle them, or use the order in which the labels came."
+    ]
+
+
+def _findings(
+    gain: bool, vote_wins: bool, by_class: dict[str, ClassScores], rule: str
+) -> list[str]:
+    findings = ["A plain neighbour vote was more accurate than this rule."] if vote_wins else []
+    # Only the default rule tries to get all that there is from the graph.
+    source = "The graph" if rule == "guarded" and not vote_wins else "This rule"
     if not gain:
-        source = "This rule gives" if vote_wins else "The graph gives"
-        findings.append(f"{source} no clear gain in accuracy over answering the commonest class.")
+        findings.append(
+            f"{source} gives no clear gain in accuracy over answering the commonest class."
+        )
     unranked = [name for name, each in by_class.items() if each.rows and not each.ranking_gain]
     if not any(each.ranking_gain for each in by_class.values()):
         findings.append(
-            "The graph gives no clear gain in ranking: no class is ranked above chance."
+            f"{source} gives no clear gain in ranking: no class is ranked above chance."
         )
     elif unranked:
         findings.append(
-            f"The graph gives no clear gain in ranking {', '.join(map(shown, unranked))}."
+            f"{source} gives no clear gain in ranking {', '.join(map(shown, unranked))}."
         )
     findings += [
         f"{shown(name)} is seldom the likeliest class, but its ranking is useful: average "

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from cutwise.arrays import Floats, Ints
-from cutwise.edges import Duplicates, EdgeRows, Pairs, collect_rows, merge_rows
+from cutwise.edges import Duplicates, EdgeRows, Pairs, collect_rows, merge_rows, networkx_edges
 from cutwise.errors import InvalidInput, UnknownNode
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.values import Name, as_text, counted, shown
@@ -101,14 +101,22 @@ class Graph:
             owners[str(node)] = node
         # An edge may hold 1.0 where the node is 1: they are one node to NetworkX.
         ids = {node: text for text, node in owners.items()}
-        edges = ((ids[u], ids[v], data.get(weight, 1)) for u, v, data in graph.edges(data=True))
-        return cls.from_edges(edges, owners, duplicates)
+        return cls.from_edges(networkx_edges(graph, weight, ids), owners, duplicates)
 
     @classmethod
     def from_scipy(
         cls, matrix: Any, nodes: Sequence[Name] | None = None, duplicates: Duplicates = "auto"
     ) -> Graph:
-        """From a square weight matrix, sparse or dense. Row i is `nodes[i]`, by default "i"."""
+        """From a square weight matrix, sparse or dense. Row i is `nodes[i]`, by default "i".
+
+        A data frame's rows keep their names.
+        """
+        if hasattr(matrix, "columns") and hasattr(matrix, "index"):
+            if list(map(str, matrix.columns)) != list(map(str, matrix.index)):
+                raise InvalidInput(
+                    "The table's rows and columns must name the same nodes in order."
+                )
+            nodes = list(matrix.index) if nodes is None else nodes
         try:
             entries = sparse.coo_array(matrix, copy=True)
         except (TypeError, ValueError) as error:

@@ -1,7 +1,7 @@
 """Where a session's log is kept."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, cast
 
 import pyarrow as pa
 
@@ -33,34 +33,34 @@ class MemoryJournal:
     """The journal of a session that lives in one process. Full pages of events are compressed."""
 
     def __init__(self) -> None:
-        self._pages: list[tuple[bytes, int]] = []  # each with its size when unpacked
-        self._lines: list[bytes] = []
+        # Each full page is packed, and kept with its size; the last page is a list of lines.
+        self._pages: list[tuple[bytes, int] | list[bytes]] = [[]]
         self._graphs: dict[str, Graph] = {}
 
     def __len__(self) -> int:
-        return len(self._pages) * _PAGE + len(self._lines)
+        return (len(self._pages) - 1) * _PAGE + len(self._pages[-1])
 
     def append(self, events: Sequence[Event]) -> None:
         if events[0].number != len(self):
             raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
-        self._lines += map(encode, events)
-        while len(self._lines) >= _PAGE:
-            page = b"\n".join(self._lines[:_PAGE])
-            self._pages.append((_CODEC.compress(page, asbytes=True), len(page)))
-            del self._lines[:_PAGE]
+        # Either way the log changes in one step, which Ctrl-C cannot part.
+        new, last = list(map(encode, events)), cast(list[bytes], self._pages[-1])
+        if len(last) + len(new) < _PAGE:
+            last += new
+            return
+        lines = last + new
+        full = len(lines) - len(lines) % _PAGE
+        texts = (b"\n".join(lines[first : first + _PAGE]) for first in range(0, full, _PAGE))
+        packed = [(_CODEC.compress(text, asbytes=True), len(text)) for text in texts]
+        self._pages[-1:] = [*packed, lines[full:]]
 
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
         stop = len(self) if stop is None else min(stop, len(self))
         for first in range(start - start % _PAGE, stop, _PAGE):
-            lines = self._page(first // _PAGE)
-            yield from map(decode, lines[max(start - first, 0) : stop - first])
-
-    def _page(self, number: int) -> list[bytes]:
-        # Lines are copied first: another thread may fill the page meanwhile.
-        lines = self._lines[:_PAGE]
-        if number < len(self._pages):
-            lines = _CODEC.decompress(*self._pages[number], asbytes=True).split(b"\n")
-        return lines
+            page = self._pages[first // _PAGE]
+            if isinstance(page, tuple):
+                page = _CODEC.decompress(*page, asbytes=True).split(b"\n")
+            yield from map(decode, page[max(start - first, 0) : stop - first])
 
     def graph(self, id: str) -> Graph:
         if id not in self._graphs:

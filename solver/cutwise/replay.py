@@ -14,7 +14,7 @@ from cutwise.fast_forward import BLOCK
 from cutwise.results import RegretReport
 from cutwise.session import Session
 from cutwise.settings import Settings
-from cutwise.values import Name, as_text
+from cutwise.values import LabelRows, as_label_rows, as_text
 from cutwise.warm import warm_up
 
 
@@ -46,11 +46,12 @@ class Replay:
 
 def replay(
     session: Session,
-    rows: Sequence[tuple[Name, Name]],
+    rows: LabelRows,
     on_round: Callable[[int], None] | None = None,
     draws: int = 0,
 ) -> Replay:
     """Play `(node, label)` rows on a session. `on_round` hears how many have been played."""
+    rows = as_label_rows(rows)
     if not rows:
         raise InvalidInput("There is no labelled node to play.")
     warm_up(session.settings)
@@ -80,7 +81,7 @@ def replay(
     return Replay(
         session.settings,
         session.regret(draws),
-        evaluate(session.graph, session.classes, rounds),
+        evaluate(session.graph, session.classes, rounds, session.settings.rule),
         session.calibration_error(),
         overruled,
         seconds,

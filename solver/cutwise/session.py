@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from threading import RLock
 from typing import Any, TextIO
@@ -34,7 +34,7 @@ from cutwise.results import (
 from cutwise.rules.learner import Learner
 from cutwise.settings import Settings
 from cutwise.state import NONE, State
-from cutwise.values import Name, as_count, as_number, as_text, shown
+from cutwise.values import LabelRows, Name, as_count, as_number, as_text, shown
 
 DEFAULT_LEASE_SECONDS = 900.0
 LONGEST_LEASE_SECONDS = 366 * 86400.0
@@ -49,11 +49,7 @@ class Session:
     """
 
     def __init__(self, graph: Graph, **settings: Any) -> None:
-        if not isinstance(graph, Graph):
-            raise InvalidInput(
-                f"A session needs a cutwise.Graph, not a {type(graph).__name__}. "
-                "Make one with Graph.read, from_edges, from_networkx or from_scipy."
-            )
+        _check_graph(graph)
         checked = Settings.of(**settings)
         journal = MemoryJournal()
         journal.keep(graph)
@@ -93,7 +89,15 @@ class Session:
         self._curves = CurveCache(journal, self._game_for)
         self._load(saved)
 
+    def _turn(self) -> RLock:
+        """The lock. If Ctrl-C or a fault cut an update short, the log is first read afresh."""
+        with self._lock:
+            if self._torn:
+                self._load(None)
+        return self._lock
+
     def _load(self, saved: bytes | None) -> None:
+        self._torn = True
         settings, journal = self.requested, self.journal
         loaded = snapshot.load(saved, settings.classes, journal.graph) if saved else None
         if loaded is None:
@@ -102,7 +106,7 @@ class Session:
         self._state, self._learner = loaded
         self._game = Game(settings, self._state.setup, self.graph, self._programs)
         self._ranking: Ranking | None = None
-        self.catch_up()
+        self._apply_all(journal.read(self._state.length))
 
     @property
     def graph(self) -> Graph:
@@ -123,7 +127,8 @@ class Session:
 
     @property
     def log_length(self) -> int:
-        return self._state.length
+        with self._turn():
+            return self._state.length
 
     # Predicting and labelling
 
@@ -138,7 +143,7 @@ class Session:
         self, nodes: Iterable[Name], programs: bool = False, peek: bool = False
     ) -> list[Prediction]:
         """Predict each node, all or nothing."""
-        with self._lock:
+        with self._turn():
             state = self._state
             indices = [decide.unlabelled(state, node) for node in _listed(nodes)]
             programs = programs and len(state.classes) == 2
@@ -156,7 +161,7 @@ class Session:
         self, node: Name, label: Name, replace: bool = False, prediction: int | None = None
     ) -> Outcome:
         """Give a node's true label. It scores `prediction`, by default the node's latest."""
-        with self._lock:
+        with self._turn():
             state = self._state
             index, number = state.graph.index(node), decide.class_number(state, label)
             known = state.labels[index]
@@ -168,11 +173,9 @@ class Session:
                 self._correct(index, number)
             return views.outcome(state, index, changed=known != number)
 
-    def reveal_many(
-        self, labels: Iterable[Sequence[Name]] | Mapping[Name, Name], replace: bool = False
-    ) -> LabelCounts:
+    def reveal_many(self, labels: LabelRows, replace: bool = False) -> LabelCounts:
         """Give `(node, label)` rows or a mapping, all or nothing. Their order does not matter."""
-        with self._lock:
+        with self._turn():
             state, now = self._state, self.clock()
             rows = decide.checked_batch(state, labels)
             new = [row for row in rows if state.labels[row[0]] == NONE]
@@ -188,27 +191,25 @@ class Session:
             scored = sum(event.prediction is not None for event in added)
             return LabelCounts(len(new), scored, len(other), len(rows) - len(new) - len(other))
 
-    def play(self, rows: Iterable[tuple[Name, Name]]) -> list[Predicted]:
+    def play(self, rows: LabelRows) -> list[Predicted]:
         """`predict` and then `reveal` each `(node, label)` row, faster. Gives the predictions.
 
         Each round counts on its own: those before a failed solve stay.
         """
-        with self._lock:
+        with self._turn():
             rounds, played = decide.checked_rounds(self._state, rows), list[Predicted]()
             parts = self._state, self._game, self._learner, self.journal
             self._ranking = None
-            try:
-                for start in range(0, len(rounds), BLOCK):
-                    block = rounds[start : start + BLOCK]
-                    played += play_block(*parts, block, self.requested.seed, self.clock)
-            except BaseException:
-                self._load(None)  # the learner has run ahead of the log
-                raise
+            self._torn = True  # while the learner may be ahead of the log
+            for start in range(0, len(rounds), BLOCK):
+                block = rounds[start : start + BLOCK]
+                played += play_block(*parts, block, self.requested.seed, self.clock)
+            self._torn = False
             return played
 
     def withdraw(self, node: Name) -> Outcome:
         """Take a label back. Its round no longer counts, and the node can be predicted again."""
-        with self._lock:
+        with self._turn():
             index = self.graph.index(node)
             if known := self._state.labels[index] != NONE:
                 self._correct(index, NONE)
@@ -216,7 +217,8 @@ class Session:
 
     def move(self, graph: Graph) -> None:
         """Go on with another graph, which must hold every labelled node."""
-        with self._lock:
+        _check_graph(graph)
+        with self._turn():
             if graph.id != self.graph.id:
                 event = decide.move(self._state, self._game, self.requested, graph, self.clock())
                 self.journal.keep(graph)
@@ -226,7 +228,7 @@ class Session:
 
     def queue(self, label: Name | None = None, limit: int = 20) -> list[Belief]:
         """The unlabelled, unleased nodes most likely to be `label`, or else the least certain."""
-        with self._lock:
+        with self._turn():
             top = self._top(label, as_count(limit, "`limit`", 1))
             return list(views.beliefs(self._state, self._learner, np.array(top, np.int64)))
 
@@ -242,7 +244,7 @@ class Session:
         if not 0 < as_number(seconds, "`seconds`") <= LONGEST_LEASE_SECONDS:
             raise InvalidInput("A lease's `seconds` must be above 0 and at most a year.")
         reviewer = None if reviewer is None else as_text(reviewer, "`reviewer`")
-        with self._lock:
+        with self._turn():
             state = self._state
             top = self._top(label, as_count(count, "`count`", 1))
             _, new = self._decide_predictions(top, False)
@@ -262,7 +264,7 @@ class Session:
 
     def leases(self) -> list[Lease]:
         """The leases that have not expired, by node."""
-        with self._lock:
+        with self._turn():
             active = sorted(self._state.active_leases(self.clock()), key=lambda each: each.node)
             return [views.lease(self._state, lease) for lease in active]
 
@@ -271,7 +273,7 @@ class Session:
 
         With `reviewer`, a lease that has since gone to someone else is left alone.
         """
-        with self._lock:
+        with self._turn():
             state, now = self._state, self.clock()
             lease = state.leases.get(state.graph.nodes[state.graph.index(node)])
             if lease is None or lease.expires <= now:
@@ -288,7 +290,7 @@ class Session:
 
     def scores(self, nodes: Iterable[Name] | None = None) -> list[Belief]:
         """The learner's belief in each of `nodes` that is unlabelled, by default in all such."""
-        with self._lock:
+        with self._turn():
             state = self._state
             indices = state.unknown()
             if nodes is not None:
@@ -302,14 +304,14 @@ class Session:
 
     def explain(self, node: Name, limit: int = 10) -> Explanation:
         """The known labels that weighed most in an unlabelled node's probabilities."""
-        with self._lock:
+        with self._turn():
             index = decide.unlabelled(self._state, node)
             limit = min(as_count(limit, "`limit`", 1), len(self.graph))
             return views.explanation(self._state, self._learner, index, limit)
 
     def labels(self, nodes: Iterable[Name] | None = None) -> dict[str, str]:
         """The current label of each of `nodes` that has one, by default of all, in graph order."""
-        with self._lock:
+        with self._turn():
             state, graph = self._state, self.graph
             indices = state.known().tolist() if nodes is None else map(graph.index, _listed(nodes))
             known = ((i, state.labels[i]) for i in indices)
@@ -317,16 +319,16 @@ class Session:
 
     def regret(self, draws: int = 0) -> RegretReport:
         """The scores and the guarantee; `draws` solves estimate the Rademacher bound as well."""
-        with self._lock:
+        with self._turn():
             return self._game.report(self._state, as_count(draws, "`draws`"))
 
     def curve(self) -> Curve:
         """Mistakes, regret and guarantee at up to 50 rounds, and the calibration so far."""
-        with self._lock:
+        with self._turn():
             return self._curves.curve(self._state)
 
     def calibration_error(self) -> float | None:
-        with self._lock:
+        with self._turn():
             return self._state.scores.calibration_error()
 
     # The log
@@ -343,14 +345,14 @@ class Session:
         write_log(file, self.requested, self.events())
 
     def snapshot(self) -> bytes:
-        with self._lock:
+        with self._turn():
             return snapshot.dump(self._state, self._learner)
 
     def catch_up(self) -> None:
         """Apply what others have added to the journal."""
-        with self._lock:
-            for event in self.journal.read(self.log_length):
-                self._apply(event)
+        with self._turn():
+            # Read first: a journal that fails must not cost a reload.
+            self._apply_all(list(self.journal.read(self.log_length)))
 
     def _decide_predictions(
         self, nodes: Sequence[int], programs: bool
@@ -372,7 +374,7 @@ class Session:
         return current, new
 
     def _correct(self, node: int, label: int) -> None:
-        number, now = self.log_length, self.clock()
+        number, now = self._state.length, self.clock()
         self._commit([decide.correction(self._state, self.journal, node, label, number, now)])
 
     def _top(self, label: Name | None, limit: int) -> list[int]:
@@ -389,10 +391,21 @@ class Session:
         return Game(self.requested, state.setup, state.graph, self._programs)
 
     def _commit(self, events: Sequence[Event]) -> None:
-        if events:
+        if not events:
+            return
+        self._torn = True
+        try:
             self.journal.append(events)
-            for event in events:
-                self._apply(event)
+        except Exception:
+            self._torn = False
+            raise
+        self._apply_all(events)
+
+    def _apply_all(self, events: Iterable[Event]) -> None:
+        self._torn = True
+        for event in events:
+            self._apply(event)
+        self._torn = False
 
     def _apply(self, event: Event) -> None:
         state, old_graph = self._state, self._state.graph
@@ -409,6 +422,14 @@ class Session:
             self._learner = self._learner.moved(state.graph, state.graph.places_of(old_graph))
             self._game = self._game_for(state)
             self._ranking = None
+
+
+def _check_graph(graph: object) -> None:
+    if not isinstance(graph, Graph):
+        raise InvalidInput(
+            f"A session needs a cutwise.Graph, not a {type(graph).__name__}. "
+            "Make one with Graph.read, from_edges, from_networkx or from_scipy."
+        )
 
 
 def _listed(nodes: Iterable[Name]) -> Iterable[Name]:

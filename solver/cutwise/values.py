@@ -2,12 +2,16 @@
 
 import math
 import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import TypeAlias
+
+import numpy as np
 
 from cutwise.errors import InvalidInput
 
 Name: TypeAlias = str | int
+LabelRows: TypeAlias = Iterable[Sequence[Name]] | Mapping[Name, Name]
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 80
@@ -31,7 +35,21 @@ def as_text(value: object, what: str = "A node id") -> str:
         return str(value)
     if isinstance(value, Integral) and not isinstance(value, bool):
         return str(int(value))
-    raise InvalidInput(f"{what} must be text or an integer, not {shown(value)}.")
+    raise InvalidInput(f"{what} must be text or an integer, not {shown(value)}. Convert it first.")
+
+
+def as_label_rows(rows: LabelRows) -> list[tuple[Name, Name]]:
+    """(node, label) pairs from rows, or from anything with `items`, such as a dict or a Series."""
+    if hasattr(rows, "columns") or not isinstance(rows, Iterable):
+        raise InvalidInput(
+            "Give the labels as [node, label] rows or a mapping; from a table, zip its two columns."
+        )
+    pairs = []
+    for place, row in enumerate(rows.items() if hasattr(rows, "items") else rows, 1):
+        if not isinstance(row, (tuple, list, np.ndarray)) or len(row) != 2:
+            raise InvalidInput(f"Label {place}: A row is [node, label], not {shown(row)}.")
+        pairs.append(row if type(row) is tuple else (row[0], row[1]))
+    return pairs
 
 
 def as_number(value: object, what: str) -> float:

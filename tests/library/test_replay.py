@@ -70,3 +70,13 @@ def test_the_default_rule_is_accurate_and_calibrated_on_real_graphs(name, least)
     assert result.evaluation.accuracy >= least
     assert result.calibration_error <= 0.03
     assert result.report.solves <= len(rows) / 100
+
+
+def test_it_says_when_the_order_or_the_rule_is_the_cause():
+    graph, rows = planted(200)
+    grouped = replay(
+        Session(graph, classes=["c0", "c1"], solver="native"), sorted(rows, key=lambda row: row[1])
+    )
+    assert "grouped by class" in grouped.evaluation.findings[0]
+    early = replay(Session(graph, classes=["c0", "c1"], rule="minimax", seed=0), rows[:8])
+    assert [each[:9] for each in early.evaluation.findings] == ["This rule"] * 2

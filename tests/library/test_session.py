@@ -2,6 +2,7 @@ import dataclasses
 import io
 import json
 import math
+from collections import namedtuple
 
 import networkx as nx
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from cutwise import Conflict, Graph, InvalidInput, Programs, Session, SolveFailed, UnknownNode
 from cutwise.errors import CutwiseError
 from cutwise.events import decode, encode
+from cutwise.rules.learner import Learner
 from tests.support import SIX_K, planted, six
 
 PATH = Graph.from_edges([("a", "b"), ("b", "c"), ("c", "d")])
@@ -319,3 +321,46 @@ def test_a_long_log_is_read_from_any_place(start, limit):
     session = Session(graph, classes=["c0", "c1"])
     session.reveal_many(rows)
     assert [each.number for each in session.events(start, limit)] == [*range(1101)][start:][:limit]
+
+
+@pytest.mark.parametrize("place", ["learner", "journal"])
+def test_a_batch_that_ctrl_c_stops_counts_whole_or_not_at_all(place, monkeypatch):
+    graph, rows = planted(100)
+    stopped, twin = (Session(graph, classes=["c0", "c1"], seed=1) for _ in range(2))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            *((Learner, "learn") if place == "learner" else (stopped.journal, "append")), interrupt
+        )
+        with pytest.raises(KeyboardInterrupt):
+            stopped.reveal_many(rows[:50])
+    if place == "learner":
+        twin.reveal_many(rows[:50])
+    assert stopped.labels() == twin.labels()
+    assert stopped.predict(rows[50][0]) == twin.predict(rows[50][0])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        lambda s: s.reveal_many([{"node": "a", "label": "x"}]),
+        lambda s: s.reveal_many(None),
+        lambda s: s.play(["ax"]),
+        lambda s: s.move(nx.path_graph(3)),
+        lambda s: Graph.from_networkx(nx.karate_club_graph(), weight="wieght"),
+        lambda s: Graph.from_edges([namedtuple("Row", "Index u v")(0, 1, 2)]),
+    ],
+)
+def test_python_values_of_the_wrong_shape_are_refused(command):
+    with pytest.raises(InvalidInput):
+        command(on_path())
+
+
+def test_a_data_frame_keeps_its_names():
+    class Frame(list):
+        columns = index = ("b", "a")
+
+    assert Graph.from_scipy(Frame([[0, 2], [2, 0]])).nodes == ("a", "b")

@@ -117,3 +117,15 @@ def test_bad_input_gets_a_message(files, command, words):
 def test_help_does_not_load_the_library():
     code = "import sys, cutwise_service.cli; print({'numpy', 'fastapi'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_doubtful_labels_and_ids_are_pointed_out(files):
+    (files / "ones.csv").write_text("node,label\n0,1\n1,0\n2,1.0\n")
+    assert "Write them alike" in run("predict edges.csv ones.csv --positive 1", 1).stderr
+    (files / "frauds.csv").write_text("node,label\n0,fraud\n1,fraud\n")
+    result = run("predict edges.csv frauds.csv --positive fraud -o -")
+    assert "No node is labelled 'not fraud'" in result.stderr
+    assert len(result.stdout.splitlines()) == 33
+    for lost in ("\\N", "4.11111E+15"):
+        (files / "lost.csv").write_text(f"source,target\na,{lost}\n")
+        assert lost in figures("inspect lost.csv")["notes"][0]

@@ -1,8 +1,10 @@
 """From a command's paths and flags to a graph and its labels."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from cutwise.errors import InvalidInput
 from cutwise.readers import GraphFile, match_class, read_graph, read_labels
 from cutwise.replay import one_against_rest
 from cutwise.values import shown
@@ -40,21 +42,41 @@ def load_labelled(
             given = asdict(flags).items()
             options = {k.removeprefix(_PREFIX): v for k, v in given if k.startswith(_PREFIX)}
             labels = read_labels(labels_path, file.graph, **options)
-    notes = (*file.graph.notes, *labels.notes)
-    tell(notes)
+    tell((*file.graph.notes, *labels.notes))
 
     rows, classes = labels.rows, labels.classes
+    notes: list[str] = []
     if not rows:
         fail("No node of the graph has a label.")
     with errors_in_words():
         if flags.positive is not None:
-            rows, classes = one_against_rest(rows, match_class(flags.positive, classes))
+            rows, classes = one_against_rest(rows, _positive(flags.positive, classes))
         elif flags.classes:
             declared = {name: match_class(name, flags.classes) for name in classes}
+            notes += [
+                f"Read {shown(a)} as the class {shown(b)}." for a, b in declared.items() if a != b
+            ]
             rows, classes = [(node, declared[name]) for node, name in rows], tuple(flags.classes)
     if len(classes) < 2:
         fail(
             f"There is only the class {shown(classes[0])}. "
             "Declare two or more, with --class for each."
         )
-    return file, Labelling(rows, classes, notes, labels.outside)
+    used = {label for _, label in rows}
+    notes += [
+        f"No node is labelled {shown(name)}, so it will hardly be predicted. Label some."
+        for name in classes
+        if name not in used
+    ]
+    tell(notes)
+    return file, Labelling(
+        rows, classes, (*file.graph.notes, *labels.notes, *notes), labels.outside
+    )
+
+
+def _positive(name: str, classes: tuple[str, ...]) -> str:
+    chosen = match_class(name, classes)
+    with suppress(InvalidInput):  # as a rule, no other class is like it
+        twin = match_class(name, [other for other in classes if other != chosen])
+        fail(f"Both {shown(chosen)} and {shown(twin)} are classes. Write them alike in the file.")
+    return chosen

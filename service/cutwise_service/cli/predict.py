@@ -28,6 +28,7 @@ def predict(
     from cutwise_service.cli.loading import load_labelled
     from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
 
+    output = None if output == Path("-") else output
     check_output(output, graph, labels)
     file, known = load_labelled(graph, labels, reading, labelling, seed=0)
     with errors_in_words(), progress_bar() as show:

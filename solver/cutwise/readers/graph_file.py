@@ -1,5 +1,6 @@
 """A graph as read from a file, with the attributes of its nodes."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,8 @@ from cutwise.readers.labels import Labels, collect_labels
 from cutwise.readers.network import Contents, find_attribute
 from cutwise.values import as_count, as_text, shown
 
+_DAMAGED_ID = re.compile(r"\\N|#N/A|#REF!|[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
+
 
 @dataclass(frozen=True)
 class GraphFile:
@@ -25,7 +28,7 @@ class GraphFile:
     @classmethod
     def build(cls, contents: Contents, duplicates: Duplicates, limits: Limits) -> "GraphFile":
         ids = contents.rows.ids
-        notes = [*contents.notes, *_look_alikes(ids)]
+        notes = [*contents.notes, *_look_alikes(ids), *_damaged(ids)]
         attributes = {
             name: {ids[number]: value for number, value in values.items()}
             for name, values in contents.attributes.items()
@@ -61,3 +64,10 @@ def _look_alikes(ids: Sequence[str]) -> list[str]:
         return []
     one, other = (ascii(node[:80]) for node in sorted(twins))
     return [f"Ids are kept exactly, so {one} and {other} are two nodes."]
+
+
+def _damaged(ids: Sequence[str]) -> list[str]:
+    """A note on a database's mark for null, or on a long number that a spreadsheet has rounded."""
+    for node in filter(_DAMAGED_ID.fullmatch, ids):
+        return [f"Took {node} as a node, though it looks like a missing or a rounded id."]
+    return []

@@ -11,7 +11,7 @@ from cutwise.graph import Graph
 from cutwise.readers.names import listed
 from cutwise.values import Name, as_text, counted, shown
 
-_LOOKS_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?")
+_LOOKS_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "\\n", "unknown")
 
 
 @dataclass(frozen=True)
