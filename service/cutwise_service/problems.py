@@ -10,6 +10,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from cutwise import Conflict, InvalidInput, SolveFailed, UnknownNode
 from cutwise.values import shown
@@ -58,6 +59,7 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(error, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(HTTPException, _http)
+    app.add_exception_handler(ClientDisconnect, _abandoned)
 
 
 async def _refused(request: Request, error: Exception) -> Response:
@@ -82,6 +84,11 @@ async def _http(request: Request, error: Exception) -> Response:
     elif status == 400:
         status, detail = 422, f"The body cannot be read: {detail.rstrip('.')}. See /docs."
     return problem(status, detail, error.headers)
+
+
+async def _abandoned(request: Request, error: Exception) -> Response:
+    """Nobody reads this reply, but without it the log would show a fault of the server's."""
+    return problem(400, "The connection closed before the body was complete. Send it again.")
 
 
 def _sentence(fault: Mapping[str, Any]) -> str:

@@ -84,6 +84,16 @@ def test_a_signal_lets_the_request_in_flight_finish(tmp_path, number):
         assert len(remote.on(running.start().client).events()) == 35
 
 
+def test_a_client_that_hangs_up_is_no_fault_of_the_server(tmp_path):
+    with ForkedServer(tmp_path) as running:
+        with socket.create_connection(("127.0.0.1", running.client.base_url.port)) as caller:
+            caller.sendall(b"POST /v1/graphs HTTP/1.1\r\nHost: localhost\r\n")
+            caller.sendall(b"Content-Type: application/json\r\nContent-Length: 9\r\n\r\n{")
+        while not metric(running.client, "request_seconds_count", route="/v1/graphs"):
+            pass
+        assert {entry["level"] for entry in running.entries()} == {"info"}
+
+
 def test_the_command_logs_json_with_request_ids_and_never_the_key(tmp_path):
     with Server(tmp_path, api_key="right-key", log_level="debug") as running:
         assert running.url.startswith("http://127.0.0.1:")

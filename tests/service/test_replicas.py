@@ -100,5 +100,4 @@ def test_a_slow_command_is_not_starved_by_quick_ones(replicas, monkeypatch):
     monkeypatch.setattr(Programs, "pair", overtaken_pair)
     assert slow.predict(ROWS[-1][0])["id"] == 3
     assert metric(replicas[0], "write_conflicts_total") == 2
-    assert quick.reveal(*rows[0])["changed"]
-    assert metric(replicas[1], "write_conflicts_total") == 1
+    assert database.rows(text("SELECT reserved_by FROM sessions")) == [(None,)]
