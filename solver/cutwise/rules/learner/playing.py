@@ -8,7 +8,7 @@ from cutwise.rules.learner.reading import assess
 from cutwise.rules.learner.writing import learn
 
 
-@kernel(_nrt=False)
+@kernel()
 def play(
     edges: Edges,
     known: Known,
