@@ -6,7 +6,7 @@ from typing import cast
 
 from cutwise.draws import batch_rank, draw_class
 from cutwise.errors import Conflict, CutwiseError, InvalidInput
-from cutwise.events import Corrected, GraphSet, Labelled, Predicted
+from cutwise.events import Corrected, GraphSet, Labelled, Leased, Predicted
 from cutwise.game import Game
 from cutwise.graph import Graph
 from cutwise.journal import Journal
@@ -14,10 +14,11 @@ from cutwise.rules.base import Adviser, Answer
 from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
 from cutwise.settings import Settings
 from cutwise.state import NONE, State
-from cutwise.values import LabelRows, Name, as_label_rows, as_text, counted, shown
+from cutwise.values import LabelRows, Name, as_label_rows, as_number, as_text, counted, shown
 
 # A changed label moves our loss and the potential by at most 1 each.
 CORRECTION_SLACK = 2.0
+LONGEST_LEASE_SECONDS = 366 * 86400.0
 
 
 def unlabelled(state: State, node: Name) -> int:
@@ -133,13 +134,33 @@ def correction(
     )
 
 
-def check_replace(state: State, node: int, label: int, replace: bool) -> None:
-    if not replace:
+def check_label(state: State, node: int, label: Name, way_out: str) -> None:
+    """Refuse if a labelled node has another label than this."""
+    known, given = state.labels[node], class_number(state, label)
+    if known != given:
         raise Conflict(
             f"The node {shown(state.graph.nodes[node])} already has the label "
-            f"{shown(state.classes[state.labels[node]])}, not {shown(state.classes[label])}. "
-            "Set `replace` to correct it."
+            f"{shown(state.classes[known])}, not {shown(state.classes[given])}. {way_out}"
         )
+
+
+def leases(
+    state: State, nodes: Sequence[int], seconds: float, reviewer: str | None, first: int, now: float
+) -> list[Leased]:
+    """Leases on nodes that nobody else holds, numbered from `first`."""
+    if not 0 < as_number(seconds, "`seconds`") <= LONGEST_LEASE_SECONDS:
+        raise InvalidInput("A lease's `seconds` must be above 0 and at most a year.")
+    reviewer = None if reviewer is None else as_text(reviewer, "`reviewer`")
+    names = [state.graph.nodes[node] for node in nodes]
+    for held in filter(None, map(state.leases.get, names)):
+        if held.expires > now and (reviewer is None or held.reviewer != reviewer):
+            raise Conflict(
+                f"The node {shown(held.node)} is leased already. Take another, or release it first."
+            )
+    return [
+        Leased(number=number, time=now, node=name, expires=now + float(seconds), reviewer=reviewer)
+        for number, name in enumerate(names, first)
+    ]
 
 
 def checked_rounds(state: State, rows: LabelRows) -> list[tuple[int, int]]:
@@ -165,7 +186,7 @@ def checked_batch(state: State, rows: LabelRows) -> list[tuple[int, int]]:
                     f"{shown(state.classes[labels[node]])} and {shown(row[1])}. Keep one."
                 )
         except CutwiseError as error:
-            raise type(error)(f"Label {place}: {error}") from None
+            raise type(error)(f"Label {place}, for the node {shown(row[0])}: {error}") from None
     return sorted(labels.items(), key=lambda item: batch_rank(state.graph.nodes[item[0]]))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from cutwise import decide, snapshot, views
 from cutwise.curve import CurveCache
 from cutwise.errors import Conflict, InvalidInput
-from cutwise.events import Corrected, Event, GraphSet, Labelled, Leased, Predicted, Released
+from cutwise.events import Corrected, Event, GraphSet, Labelled, Predicted, Released
 from cutwise.export import write_log, write_scores
 from cutwise.fast_forward import BLOCK, play_block
 from cutwise.game import Game, ProgramsFactory
@@ -34,10 +34,10 @@ from cutwise.results import (
 from cutwise.rules.learner import Learner
 from cutwise.settings import Settings
 from cutwise.state import NONE, State
-from cutwise.values import LabelRows, Name, as_count, as_number, as_text, shown
+from cutwise.values import LabelRows, Name, as_count, shown
 
 DEFAULT_LEASE_SECONDS = 900.0
-LONGEST_LEASE_SECONDS = 366 * 86400.0
+_REPLACE = "Set `replace` to correct it."
 
 
 class Session:
@@ -169,7 +169,8 @@ class Session:
                 new = [(index, number)]
                 self._commit(decide.new_labels(state, self._game, new, self.clock(), prediction))
             elif known != number:
-                decide.check_replace(state, index, number, replace)
+                if not replace:
+                    decide.check_label(state, index, label, _REPLACE)
                 self._correct(index, number)
             return views.outcome(state, index, changed=known != number)
 
@@ -180,8 +181,8 @@ class Session:
             rows = decide.checked_batch(state, labels)
             new = [row for row in rows if state.labels[row[0]] == NONE]
             other = [row for row in rows if state.labels[row[0]] not in (NONE, row[1])]
-            if other:
-                decide.check_replace(state, *other[0], replace)
+            if other and not replace:
+                decide.check_label(state, other[0][0], state.classes[other[0][1]], _REPLACE)
             added = decide.new_labels(state, self._game, new, now)
             corrected = [
                 decide.correction(state, self.journal, node, label, number, now)
@@ -207,11 +208,17 @@ class Session:
             self._torn = False
             return played
 
-    def withdraw(self, node: Name) -> Outcome:
-        """Take a label back. Its round no longer counts, and the node can be predicted again."""
+    def withdraw(self, node: Name, label: Name | None = None) -> Outcome:
+        """Take a label back. Its round no longer counts, and the node can be predicted again.
+
+        With `label`, one that has since been corrected to another is left alone.
+        """
         with self._turn():
             index = self.graph.index(node)
             if known := self._state.labels[index] != NONE:
+                if label is not None:
+                    way_out = "Leave `label` out to withdraw it all the same."
+                    decide.check_label(self._state, index, label, way_out)
                 self._correct(index, NONE)
             return views.outcome(self._state, index, changed=known)
 
@@ -241,26 +248,15 @@ class Session:
     ) -> list[Lease]:
         """Predict the next nodes of the queue, and hide them from it until they are labelled,
         released or `seconds` have passed."""
-        if not 0 < as_number(seconds, "`seconds`") <= LONGEST_LEASE_SECONDS:
-            raise InvalidInput("A lease's `seconds` must be above 0 and at most a year.")
-        reviewer = None if reviewer is None else as_text(reviewer, "`reviewer`")
         with self._turn():
-            state = self._state
-            top = self._top(label, as_count(count, "`count`", 1))
-            _, new = self._decide_predictions(top, False)
-            now = self.clock()
-            leases = [
-                Leased(
-                    number=number,
-                    time=now,
-                    node=state.graph.nodes[node],
-                    expires=now + float(seconds),
-                    reviewer=reviewer,
-                )
-                for number, node in enumerate(top, state.length + len(new))
-            ]
-            self._commit([*new, *leases])
-            return [views.lease(state, lease) for lease in leases]
+            return self._lease(self._top(label, as_count(count, "`count`", 1)), seconds, reviewer)
+
+    def lease(
+        self, node: Name, seconds: float = DEFAULT_LEASE_SECONDS, reviewer: str | None = None
+    ) -> Lease:
+        """Claim one named node, or renew the lease that `reviewer` has on it."""
+        with self._turn():
+            return self._lease([decide.unlabelled(self._state, node)], seconds, reviewer)[0]
 
     def leases(self) -> list[Lease]:
         """The leases that have not expired, by node."""
@@ -372,6 +368,14 @@ class Session:
         )
         current.update(zip(missing, new, strict=True))
         return current, new
+
+    def _lease(self, nodes: list[int], seconds: float, reviewer: str | None) -> list[Lease]:
+        state = self._state
+        _, new = self._decide_predictions(nodes, False)
+        first = state.length + len(new)
+        leases = decide.leases(state, nodes, seconds, reviewer, first, self.clock())
+        self._commit([*new, *leases])
+        return [views.lease(state, lease) for lease in leases]
 
     def _correct(self, node: int, label: int) -> None:
         number, now = self._state.length, self.clock()

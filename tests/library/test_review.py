@@ -180,3 +180,20 @@ def test_one_label_in_each_community_is_enough(graph, size, classes):
     nx.set_node_attributes(graph, {n: truth[n] for n in graph if n % size == size // 2}, "label")
     found = classify_nodes(graph)
     assert sum(found[node] == truth[node] for node in graph) >= 0.95 * len(graph)
+
+
+def test_an_undo_spares_a_colleagues_correction_and_can_lease_the_node_again():
+    session, _ = started()
+    (first,) = session.claim(reviewer="first")
+    session.reveal(first.node, "c0")
+    session.reveal(first.node, "c1", replace=True)
+    with pytest.raises(Conflict, match="'c1', not 'c0'"):
+        session.withdraw(first.node, "c0")
+    assert session.withdraw(first.node, "c1").changed
+    short = session.lease(first.node, 10, "first")
+    renewed = session.lease(first.node, 99, "first")
+    assert renewed.expires > short.expires
+    assert session.leases() == [renewed]
+    for other in ("second", None):
+        with pytest.raises(Conflict, match="leased already"):
+            session.lease(first.node, reviewer=other)

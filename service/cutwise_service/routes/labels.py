@@ -64,4 +64,4 @@ async def list_labels(
 @router.post("/v1/sessions/{id}/withdraw", response_model=Outcome)
 async def withdraw(request: Request, id: SessionId, body: Withdraw) -> Response:
     """Take a label back. Its round no longer counts, and the node can be predicted again."""
-    return reply(await service_of(request).command(id, lambda s: s.withdraw(body.node)))
+    return reply(await service_of(request).command(id, lambda s: s.withdraw(body.node, body.label)))

@@ -8,7 +8,7 @@ from cutwise import Session
 from cutwise.results import Belief, Lease
 from cutwise_service.routes import common
 from cutwise_service.routes.common import Limit, SessionId, reply, service_of
-from cutwise_service.schemas.bodies import Claim, Release
+from cutwise_service.schemas.bodies import Claim, LeaseNode, Release
 from cutwise_service.schemas.replies import Page, ReleaseOutcome
 
 router = common.router("Review")
@@ -38,6 +38,16 @@ async def claim(request: Request, id: SessionId, body: Claim) -> Response:
         return reply(Page(session.claim(body.label, body.count, body.seconds, body.reviewer)))
 
     return await service.command(id, command)
+
+
+@router.post("/v1/sessions/{id}/lease", response_model=Lease)
+async def lease(request: Request, id: SessionId, body: LeaseNode) -> Response:
+    """Claim one named node, or renew the lease that `reviewer` has on it."""
+    service = service_of(request)
+    service.settings.check("max_id_length", len(body.reviewer or ""), "characters in `reviewer`")
+    return reply(
+        await service.command(id, lambda s: s.lease(body.node, body.seconds, body.reviewer))
+    )
 
 
 @router.get("/v1/sessions/{id}/leases", response_model=Page[Lease])

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from cutwise.decide import LONGEST_LEASE_SECONDS
 from cutwise.edges import Duplicates
-from cutwise.session import DEFAULT_LEASE_SECONDS, LONGEST_LEASE_SECONDS
+from cutwise.session import DEFAULT_LEASE_SECONDS
 from cutwise.settings import RuleName, SolveMode, SolverName
 from cutwise_service.schemas.fields import Body, Count, EdgeRow, LabelRow, ListedName, Name, example
 
@@ -109,16 +110,27 @@ class Withdraw(Body):
     model_config = example(node="8")
 
     node: Name
+    label: Name | None = None
+    """If given, a label that has since been corrected to another is left alone."""
 
 
-class Claim(Body):
-    model_config = example(**{"class": "Officer"}, count=2, reviewer="ada")
+class LeaseTerms(Body):
+    seconds: float = Field(DEFAULT_LEASE_SECONDS, gt=0, le=LONGEST_LEASE_SECONDS)
+    reviewer: Name | None = None
+
+
+class LeaseNode(LeaseTerms):
+    model_config = example(node="11", reviewer="desk-1")
+
+    node: Name
+
+
+class Claim(LeaseTerms):
+    model_config = example(**{"class": "Officer"}, count=2, reviewer="desk-1")
 
     label: Name | None = Field(None, alias="class")
     """Take the nodes most likely to be this class; left out, the least certain."""
     count: Count = 1
-    seconds: float = Field(DEFAULT_LEASE_SECONDS, gt=0, le=LONGEST_LEASE_SECONDS)
-    reviewer: Name | None = None
 
 
 class Release(Body):
