@@ -1,6 +1,7 @@
 """Every error as an RFC 9457 problem document."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -12,7 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from cutwise import Conflict, InvalidInput, SolveFailed, UnknownNode
+from cutwise import Conflict, InvalidInput, LimitExceeded, SolveFailed, UnknownNode
 from cutwise.values import shown
 from cutwise_service.errors import NotFound, Unavailable
 
@@ -27,6 +28,7 @@ _STATUSES = {
     Unavailable: 503,
 }
 _FAULTS_TOLD = 5
+_LIBRARY_LIMIT = re.compile(r"the limit (max_\w+) .* raise that limit\.$")
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,10 @@ def install(app: FastAPI) -> None:
 
 async def _refused(request: Request, error: Exception) -> Response:
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    return problem(status, str(error))
+    detail = str(error)
+    if isinstance(error, LimitExceeded) and (named := _LIBRARY_LIMIT.search(detail)):
+        detail += f" Its variable is CUTWISE_{named[1].upper()}."
+    return problem(status, detail)
 
 
 async def _invalid(request: Request, error: Exception) -> Response:

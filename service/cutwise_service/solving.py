@@ -1,9 +1,12 @@
 """The server's limits on solving: how many solves run, how many wait, and for how long."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
-from threading import Lock, Semaphore
+from functools import partial
+from threading import TIMEOUT_MAX, Lock, Semaphore, Thread
+from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -13,6 +16,10 @@ from cutwise.values import Name
 from cutwise_service.errors import Unavailable
 from cutwise_service.metrics import Metrics
 from cutwise_service.settings import ServerSettings
+
+T = TypeVar("T")
+
+SMALL_EDGES = 2_000  # up to here, a factorisation is over in a moment
 
 
 class Solvers:
@@ -47,6 +54,34 @@ class Solvers:
             with self._lock:
                 self._present -= 1
 
+    def run(self, solve: Callable[[float], T], end: float) -> T:
+        """Wait for a place, and give `solve` the seconds that are then left until `end`."""
+        try:
+            with self.place(end - time.monotonic()), self.metrics.solve_seconds.time():
+                return solve(max(end - time.monotonic(), 1e-9))
+        except SolveFailed:
+            self.metrics.failed_solves.inc()
+            # A solver's own clock may call time a little before ours.
+            if end - time.monotonic() < 0.02 * self.settings.max_solve_seconds:
+                raise self.out_of_time() from None
+            raise
+
+    def run_apart(self, solve: Callable[[float], T], end: float) -> T:
+        """The same for a solver that may not stop on time. It keeps its place until it does."""
+        future: Future[T] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(self.run(solve, end))
+            except BaseException as error:
+                future.set_exception(error)
+
+        Thread(target=work, name="cutwise-solve", daemon=True).start()
+        try:
+            return future.result(min(end - time.monotonic(), TIMEOUT_MAX))
+        except TimeoutError:
+            raise self.out_of_time() from None
+
     def out_of_time(self) -> Unavailable:
         way_out = "Ask for less at once, use a larger `tolerance` or the native solver"
         past = self.settings.past("max_solve_seconds", way_out)
@@ -67,19 +102,10 @@ class Allowance:
         """The session's `ProgramsFactory`."""
         return _LimitedPrograms(self, self._solvers.metrics, graph, K, solver, tolerance)
 
-    @contextmanager
-    def spending(self) -> Iterator[float]:
-        """Wait for a place, and give the seconds that a solve may take in it."""
-        solvers, end = self._solvers, time.monotonic() + self._left
+    def spend(self, solve: Callable[[float], T], apart: bool) -> T:
+        end = time.monotonic() + self._left
         try:
-            with solvers.place(self._left), solvers.metrics.solve_seconds.time():
-                yield max(end - time.monotonic(), 1e-9)
-        except SolveFailed:
-            solvers.metrics.failed_solves.inc()
-            # A solver's own clock may call time a little before ours.
-            if end - time.monotonic() < 0.02 * solvers.settings.max_solve_seconds:
-                raise solvers.out_of_time() from None
-            raise
+            return (self._solvers.run_apart if apart else self._solvers.run)(solve, end)
         finally:
             self._left = end - time.monotonic()
 
@@ -99,16 +125,20 @@ class _LimitedPrograms(Programs):
         self._metrics = metrics
 
     def solve(self, x: ArrayLike, tolerance: float | None = None) -> Solution:
-        with self._allowance.spending() as seconds:
-            self.time_limit = seconds
-            solution = super().solve(x, tolerance)
+        solution = self._limited(partial(super().solve, x, tolerance))
         self._metrics.count_solution(solution)
         return solution
 
     def pair(self, x: ArrayLike, node: Name) -> tuple[Solution, Solution]:
-        with self._allowance.spending() as seconds:
-            self.time_limit = seconds
-            solutions = super().pair(x, node)
+        solutions = self._limited(partial(super().pair, x, node))
         for solution in solutions:
             self._metrics.count_solution(solution)
         return solutions
+
+    def _limited(self, solve: Callable[[], T]) -> T:
+        def within(seconds: float) -> T:
+            self.time_limit = seconds
+            return solve()
+
+        # Nothing stops CVXPY's solvers while they factorise, which on a large graph takes minutes.
+        return self._allowance.spend(within, apart=self.graph.edges > SMALL_EDGES)

@@ -98,6 +98,7 @@ def test_a_class_with_no_label_yet_can_be_declared(files):
         ("inspect nowhere.csv", "nowhere.csv"),
         ("inspect heavy.csv", "ine 3"),
         ("inspect payers.csv", "--header or --no-header"),
+        ("evaluate labels.csv edges.csv", "as in a label file"),
         ("evaluate edges.csv", "LABELS"),
         ("evaluate edges.csv labels.csv --rule best", "guarded, minimax"),
         ("evaluate edges.csv labels.csv --K nan", "finite"),

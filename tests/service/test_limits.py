@@ -207,3 +207,21 @@ def test_a_long_solve_and_a_crowd_behind_it_hold_up_nothing_else(start, held):
         assert len(busy.events()) == 1
         held.set()
         assert {ok(each.result())["id"] for each in asked if each is not refused} == {1}
+
+
+def test_a_solver_that_will_not_stop_is_left_behind(start, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(Programs, "pair", lambda *_: release.wait(120))
+    client = start(max_solve_seconds=1)
+    graph = ok(client.post("/v1/graphs", json={"edges": [[i, i + 1] for i in range(2001)]}), 201)
+    session = ok(client.post("/v1/sessions", json={"graph": graph["id"], "rule": "paper"}), 201)
+    reply = client.post(f"/v1/sessions/{session['id']}/predict", json={"node": 0})
+    assert "max_solve_seconds" in refusal(reply, 503)
+    until(lambda: metric(client, "running_solves") == 1)
+    release.set()
+    until(lambda: metric(client, "running_solves") == 0)
+
+
+def test_a_limit_of_the_library_names_its_variable(start):
+    reply = start(max_nodes=34).post("/v1/graphs", json={"nodes": list(range(35))})
+    assert "CUTWISE_MAX_NODES" in refusal(reply, 422)

@@ -115,6 +115,11 @@ def _ends(table: Table, options: Options) -> tuple[int, int]:
     if source is not None and target is not None:
         return source, target
 
+    if len(keys) == 2 and keys[0] in names.NODES and keys[1] in ("label", "class"):
+        raise InvalidInput(
+            f"The columns are {listed(header)}, as in a label file. Give the edges as the graph. "
+            f"If these are the edges: {_NAME_THE_ENDS}"
+        )
     _refuse_matrix(table)
     free = [column for column in range(table.width) if column not in (source, target)]
     if header and table.width > 2 and keys[0] in names.ROW_NUMBERS:
