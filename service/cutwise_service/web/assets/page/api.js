@@ -12,9 +12,11 @@ export async function get(path, query = {}) {
   return (await send(path + suffix, {})).json();
 }
 
-export async function post(path, body) {
+/** With `keepalive`, the request outlives the page. */
+export async function post(path, body, { keepalive = false } = {}) {
   const headers = { "Content-Type": "application/json" };
-  return (await send(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  const request = { method: "POST", headers, body: JSON.stringify(body), keepalive };
+  return (await send(path, request)).json();
 }
 
 export async function upload(path, file, options) {
@@ -25,6 +27,12 @@ export async function upload(path, file, options) {
 }
 
 export const remove = (path) => send(path, { method: "DELETE" });
+
+/** For `catch`: a 409 becomes null, and any other failure goes on. */
+export function unlessConflict(error) {
+  if (error.status !== 409) throw error;
+  return null;
+}
 
 /** Save a reply as a file. A plain link could not carry the key. */
 export async function download(path, filename) {

@@ -2,8 +2,9 @@
 
 import { byId, fill, h } from "../common/dom.js";
 import { number, percent } from "../common/format.js";
-import { clearError } from "../page/errors.js";
+import { clearError, Problem } from "../page/errors.js";
 import { coalesced, oneAtATime } from "../page/tasks.js";
+import { onShortcut } from "./keys.js";
 import { classButtons, classTag, keepingFocus, nodeHeading, reasonList, verdict } from "./parts.js";
 
 const hint = (text) => h("p", { className: "hint" }, text);
@@ -24,7 +25,7 @@ export class Inspector {
     this.#picture = picture;
     this.#update = coalesced(() => this.#load(), () => (session.playing ? 8 : 0));
     session.onChange(this.#update);
-    byId("explore").onkeydown = (event) => event.key === "Escape" && this.open(null);
+    onShortcut((key) => key === "escape" && this.#node !== null && (() => this.open(null)));
   }
 
   /** Show a node, or with null the overview. */
@@ -110,14 +111,19 @@ export class Inspector {
     const { classes } = session;
     const round = session.latest.find((each) => each.node === node);
     const correct = (label) => this.#act(() => session.correct(node, label));
-    const withdraw = () => this.#act(() => session.withdraw(node));
+    const shown = session.labels.get(node);
+    const withdraw = () =>
+      this.#act(async () => {
+        const refusal = await session.withdraw(node, shown);
+        if (refusal) throw new Problem(refusal);
+      });
     return [
       this.#heading(node),
       h(
         "section",
         { id: "known-label" },
         h("h3", {}, "Known label"),
-        h("p", {}, classTag(classes, session.labels.get(node))),
+        h("p", {}, classTag(classes, shown)),
         round && h("p", { className: "hint", role: "status" }, verdict(round)),
       ),
       h("details", {}, h("summary", {}, "Correct it"), classButtons(classes, null, correct)),

@@ -1,7 +1,7 @@
 // The review screen. The node on show is leased, so two reviewers never get the same one.
 
 import { byId, fill, h } from "../common/dom.js";
-import { get, post } from "../page/api.js";
+import { get, post, unlessConflict } from "../page/api.js";
 import { clearError } from "../page/errors.js";
 import { inTurn } from "../page/tasks.js";
 import { onShortcut } from "./keys.js";
@@ -15,21 +15,20 @@ const LEASE_SECONDS = 600;
 const UP_NEXT = 4;
 const REASONS = 3;
 
-/** A name for this tab, by which it finds its leases again after a reload. */
-function reviewerName() {
-  const stored = "cutwise.reviewer";
-  const name = sessionStorage.getItem(stored) ?? `page-${Math.random().toString(36).slice(2, 10)}`;
-  sessionStorage.setItem(stored, name);
-  return name;
-}
+// Each visit has its own name, so a release that arrives late cannot end the next visit's lease.
+const newReviewer = () => `page-${Math.random().toString(36).slice(2, 10)}`;
 
 export class Review {
   #session;
   #picture;
-  #reviewer = reviewerName();
+  #reviewer;
+  /** The name of this tab's last visit, whose releases may still be on their way. */
+  #former;
+  /** The nodes leased, since a page that is closing has no time to ask for them. */
+  #held = new Set();
   #active = false;
   #node = null;
-  /** What undo takes back, oldest first: a `node`, and whether it was `labelled` or skipped. */
+  /** What undo takes back, oldest first: a `node`, with its `label` unless it was skipped. */
   #done = [];
   #waiting = 0;
   #inTurn = inTurn();
@@ -37,6 +36,13 @@ export class Review {
   constructor(session, picture) {
     this.#session = session;
     this.#picture = picture;
+    this.#arrive();
+    addEventListener("pagehide", () => this.#depart());
+    addEventListener("pageshow", (event) => {
+      if (!event.persisted) return;
+      this.#arrive();
+      if (this.#active) this.enter();
+    });
     const orders = ["Least certain first", ...session.classes.map((c) => `Likeliest ${c} first`)];
     fill(byId("order"), orders.map((text) => h("option", {}, text)));
     byId("order").onchange = () => this.#run(() => this.#restart());
@@ -67,6 +73,23 @@ export class Review {
     return this.#session.classes[byId("order").selectedIndex - 1];
   }
 
+  get #formerKey() {
+    return `cutwise.reviewer.${this.#session.id}`;
+  }
+
+  #arrive() {
+    this.#reviewer = newReviewer();
+    this.#former = sessionStorage.getItem(this.#formerKey);
+    // A duplicated tab inherits what is stored, and must not release this one's leases.
+    sessionStorage.removeItem(this.#formerKey);
+  }
+
+  #depart() {
+    sessionStorage.setItem(this.#formerKey, this.#reviewer);
+    // Nobody is left to hear of a failure, and the lease runs out by itself.
+    for (const node of this.#held) this.#release(node).catch(() => {});
+  }
+
   #run(task) {
     this.#waiting += 1;
     byId("review").ariaBusy = true;
@@ -85,7 +108,8 @@ export class Review {
       const node = this.#node;
       if (node === null) return;
       const round = await this.#session.play(node, label);
-      if (round) this.#done.push({ node, labelled: true });
+      this.#held.delete(node);
+      if (round) this.#done.push({ node, label });
       this.#say(round ? verdict(round) : `Node ${node} has been labelled elsewhere.`);
       await this.#next();
     });
@@ -95,7 +119,7 @@ export class Review {
     return this.#act(async () => {
       if (this.#node === null) return;
       // Its lease stays, and keeps it out of the queue.
-      this.#done.push({ node: this.#node, labelled: false });
+      this.#done.push({ node: this.#node });
       this.#say(`Skipped node ${this.#node}.`);
       await this.#next();
     });
@@ -105,11 +129,18 @@ export class Review {
     return this.#act(async () => {
       const last = this.#done.at(-1);
       if (!last) return;
-      if (last.labelled) await this.#session.withdraw(last.node);
+      const { node, label } = last;
+      const refusal = label !== undefined && (await this.#session.withdraw(node, label));
+      const leased = !refusal && (await this.#lease(node));
       this.#done.pop();
-      if (this.#node !== null) await this.#release(this.#node);
-      this.#say(`Took back ${last.labelled ? "the label of" : "skipping"} node ${last.node}.`);
-      await this.#show(last.node);
+      const undone = `Took back ${label === undefined ? "skipping" : "the label of"} node ${node}`;
+      if (!leased) {
+        this.#say(refusal || `${undone}, but someone else has labelled it or is reviewing it.`);
+        return this.#show(this.#node);
+      }
+      if (this.#node !== null && this.#node !== node) await this.#release(this.#node);
+      this.#say(`${undone}.`);
+      await this.#show(node);
     });
   }
 
@@ -124,22 +155,32 @@ export class Review {
       seconds: LEASE_SECONDS,
       reviewer: this.#reviewer,
     });
+    for (const { node } of items) this.#held.add(node);
     await this.#show(items[0]?.node ?? null);
+  }
+
+  /** Take or renew a lease. Gives null if the node is labelled or someone else holds it. */
+  async #lease(node) {
+    const body = { node, seconds: LEASE_SECONDS, reviewer: this.#reviewer };
+    const lease = await post(`${this.#session.path}/lease`, body).catch(unlessConflict);
+    if (lease) this.#held.add(node);
+    return lease;
   }
 
   async #releaseAll() {
     const { items } = await get(`${this.#session.path}/leases`);
+    const names = [this.#reviewer, this.#former].filter(Boolean);
     for (const { node, reviewer } of items) {
-      if (reviewer === this.#reviewer) await this.#release(node);
+      if (names.includes(reviewer)) await this.#release(node, reviewer);
     }
+    this.#held.clear();
   }
 
-  async #release(node) {
-    const body = { node, reviewer: this.#reviewer };
+  async #release(node, reviewer = this.#reviewer) {
+    const path = `${this.#session.path}/release`;
     // A conflict means that the lease ran out and went to someone else.
-    await post(`${this.#session.path}/release`, body).catch((error) => {
-      if (error.status !== 409) throw error;
-    });
+    await post(path, { node, reviewer }, { keepalive: true }).catch(unlessConflict);
+    this.#held.delete(node);
   }
 
   async #show(node) {

@@ -1,6 +1,6 @@
 // One session as the page sees it. Requests go in turn, so `labels` never falls behind them.
 
-import { get, graphPath, post, sessionPath } from "../page/api.js";
+import { get, graphPath, post, sessionPath, unlessConflict } from "../page/api.js";
 import { inTurn } from "../page/tasks.js";
 
 const LATEST_KEPT = 9;
@@ -59,9 +59,7 @@ export class Session {
   play(node, label) {
     return this.#inTurn(async () => {
       if (this.labels.has(node)) return null;
-      const prediction = await this.#post("predict", { node }).catch((error) => {
-        if (error.status !== 409) throw error;
-      });
+      const prediction = await this.#post("predict", { node }).catch(unlessConflict);
       if (!prediction) {
         await this.#beliefs([node]);
         this.changed();
@@ -85,12 +83,17 @@ export class Session {
     });
   }
 
-  withdraw(node) {
+  /** Take `label` back. If the node has another by now, that stays, and this gives a sentence. */
+  withdraw(node, label) {
     return this.#inTurn(async () => {
-      await this.#post("withdraw", { node });
-      this.labels.delete(node);
+      const outcome = await this.#post("withdraw", { node, label }).catch(unlessConflict);
+      if (outcome) this.labels.delete(node);
+      else await this.#beliefs([node]);
       this.latest = this.latest.filter((round) => round.node !== node);
       this.changed();
+      if (!this.labels.has(node)) return null;
+      const now = this.labels.get(node);
+      return `Node ${node} has since been corrected to ${now} elsewhere, so that label stays.`;
     });
   }
 
