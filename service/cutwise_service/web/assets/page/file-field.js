@@ -8,6 +8,7 @@ export class FileField {
   result = null;
   #kind;
   #attempt = 0;
+  #adopted = false;
   #name = h("b");
   #outcome = h("div", { className: "outcome", role: "status" });
   #inputs = new Map();
@@ -16,7 +17,8 @@ export class FileField {
 
   /**
    * `kind` has a `title`, a `hint`, its `options`, `read(file, options)`, which gives a result
-   * with `notes` (or null if it is too early), `describe(result)` and `onChange()`.
+   * with `notes` (or null if it is too early), `describe(result)` and `onChange()`. If reading
+   * stores something, `discard(result)` hears of each result that was read and then superseded.
    */
   constructor(parent, kind) {
     this.#kind = kind;
@@ -60,7 +62,10 @@ export class FileField {
   adopt(name, result) {
     this.#reset(null);
     this.#name.textContent = name;
+    // It may be the very one that was read here.
+    this.#adopted ||= this.result?.id === result.id;
     this.#show(result);
+    this.#adopted = true;
   }
 
   async read() {
@@ -70,7 +75,7 @@ export class FileField {
     fill(this.#outcome, h("p", { className: "hint" }, "Reading…"));
     try {
       const result = await this.#kind.read(this.file, this.options);
-      if (attempt !== this.#attempt) return;
+      if (attempt !== this.#attempt) return this.#discard(result);
       this.#show(result);
       if (!result) fill(this.#outcome, h("p", { className: "hint" }, "Waiting for a graph."));
     } catch (error) {
@@ -122,7 +127,13 @@ export class FileField {
     for (const input of this.#inputs.values()) input.value = "";
   }
 
+  #discard(result) {
+    if (result) this.#kind.discard?.(result);
+  }
+
   #show(result) {
+    if (!this.#adopted) this.#discard(this.result);
+    this.#adopted = false;
     this.result = result;
     for (const input of this.#inputs.values()) input.classList.remove("asked");
     fill(

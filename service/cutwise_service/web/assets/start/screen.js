@@ -1,6 +1,6 @@
 import { byId } from "../common/dom.js";
 import { get } from "../page/api.js";
-import { oneAtATime } from "../page/tasks.js";
+import { coalesced, oneAtATime } from "../page/tasks.js";
 import { begin, enableSetup } from "./setup.js";
 import { showStored } from "./stored.js";
 
@@ -9,7 +9,7 @@ export async function openStart() {
     const { graph, classes, labels } = await get("examples/karate");
     await begin({ graph, classes }, { rows: labels });
   });
-  const useGraph = enableSetup();
+  const useGraph = enableSetup(coalesced(() => showStored(useGraph)));
   // A file dropped beside its place would make the browser leave the page to show it.
   for (const type of ["dragover", "drop"]) addEventListener(type, (e) => e.preventDefault());
   // The back button can bring this screen back as it was, without the session just made.

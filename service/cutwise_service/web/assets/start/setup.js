@@ -1,12 +1,14 @@
 // The form that starts a session on the user's own files.
 
 import { byId } from "../common/dom.js";
-import { post, remove, sessionPath, upload } from "../page/api.js";
-import { clearError } from "../page/errors.js";
+import { graphPath, post, remove, sessionPath, upload } from "../page/api.js";
+import { clearError, Problem } from "../page/errors.js";
 import { FileField } from "../page/file-field.js";
 import { checkClasses, graphFile, graphName, labelFile } from "../page/files.js";
 import { requestAutoplay, saveScript } from "../page/scripts.js";
 import { oneAtATime } from "../page/tasks.js";
+
+const ADD_A_CLASS = "Add another under Classes, on a line of its own.";
 
 export const sessionAddress = (id) => `?${new URLSearchParams({ session: id })}`;
 
@@ -27,11 +29,19 @@ export async function begin(settings, { rows, history }) {
   location.assign(sessionAddress(id));
 }
 
-/** Returns a function that puts a stored graph into the form. */
-export function enableSetup() {
-  const graph = new FileField(byId("graph-file"), graphFile(graphChanged));
+/** Returns a function that puts a stored graph into the form. `onDelete` hears when one goes. */
+export function enableSetup(onDelete) {
+  const graph = new FileField(byId("graph-file"), { ...graphFile(graphChanged), discard });
   const graphId = () => graph.result?.id;
   const labels = new FileField(byId("label-file"), labelFile(graphId, labelsChanged));
+
+  async function discard({ id }) {
+    // The server keeps a graph that a session uses, and the user may have deleted it already.
+    await remove(graphPath(id)).catch((error) => {
+      if (error.status !== 409 && error.status !== 404) throw error;
+    });
+    await onDelete();
+  }
 
   function graphChanged() {
     byId("setup-rest").hidden = !graph.result;
@@ -43,14 +53,27 @@ export function enableSetup() {
     // Starting now would silently leave the label file out.
     byId("begin").disabled = Boolean(labels.file && !labels.result);
     if (labels.result) byId("classes").value = labels.result.classes.join("\n");
+    showClassAdvice();
   }
+
+  function showClassAdvice() {
+    const [only, other] = labels.result?.classes ?? [];
+    const advice = byId("one-class");
+    advice.hidden = only === undefined || other !== undefined || typedClasses().length > 1;
+    advice.textContent = `The label file has only the class “${only}”. ${ADD_A_CLASS}`;
+  }
+  byId("classes").oninput = showClassAdvice;
 
   const start = oneAtATime(async () => {
     const settings = { graph: graph.result.id, ...chosenSettings() };
-    if (!labels.result) return begin(settings, {});
     // A class name may itself hold a line break.
-    const { classes } = labels.result;
-    if (byId("classes").value === classes.join("\n")) settings.classes = classes;
+    const classes = labels.result?.classes;
+    if (byId("classes").value === classes?.join("\n")) settings.classes = classes;
+    if (settings.classes.length < 2) {
+      byId("classes").focus();
+      throw new Problem(`A session needs at least two classes. ${ADD_A_CLASS}`);
+    }
+    if (!labels.result) return begin(settings, {});
     checkClasses(labels.result, settings.classes);
     const played = byId("setup").elements.use.value === "play";
     await begin(settings, played ? { rows: labels.result.labels } : { history: labels });
@@ -66,10 +89,12 @@ export function enableSetup() {
   };
 }
 
+const typedClasses = () => byId("classes").value.split("\n").filter((line) => line.trim() !== "");
+
 function chosenSettings() {
   const given = (id) => (byId(id).value === "" ? undefined : byId(id).valueAsNumber);
   return {
-    classes: byId("classes").value.split("\n").filter((line) => line.trim() !== ""),
+    classes: typedClasses(),
     rule: byId("rule").value,
     cut_fraction: given("cut-fraction"),
     seed: given("seed"),

@@ -9,6 +9,7 @@ import { forgetScript } from "../page/scripts.js";
 import { sessionAddress } from "./setup.js";
 
 const SHOWN_AT_FIRST = 6;
+const ID_SHOWN = 8;
 const PAGE_SIZE = 1000;
 const WHEN = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
@@ -27,16 +28,20 @@ export async function showStored(useGraph) {
     return h(
       "li",
       {},
-      h("div", {}, opener, h("span", { className: "hint" }, facts)),
+      h("div", {}, opener, facts.map((line) => h("span", { className: "hint" }, line))),
       h("button", { type: "button", className: "quiet", onclick }, "Delete"),
     );
   }
 
-  showList("sessions", "Sessions", sessions, ({ id, graph, classes, rule, created }) => {
+  showList("sessions", "Sessions", sessions, ({ id, graph, classes, rule, created, events }) => {
     const when = WHEN.format(new Date(created));
+    const facts = [
+      `${id.slice(0, ID_SHOWN)} · ${counted(events, "event")}`,
+      `${when} · ${counted(classes.length, "class", "classes")} · ${rule}`,
+    ];
     return row(
       h("a", { className: "name", href: sessionAddress(id) }, names.get(graph) ?? graph),
-      `${when} · ${counted(classes.length, "class", "classes")} · ${rule}`,
+      facts,
       "Delete this session and all its labels for good?",
       () => remove(sessionPath(id)).then(() => forgetScript(id)),
     );
@@ -45,7 +50,7 @@ export async function showStored(useGraph) {
     const opener = { type: "button", className: "link name", onclick: () => useGraph(graph) };
     return row(
       h("button", { ...opener, title: "Start a session on this graph" }, graphName(graph)),
-      graphSize(graph),
+      [graphSize(graph)],
       `Delete the graph ${graphName(graph)} for good?`,
       () => remove(graphPath(graph.id)),
     );
