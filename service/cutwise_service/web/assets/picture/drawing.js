@@ -3,6 +3,7 @@
 
 import { UndirectedGraph } from "../vendor/graphology.js";
 import { createNodeBorderProgram, EdgeCurveProgram, Sigma } from "../vendor/sigma.js";
+import { apart } from "./apart.js";
 import { layOut } from "./layout.js";
 
 const INK = "#1c2430";
@@ -10,6 +11,8 @@ const NEGATIVE = [122, 31, 61];
 // Neutral, because at a low opacity rounding would turn any tint into a cast.
 const POSITIVE = [140, 140, 140];
 const MARKED_RADIUS = 6;
+const PADDING = 28;
+const LETTER_WIDTH = 7;
 const LONGEST_LABEL = 28;
 const ALL_NAMED_UP_TO = 60;
 const ENDS_NAMED_UP_TO = 500;
@@ -50,7 +53,7 @@ export class Drawing {
           ],
         }),
       },
-      stagePadding: 28,
+      stagePadding: PADDING,
       zIndex: true,
     });
     this.#sigma.on("clickNode", ({ node }) => onPick(this.#graph.getNodeAttribute(node, "id")));
@@ -69,7 +72,7 @@ export class Drawing {
     const points = await layOut(nodes.length, links, (0.9 * width) / height);
 
     const graph = new UndirectedGraph();
-    nodes.forEach((id, place) => graph.addNode(place, { id, ...points[place] }));
+    points.forEach((home, place) => graph.addNode(place, { id: nodes[place], home, ...home }));
     for (const [u, v, weight] of links) graph.addEdge(u, v, { negative: weight < 0 });
     const radius = clamp(0.17 * Math.sqrt((width * height) / nodes.length), 3.2, 11);
     const usual = 1 + (2 * links.length) / nodes.length;
@@ -90,10 +93,12 @@ export class Drawing {
   paint(paintOf, marked, paths) {
     const graph = this.#graph;
     const ends = new Set(paths.flatMap((path) => [path[0], path.at(-1)]));
+    const moved = this.#keptApart(paths, ends);
     graph.updateEachNodeAttributes((_, node) => {
       const { fill, rim, known } = paintOf(node.id);
       return {
         ...node,
+        ...(moved.get(node.id) ?? node.home),
         color: fill,
         rim,
         size: Math.max(node.radius * (known ? 1 : 0.9), node.id === marked ? MARKED_RADIUS : 0),
@@ -124,6 +129,36 @@ export class Drawing {
     if (x < 0 || y < 0 || x > width || y > height) {
       this.#sigma.getCamera().setState({ x: node.x, y: node.y });
     }
+  }
+
+  /** Places, by id, at which no node of the paths covers another when the whole drawing shows. */
+  #keptApart(paths, ends) {
+    const ids = [...new Set([...ends, ...paths.flat()])].filter((id) => this.#places.has(id));
+    if (ids.length === 0) return new Map();
+    const graph = this.#graph;
+    const [xs, ys] = ["x", "y"].map((axis) => graph.mapNodes((_, { home }) => home[axis]));
+    const [left, right] = [Math.min(...xs), Math.max(...xs)];
+    const [bottom, top] = [Math.min(...ys), Math.max(...ys)];
+    const { width, height } = this.#sigma.getDimensions();
+    const scale = Math.min(
+      (width - 2 * PADDING) / (right - left),
+      (height - 2 * PADDING) / (top - bottom),
+    );
+    if (!(scale > 0 && scale < Infinity)) return new Map();
+
+    const marks = ids.map((id, i) => {
+      const { home, radius } = graph.getNodeAttributes(this.#places.get(id));
+      return {
+        x: scale * (home.x - left),
+        y: scale * (home.y - bottom),
+        // The first is the marked node, which has a ring.
+        radius: Math.max(radius, MARKED_RADIUS) + (i === 0 ? 10 : 3),
+        text: ends.has(id) ? LETTER_WIDTH * shortened(id).length : 0,
+      };
+    });
+    const spots = apart(marks, scale * (right - left), scale * (top - bottom));
+    const unscaled = ({ x, y }) => ({ x: left + x / scale, y: bottom + y / scale });
+    return new Map(spots.map((spot, i) => [ids[i], unscaled(spot)]));
   }
 
   #paintEdges(paths) {

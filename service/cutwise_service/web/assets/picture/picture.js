@@ -7,6 +7,7 @@ import { coalesced } from "../page/tasks.js";
 import { classTag } from "../session/parts.js";
 import { canDraw, Drawing } from "./drawing.js";
 import { paintOf } from "./palette.js";
+import { missingSteps, withPaths } from "./paths.js";
 
 const WHOLE_UP_TO = 3000;
 const NEIGHBOURHOOD = 200;
@@ -57,6 +58,7 @@ export class Picture {
   /** Trace the paths from the marked node to the labels behind its belief. */
   trace(reasons) {
     this.#paths = reasons.map((reason) => reason.path);
+    if (this.#drawing && this.#session.graph.nodes > WHOLE_UP_TO) this.#update();
     this.#paint();
   }
 
@@ -64,9 +66,12 @@ export class Picture {
     const centre = this.#centre;
     let shown = this.#shown;
     let present = null;
-    if (!shown || shown.centre !== centre) {
+    const moved = !shown || shown.centre !== centre;
+    if (moved || this.#lacksPaths(shown)) {
       byId("scope").textContent = "Laying out the graph…";
-      shown = { centre, ...(await this.#fetch(centre)) };
+      const near = moved ? await this.#fetch(centre) : shown.near;
+      const paths = centre !== null && centre === this.#marked ? this.#paths : [];
+      shown = { centre, near, paths, ...(await withPaths(this.#session.graph, near, paths)) };
       present = await this.#drawing.prepare(shown);
     }
     this.#beliefs = await this.#session.beliefs(shown.nodes);
@@ -76,6 +81,12 @@ export class Picture {
     if (present) byId("scope").textContent = this.#scope(shown);
     // What a run costs includes the frame that shows it.
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  }
+
+  /** Whether the traced paths have an edge that the drawing was not laid out for. */
+  #lacksPaths({ centre, near, paths }) {
+    if (centre === null) return false;
+    return missingSteps(this.#paths, [...near.edges, ...missingSteps(paths, [])]).length > 0;
   }
 
   #fetch(centre) {
