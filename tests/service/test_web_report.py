@@ -94,7 +94,7 @@ def test_the_report_shows_the_curves_and_tables_with_names_as_text(show, played)
         (
             "laplacian",
             False,
-            "The guarantee says nothing yet: it allows 131 mistakes in 1,200 rounds, and guessing "
+            "The guarantee says nothing: it allows 131 mistakes in 1,200 rounds, and guessing "
             "would make 800.",
         ),
     ],

@@ -1,17 +1,15 @@
 import { amount, atMost, counted } from "./format.js";
 
-/** What the guarantee in a regret report promises, in one sentence. */
-export function guaranteeSentence(report, classCount) {
-  if (report.rounds === 0) return "The guarantee says nothing yet: no round has been scored.";
+/** What the guarantee in a regret report promises, in one sentence. `over` if no round is left. */
+export function guaranteeSentence(report, classCount, over = false) {
+  const nothing = `The guarantee says nothing${over ? "" : " yet"}`;
+  if (report.rounds === 0) return `${nothing}: no round has been scored.`;
 
   const rounds = counted(report.rounds, "round");
   const allowed = atMost(report.guarantee + report.comparator_loss);
   const guessing = `guessing would make ${amount(report.rounds * (1 - 1 / classCount))}`;
   if (!report.informative) {
-    return (
-      `The guarantee says nothing yet: it allows ${allowed} mistakes in ${rounds}, ` +
-      `and ${guessing}.`
-    );
+    return `${nothing}: it allows ${allowed} mistakes in ${rounds}, and ${guessing}.`;
   }
 
   const [when, comparator] =

@@ -17,7 +17,8 @@ export function showSummary(session) {
     byId("mistakes").textContent = number(mistakes);
     byId("accuracy").textContent = rounds ? percent(1 - mistakes / rounds, 1) : "–";
     byId("known").textContent = number(labels);
-    byId("guarantee").textContent = guaranteeSentence(report, session.classes.length);
+    const over = labels === session.graph.nodes;
+    byId("guarantee").textContent = guaranteeSentence(report, session.classes.length, over);
     curves.show(await get(`${session.path}/curve`), report);
   }
 
