@@ -140,6 +140,24 @@ def under_review(page):
     return page.locator("#under-review bdi").inner_text()
 
 
+def tab_to(page, target):
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    pytest.fail(f"Tab does not reach {target}")
+
+
+def press_in_review(page, key):
+    page.keyboard.press(key)
+    return under_review(page)
+
+
+def graphs_named(server, name):
+    graphs = server.client.get("/v1/graphs", params={"limit": 1000}).json()["items"]
+    return [graph["id"] for graph in graphs if graph["name"] == name]
+
+
 def test_one_click_plays_the_built_in_graph_and_a_reload_keeps_its_place(page, server):
     start(page, server)
     page.get_by_role("button", name="Play the karate club").click()
@@ -163,7 +181,7 @@ def test_one_click_plays_the_built_in_graph_and_a_reload_keeps_its_place(page, s
         [str(report["mistakes"]), str(report["commonest_class_mistakes"])]
     )
     expect(page.locator("[data-chart=regret]")).to_contain_text("Eigenvalue bound 19.7")
-    opening = "On average over seeds" if report["informative"] else "says nothing yet"
+    opening = "On average over seeds" if report["informative"] else "says nothing:"
     expect(page.locator("#guarantee")).to_contain_text(opening)
 
 
@@ -203,7 +221,7 @@ def test_an_ambiguous_file_opens_the_option_that_settles_it(page, server):
 
     session = Stored.on(page, server)
     expect(page.locator("#known")).to_have_text("3")
-    expect(page.locator("#guarantee")).to_contain_text("says nothing yet")
+    expect(page.locator("#guarantee")).to_contain_text("says nothing: no round")
     assert session.labels() == {"a": "up", "b": "down", "c": "up"}
     assert session.get("/regret")["rounds"] == 0
 
@@ -335,6 +353,161 @@ def test_review_by_keyboard_with_skip_and_undo(page, server):
     assert [under_review(page)] == session.leased() == queue[:1]
     page.get_by_role("link", name="Explore").click()
     eventually(lambda: session.leased() == [])
+
+
+def test_a_label_is_given_and_withdrawn_by_keyboard_alone(page, server):
+    without_webgl(page)
+    session = Stored.new(server, labels=[["a", "x"]])
+    visit(page, session)
+    expect(page.locator("#guarantee")).to_contain_text("says nothing yet")
+    find(page, "b")
+    expect(page.locator(".programs")).to_be_visible()
+    tab_to(page, page.locator("#node .classes button").last)
+    page.keyboard.press("Enter")
+    expect(page.locator("#known-label .name")).to_have_text("y")
+    assert session.labels() == {"a": "x", "b": "y"}
+
+    tab_to(page, page.get_by_role("button", name="Withdraw label"))
+    page.keyboard.press("Space")
+    expect(page.locator("#known")).to_have_text("1")
+    page.keyboard.press("Escape")
+    expect(page.locator("#node")).to_be_hidden()
+
+
+def test_escape_closes_the_node_from_the_graph(page, server):
+    visit(page, Stored.new(server))
+    find(page, "b")
+    page.locator("#drawing").press("Escape")
+    expect(page.locator("#node")).to_be_hidden()
+
+
+@pytest.mark.parametrize("key", ["1", "s"], ids=["label", "skip"])
+def test_undo_leases_the_node_that_it_brings_back(page, server, key):
+    without_webgl(page)
+    session = Stored.new(server)
+    visit(page, session, "#review")
+    first = under_review(page)
+    assert press_in_review(page, key) != first
+    assert [press_in_review(page, "u")] == session.leased() == [first]
+
+
+def test_undo_does_not_show_a_node_that_a_colleague_has_taken(page, server):
+    without_webgl(page)
+    page.refusals.add(409)
+    session = Stored.new(server)
+    visit(page, session, "#review")
+    first, second = under_review(page), press_in_review(page, "s")
+    session.post("release", node=first, reviewer=session.get("/leases")["items"][0]["reviewer"])
+    session.post("lease", node=first, reviewer="colleague")
+    assert press_in_review(page, "u") == second
+    expect(page.locator("#review-status")).to_contain_text("someone else")
+    assert set(session.leased()) == {first, second}
+
+
+def test_undo_and_withdraw_leave_a_colleagues_correction(page, server):
+    without_webgl(page)
+    page.refusals.add(409)
+    session = Stored.new(server)
+    visit(page, session, "#review")
+    first, second = under_review(page), press_in_review(page, "1")
+    session.post("reveal", node=first, label="y", replace=True)
+    assert [press_in_review(page, "u")] == session.leased() == [second]
+    expect(page.locator("#review-status")).to_contain_text("has since been corrected to y")
+    expect(page.locator("#undo")).to_be_disabled()
+    assert session.labels() == {first: "y"}
+
+    find(page, first)
+    expect(page.locator("#known-label .name")).to_have_text("y")
+    session.post("reveal", node=first, label="x", replace=True)
+    page.get_by_role("button", name="Withdraw label").click()
+    expect(page.locator("#alert")).to_contain_text("has since been corrected to x")
+    expect(page.locator("#known-label .name")).to_have_text("x")
+    assert session.labels() == {first: "x"}
+
+
+@pytest.mark.parametrize("way", ["link", "close"])
+def test_leaving_the_page_releases_its_leases_and_no_others(page, server, way):
+    without_webgl(page)
+    session = Stored.new(server)
+    session.post("lease", node="c", reviewer="colleague")
+    visit(page, session, "#review")
+    under_review(page)
+    press_in_review(page, "s")
+    assert len(session.leased()) == 3
+    if way == "link":
+        page.get_by_role("link", name="All sessions").click()
+    else:
+        page.close(run_before_unload=True)
+    eventually(lambda: session.leased() == ["c"])
+
+
+def test_a_superseded_upload_is_deleted_unless_it_is_used_or_chosen(page, server):
+    def read_as(name):
+        page.locator("#graph-file [name=name]").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator("#graph-file")).to_contain_text("3 nodes")
+        [id] = graphs_named(server, name)
+        return id
+
+    def deleting(id):
+        return page.expect_response(lambda r: r.request.method == "DELETE" and r.url.endswith(id))
+
+    page.refusals.add(409)
+    edges = "source,target\na,b\nb,c\n"
+    start(page, server)
+    choose(page, "graph-file", edges)
+    expect(page.locator("#graph-file")).to_contain_text("3 nodes")
+    page.locator("#graph-file summary").click()
+    with deleting(read_as("superseded")):
+        used = read_as("used")
+    assert graphs_named(server, "superseded") == []
+
+    server.client.post("/v1/sessions", json={"graph": used}).raise_for_status()
+    with deleting(used):
+        chosen = read_as("chosen")
+    assert graphs_named(server, "used") == [used]
+
+    # The list is drawn again when the back button restores the page.
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    page.locator("#graphs").get_by_role("button", name="chosen").click()
+    choose(page, "graph-file", edges)
+    expect(page.locator("#graph-file")).to_contain_text("3 nodes")
+    page.locator("#graph-file summary").click()
+    with deleting(read_as("last but one")):
+        read_as("last")
+    assert graphs_named(server, "chosen") == [chosen]
+    expect(page.locator("#alert")).to_be_hidden()
+
+
+def test_a_label_file_with_one_class_asks_for_another(page, server):
+    without_webgl(page)
+    start(page, server)
+    choose(page, "graph-file", "source,target\na,b\nb,c\n")
+    choose(page, "label-file", "node,label\na,x\nb,x\n")
+    expect(page.locator("#one-class")).to_contain_text("only the class “x”")
+    page.locator("#begin").click()
+    expect(page.locator("#alert")).to_contain_text("at least two classes")
+    page.locator("#classes").fill("x\ny")
+    expect(page.locator("#one-class")).to_be_hidden()
+    page.get_by_label("As history").check()
+    page.locator("#begin").click()
+    session = Stored.on(page, server)
+    assert session.get()["classes"] == ["x", "y"]
+
+    start(page, server)
+    facts = f"{session.id[:8]} · {session.get()['events']} events"
+    expect(page.locator("#sessions li").first).to_contain_text(facts)
+
+
+@pytest.mark.parametrize("weight", [1, -1])
+def test_a_large_graph_is_drawn_with_the_paths_to_its_reasons(page, server, weight):
+    ring = [[f"n{i}", f"n{(i + 1) % 3001}", weight if i == 1502 else 1] for i in range(3001)]
+    session = Stored.new(server, ring, ["x", "y", "z"], [["n1504", "y"]], rule="experts")
+    visit(page, session)
+    find(page, "n1500")
+    expect(page.locator("#node .reasons .link")).to_have_text(["n1504"])
+    expect(page.locator("#scope")).to_have_text("7 of 3,001 nodes, around n1500")
+    eventually(lambda: pixels(page.locator("#drawing"), ORANGE))
 
 
 def test_a_large_graph_is_drawn_around_the_chosen_node(page, server):
