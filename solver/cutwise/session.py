@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from threading import RLock
 from typing import Any, TextIO
@@ -54,7 +55,7 @@ class Session:
         journal = MemoryJournal()
         journal.keep(graph)
         journal.append([checked.on(graph, 0, time.time())])
-        self._open(checked, journal, None, Programs, time.time)
+        self._open(checked, journal, None, Programs)
 
     @classmethod
     def resume(
@@ -63,14 +64,13 @@ class Session:
         journal: Journal,
         saved: bytes | None = None,
         programs: ProgramsFactory = Programs,
-        clock: Callable[[], float] = time.time,
     ) -> Session:
         """Go on from a journal whose first event is `settings.on(graph, 0, time)`.
 
         `saved` is a `snapshot()` of that session, which spares reading the log up to there.
         """
         session = cls.__new__(cls)
-        session._open(settings, journal, saved, programs, clock)
+        session._open(settings, journal, saved, programs)
         return session
 
     def _open(
@@ -79,22 +79,22 @@ class Session:
         journal: Journal,
         saved: bytes | None,
         programs: ProgramsFactory,
-        clock: Callable[[], float],
     ) -> None:
         self.requested = settings
         self.journal = journal
-        self.clock = clock
+        self.clock: Callable[[], float] = time.time
         self._programs = programs
         self._lock = RLock()
         self._curves = CurveCache(journal, self._game_for)
         self._load(saved)
 
-    def _turn(self) -> RLock:
-        """The lock. If Ctrl-C or a fault cut an update short, the log is first read afresh."""
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Hold the lock. If Ctrl-C or a fault cut an update short, first read the log afresh."""
         with self._lock:
             if self._torn:
                 self._load(None)
-        return self._lock
+            yield
 
     def _load(self, saved: bytes | None) -> None:
         self._torn = True
