@@ -18,6 +18,7 @@ lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+	$(BIN)/lint-imports --no-cache --no-logo
 
 # Installs what they need. Then run one: .venv/bin/python -m benchmarks.peers
 benchmarks: $(VENV)/.installed-benchmarks

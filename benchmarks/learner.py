@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.common import heading, load, row
 from cutwise import Graph
 from cutwise.arrays import Floats, Ints
-from cutwise.edges import EdgeRows
-from cutwise.rules.learner import Learner, warm_up
+from cutwise.graph.edges import EdgeRows
+from cutwise.learner.walks import Learner, warm_up
 
 LARGER = (
     *("polblogs", "citeseer", "cora", "twitch-engb"),

@@ -5,7 +5,7 @@ import time
 from benchmarks.common import Rows, command, heading, load, play, row
 from benchmarks.datasets import files
 from cutwise import Graph
-from cutwise.rules.learner import Learner
+from cutwise.learner.walks import Learner
 
 REPEATS = 3
 

@@ -13,7 +13,7 @@ import numpy as np
 from cutwise import Graph
 from cutwise.arrays import Floats
 from cutwise.bounds import eigenvalue_bound, report_tolerance
-from cutwise.edges import EdgeRows
+from cutwise.graph.edges import EdgeRows
 from cutwise.programs import Programs, warm_up
 
 

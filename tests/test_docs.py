@@ -13,8 +13,8 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from cutwise.results import Prediction, RegretReport
-from cutwise.settings import Settings
+from cutwise.session.results import Prediction, RegretReport
+from cutwise.session.settings import Settings
 from tests.service.server import running
 from tests.support import ROOT, data_file
 

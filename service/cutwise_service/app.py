@@ -6,10 +6,11 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from cutwise_service import explorer, openapi, problems, web
-from cutwise_service.access import Access
-from cutwise_service.observer import Observer
-from cutwise_service.routes import (
+from cutwise_service import web
+from cutwise_service.http import explorer, openapi, problems
+from cutwise_service.http.access import Access
+from cutwise_service.http.observer import Observer
+from cutwise_service.http.routes import (
     graphs,
     labels,
     log,
@@ -19,7 +20,7 @@ from cutwise_service.routes import (
     rounds,
     sessions,
 )
-from cutwise_service.service import Service
+from cutwise_service.runtime.service import Service
 from cutwise_service.settings import ServerSettings
 
 

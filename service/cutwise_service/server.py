@@ -11,10 +11,10 @@ from typing import Any
 import uvicorn
 from pydantic import ValidationError
 
-from cutwise_service import logs
-from cutwise_service.access import is_loopback
 from cutwise_service.app import create_app
 from cutwise_service.errors import CannotStart
+from cutwise_service.http.access import is_loopback
+from cutwise_service.runtime import logs
 from cutwise_service.settings import ServerSettings
 
 log = logging.getLogger(__name__)

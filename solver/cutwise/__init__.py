@@ -1,6 +1,6 @@
 """Online node classification with a regret guarantee."""
 
-from cutwise.classify import classify_nodes
+from cutwise.adapters.networkx import classify_nodes
 from cutwise.errors import (
     Conflict,
     CutwiseError,
@@ -11,7 +11,10 @@ from cutwise.errors import (
 )
 from cutwise.graph import Graph
 from cutwise.programs import Programs
+from cutwise.readers import graph_from_file
 from cutwise.session import Session
+
+Graph.read = staticmethod(graph_from_file)
 
 __all__ = [
     "Conflict",

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutwise.arrays import Floats, Ints
-from cutwise.edges import Pairs
 from cutwise.errors import InvalidInput, LimitExceeded
 from cutwise.graph import Graph
+from cutwise.graph.edges import Pairs
 from cutwise.programs import Programs
 from cutwise.programs.certificate import EPS, null_part, weight_unit
 from cutwise.programs.elimination import factorise

@@ -1,8 +1,9 @@
 """Compiling ahead of time, so that no round waits for it."""
 
 from cutwise import programs
-from cutwise.rules import experts, learner
-from cutwise.settings import Settings
+from cutwise.learner import walks as learner
+from cutwise.rules import experts
+from cutwise.session.settings import Settings
 
 
 def warm_up(settings: Settings | None = None) -> None:

@@ -37,16 +37,15 @@ def evaluate(
 ) -> None:
     """Play the labels in order: predict each node, then reveal it. Print the scores."""
     from cutwise import Session
-    from cutwise.draws import unsigned
     from cutwise.replay import replay
-    from cutwise.settings import Settings
+    from cutwise.session import Settings
     from cutwise_service.cli.loading import load_labelled
     from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
 
     check_output(report, graph, labels)
     with errors_in_words():  # before the files, which may take long
         flags.seed = Settings.of(**asdict(flags)).seed
-    file, known = load_labelled(graph, labels, reading, labelling, unsigned(flags.seed))
+    file, known = load_labelled(graph, labels, reading, labelling, flags.seed % 2**64)
     rows = known.rows[:limit]
     with errors_in_words(), progress_bar() as show:
 

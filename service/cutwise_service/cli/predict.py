@@ -23,7 +23,7 @@ def predict(
 ) -> None:
     """Write every unlabelled node with its likeliest class, probabilities and evidence."""
     from cutwise import Session
-    from cutwise.export import write_scores
+    from cutwise.session import write_scores
     from cutwise.values import counted
     from cutwise_service.cli.loading import load_labelled
     from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar

@@ -6,8 +6,9 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from cutwise import Conflict, Graph
+from cutwise.graph import dump_graph, load_graph
 from cutwise_service.errors import NotFound
-from cutwise_service.store import chunks, graph_format
+from cutwise_service.store import chunks
 from cutwise_service.store.database import Database, Refused
 from cutwise_service.store.tables import ID, graph_chunks, graph_uses, graphs
 
@@ -42,7 +43,7 @@ class GraphStore:
         self._database = database
 
     def add(self, graph: Graph, name: str | None) -> GraphSummary:
-        summary, data = summarise(graph, name), graph_format.dump(graph)
+        summary, data = summarise(graph, name), dump_graph(graph)
         self._database.check()  # replaces a connection that died in the pool
         with self._database.transaction() as connection:
             insert_graph(connection, summary, data)
@@ -66,7 +67,7 @@ class GraphStore:
         data = chunks.read(self._database, graph_chunks, id)
         if not data:
             raise NotFound("graph", id)
-        return graph_format.load(data, id)
+        return load_graph(data, id)
 
     def delete(self, id: str) -> None:
         self.summary(id)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from sqlalchemy import Connection, bindparam, func, or_, select, text
 
 from cutwise import Graph
-from cutwise.events import Event, GraphSet, decode, encode
+from cutwise.log import Event, GraphSet, decode, encode
 from cutwise_service.errors import NotFound
 from cutwise_service.store.database import Database, Refused
 from cutwise_service.store.tables import events, graph_uses, sessions

@@ -7,8 +7,8 @@ from typing import Any, cast
 import msgspec
 from sqlalchemy import Row, func, select
 
-from cutwise.events import GraphSet, decode
-from cutwise.settings import Settings
+from cutwise.log import GraphSet, decode
+from cutwise.session import Settings
 from cutwise_service.errors import NotFound
 from cutwise_service.store import chunks
 from cutwise_service.store.database import Database, Refused

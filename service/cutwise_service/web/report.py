@@ -9,9 +9,8 @@ from hashlib import sha256
 from html import escape
 from string import Template
 
-from cutwise.evaluation import Evaluation
-from cutwise.replay import Replay
-from cutwise.results import Curve
+from cutwise.replay import Evaluation, Replay
+from cutwise.session import Curve
 from cutwise_service.web import inline
 
 _ENTRY = "report/main.js"

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
-from cutwise.edges import Pairs
+from cutwise.graph.edges import Pairs
 from cutwise.jit import kernel
 
 EXACT_DEGREE = 3

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from cutwise.arrays import Ints
-from cutwise.edges import Pairs
 from cutwise.graph import Graph
+from cutwise.graph.edges import Pairs
 from cutwise.jit import kernel
 from cutwise.programs.elimination import factorise
 from cutwise.programs.per_graph import PerGraph

@@ -1,24 +1,29 @@
 """From files to graphs and labels. docs/files.md says what is read, format by format."""
 
 from importlib import import_module
+from typing import Any
 
 import pyarrow as pa
 
-from cutwise.edges import Duplicates, check_duplicates
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
+from cutwise.graph.edges import Duplicates, check_duplicates
 from cutwise.limits import DEFAULT_LIMITS, Limits
-from cutwise.readers import label_table
-from cutwise.readers.formats import FORMATS, TABLES, format_of
+from cutwise.readers.detection import FORMATS, TABLES, format_of
 from cutwise.readers.graph_file import GraphFile
 from cutwise.readers.labels import Labels, match_class
 from cutwise.readers.options import Options
 from cutwise.readers.source import File, Progress, opened
+from cutwise.readers.tables import label_table
 
 __all__ = ["FORMATS", "GraphFile", "Labels", "match_class", "read_graph", "read_labels"]
 
 # A format's module is imported when it is needed, and with it the library that it uses.
-_MODULES = dict.fromkeys(TABLES, "edge_table") | {"mtx": "matrix_market", "json": "json_graph"}
+_MODULES = (
+    {name: f"formats.{name}" for name in FORMATS}
+    | dict.fromkeys(TABLES, "tables.edge_table")
+    | {"mtx": "formats.matrix_market", "json": "formats.json_graph"}
+)
 
 
 def read_graph(
@@ -62,7 +67,7 @@ def read_graph(
     try:
         with opened(file, filename, encoding, limits, progress) as stream:
             options.format = format_of(stream, options.format)
-            module = import_module(f"{__name__}.{_MODULES.get(options.format, options.format)}")
+            module = import_module(f"{__name__}.{_MODULES[options.format]}")
             contents = module.read(stream, options)
     finally:
         pa.default_memory_pool().release_unused()
@@ -70,6 +75,11 @@ def read_graph(
     graph_file = GraphFile.build(contents, duplicates, limits)
     stream.progress("Building the graph", 1, 1)
     return graph_file
+
+
+def graph_from_file(path: File, **options: Any) -> Graph:
+    """`Graph.read`: a graph from a file. The options are those of `read_graph`."""
+    return read_graph(path, **options).graph
 
 
 def read_labels(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cutwise.edges import Duplicates
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
+from cutwise.graph.edges import Duplicates
 from cutwise.limits import Limits
 from cutwise.readers.labels import Labels, collect_labels
 from cutwise.readers.network import Contents, find_attribute

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from cutwise.arrays import Floats
-from cutwise.edges import EdgeRows
 from cutwise.errors import InvalidInput
+from cutwise.graph.edges import EdgeRows
 from cutwise.readers.names import LIKELY_WEIGHTS, WEIGHTS, listed, matches, plain
 from cutwise.readers.options import Options
 from cutwise.readers.source import Source

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from cutwise.arrays import Floats
-from cutwise.events import Predicted, SolvedPair
-from cutwise.state import State
+from cutwise.log.events import Predicted, SolvedPair
+from cutwise.log.state import State
 
 
 @dataclass(slots=True)

@@ -11,9 +11,9 @@ import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.jit import kernel
-from cutwise.ledger import EXPERTS
+from cutwise.log.ledger import EXPERTS
+from cutwise.log.state import State
 from cutwise.rules.base import Answer, Settlement
-from cutwise.state import State
 
 
 @kernel()

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from cutwise.ledger import allowance
+from cutwise.log.ledger import allowance
+from cutwise.log.state import State
 from cutwise.rules.base import Adviser, Answer, Move, Relaxation, Settlement
-from cutwise.state import State
 
 
 class Guard:

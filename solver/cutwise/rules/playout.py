@@ -6,11 +6,11 @@ import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.bounds import eigenvalue_bound
-from cutwise.draws import Purpose, generator
-from cutwise.events import SolvedPair
+from cutwise.log.events import SolvedPair
+from cutwise.log.state import NONE, State
 from cutwise.programs import Programs
 from cutwise.rules.base import Answer, Settlement
-from cutwise.state import NONE, State
+from cutwise.rules.draws import Purpose, generator
 
 # The size of a playout's entries under each rule.
 PLAYOUT_SCALE = {"paper": 1.0, "minimax": 0.5}

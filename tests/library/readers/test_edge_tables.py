@@ -5,7 +5,8 @@ import pytest
 
 from cutwise import Graph
 from cutwise.errors import InvalidInput
-from cutwise.readers import numbering, source
+from cutwise.readers import source
+from cutwise.readers.tables import numbering
 from tests.library.readers.files import load, parquet, told, weights
 
 CLEAN = {("a", "b"): 1.5, ("b", "c"): -2.0}

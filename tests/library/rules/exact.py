@@ -7,10 +7,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from cutwise import Programs, decide
-from cutwise.game import Game
-from cutwise.settings import Settings
-from cutwise.state import NONE, State
+from cutwise import Programs
+from cutwise.log.state import NONE, State
+from cutwise.session import decide
+from cutwise.session.game import Game
+from cutwise.session.settings import Settings
 from tests.support import SIX_K, six
 
 GRAPH = six()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cutwise import Session
-from cutwise.state import NONE
+from cutwise.log.state import NONE
 from tests.library.rules.exact import GRAPH, LABELLINGS, RADEMACHER, Table, solved
 from tests.support import SIX_K
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from cutwise import Graph, Programs
-from cutwise.events import Labelled
+from cutwise.log.events import Labelled
+from cutwise.log.state import State
 from cutwise.rules.experts import mixture, potential
 from cutwise.rules.playout import PLAYOUT_SCALE, Playouts
-from cutwise.settings import Settings
-from cutwise.state import State
+from cutwise.session.settings import Settings
 from cutwise.theory import (
     ExponentialWeights,
     FiniteGame,

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from cutwise.arrays import Floats
-from cutwise.edges import Pairs
+from cutwise.graph.edges import Pairs
 from cutwise.programs.attempt import Deadline
 from cutwise.programs.certificate import Bracket, Certifier
 from cutwise.programs.elimination import factorise

@@ -1,0 +1,1 @@
+"""The HTTP interface: routes, what they take and give, and who may call them."""

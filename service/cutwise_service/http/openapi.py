@@ -1,0 +1,56 @@
+"""What the OpenAPI document says beyond the routes: the errors and the key."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
+
+from cutwise_service.http.problems import MEDIA_TYPE, Problem
+
+DESCRIPTION = """
+Online node classification with a regret guarantee: predict a node, reveal its label, and go on.
+
+Every example can be run as it stands. On this page, `my-session` and `my-graph` stand for the
+newest session and graph that the page has made; if there is none, it makes one first.
+"""
+
+_PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
+_ERRORS = {
+    "4XX": {"description": "The request was refused, and nothing has changed.", **_PROBLEM},
+    "503": {"description": "The database is away, or the server is at a limit.", **_PROBLEM},
+}
+
+
+def install(app: FastAPI, has_key: bool) -> None:
+    generate = app.openapi
+
+    def complete() -> dict[str, Any]:
+        document = generate()
+        components = document["components"]
+        for unused in ("HTTPValidationError", "ValidationError"):
+            components["schemas"].pop(unused, None)
+        components["schemas"]["Problem"] = TypeAdapter(Problem).json_schema()
+        _describe_tuples_as_lists(components["schemas"])
+        if has_key:
+            components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["responses"].pop("422", None)
+                operation["responses"].update(_ERRORS)
+                if has_key and path != "/healthz":
+                    operation["security"] = [{"key": []}]
+        return document
+
+    app.openapi = complete  # type: ignore[method-assign]
+
+
+def _describe_tuples_as_lists(part: Any) -> None:
+    """Not every tool reads `prefixItems` in a reply: Schemathesis, for one, does not."""
+    if not isinstance(part, dict):
+        return
+    if "prefixItems" in part and part["minItems"] == part["maxItems"]:
+        cells = part.pop("prefixItems")
+        kinds = [cell for place, cell in enumerate(cells) if cell not in cells[:place]]
+        part["items"] = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    for inner in part.values():
+        _describe_tuples_as_lists(inner)

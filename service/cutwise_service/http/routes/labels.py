@@ -1,0 +1,67 @@
+"""Labels in bulk, the current labels, and taking one back."""
+
+from typing import Annotated
+
+from fastapi import File, Request, Response
+
+from cutwise import Session
+from cutwise.session import LabelCounts, Outcome
+from cutwise_service.http.routes import common
+from cutwise_service.http.routes.common import Cursor, Limit, SessionId, reply, service_of
+from cutwise_service.http.schemas.bodies import RevealMany, Withdraw
+from cutwise_service.http.schemas.forms import LabelUpload
+from cutwise_service.http.schemas.replies import KnownLabel, Page, UploadCounts
+
+router = common.router("Labels")
+
+_NODES_PER_LOOK = 10_000
+
+
+@router.post("/v1/sessions/{id}/labels", response_model=LabelCounts)
+async def add_labels(request: Request, id: SessionId, body: RevealMany) -> Response:
+    """Give many labels, all or nothing. Their order does not matter."""
+    service = service_of(request)
+    service.settings.check("max_batch", len(body.labels), "labels")
+    return reply(await service.command(id, lambda s: s.reveal_many(body.labels, body.replace)))
+
+
+@router.post("/v1/sessions/{id}/labels/upload", response_model=UploadCounts)
+async def upload_labels(
+    request: Request, id: SessionId, form: Annotated[LabelUpload, File()]
+) -> Response:
+    """Give a file's labels, all or nothing.
+
+    Try `labels.csv` with the lines `node,label`, `0,Mr. Hi` and `33,Officer`.
+    """
+    service = service_of(request)
+    graph = await service.command(id, lambda session: session.graph)
+    labels = await service.workers.build(lambda: form.read_labels(graph, service.settings.limits))
+    service.settings.check("max_batch", len(labels.rows), "labels")
+    counts = await service.command(id, lambda s: s.reveal_many(labels.rows, form.replace))
+    return reply(UploadCounts(**vars(counts), notes=labels.notes))
+
+
+@router.get("/v1/sessions/{id}/labels", response_model=Page[KnownLabel])
+async def list_labels(
+    request: Request, id: SessionId, cursor: Cursor = None, limit: Limit = None
+) -> Response:
+    """The current labels, in the order of their nodes' ids as text."""
+    service, start = service_of(request), common.position(cursor)
+    size = common.page_size(service, limit)
+
+    def command(session: Session) -> Response:
+        graph, found = session.graph, dict[str, str]()
+        for first in range(start, len(graph), _NODES_PER_LOOK):
+            found |= session.labels(graph.nodes[first : first + _NODES_PER_LOOK])
+            if len(found) > size:
+                break
+        rows = [(graph.index(row[0]) + 1, KnownLabel(*row)) for row in found.items()]
+        return reply(common.page_of(rows, size))
+
+    return await service.command(id, command)
+
+
+@router.post("/v1/sessions/{id}/withdraw", response_model=Outcome)
+async def withdraw(request: Request, id: SessionId, body: Withdraw) -> Response:
+    """Take a label back. Its round no longer counts, and the node can be predicted again."""
+    return reply(await service_of(request).command(id, lambda s: s.withdraw(body.node, body.label)))

@@ -1,0 +1,25 @@
+"""What an operator's tools poll."""
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from cutwise_service.http.routes import common
+from cutwise_service.http.routes.common import reply, service_of
+from cutwise_service.http.schemas.replies import Health
+
+router = common.router("Monitoring")
+
+
+@router.get("/healthz", response_model=Health)
+async def health(request: Request) -> Response:
+    """200 if the server is warmed up and its database answers, or else 503. It needs no key."""
+    await run_in_threadpool(service_of(request).database.check)  # never behind other work
+    return reply(Health("ok", request.app.version))
+
+
+@router.get("/metrics", response_class=Response, responses=common.file("text/plain"))
+async def metrics(request: Request) -> Response:
+    """This replica's metrics, for Prometheus."""
+    text = generate_latest(service_of(request).metrics.registry)
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

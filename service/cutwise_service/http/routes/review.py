@@ -1,0 +1,63 @@
+"""The review queue and its leases."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from cutwise import Session
+from cutwise.session import Belief, Lease
+from cutwise_service.http.routes import common
+from cutwise_service.http.routes.common import Limit, SessionId, reply, service_of
+from cutwise_service.http.schemas.bodies import Claim, LeaseNode, Release
+from cutwise_service.http.schemas.replies import Page, ReleaseOutcome
+
+router = common.router("Review")
+
+
+@router.get("/v1/sessions/{id}/queue", response_model=Page[Belief])
+async def queue(
+    request: Request,
+    id: SessionId,
+    label: Annotated[str | None, Query(alias="class")] = None,
+    limit: Limit = None,
+) -> Response:
+    """The unlabelled, unleased nodes most likely to be `class`, or else the least certain."""
+    service = service_of(request)
+    size = common.page_size(service, limit, default=20)
+    return await service.command(id, lambda session: reply(Page(session.queue(label, size))))
+
+
+@router.post("/v1/sessions/{id}/claim", response_model=Page[Lease])
+async def claim(request: Request, id: SessionId, body: Claim) -> Response:
+    """Predict the next nodes of the queue, and lease them so that nobody else gets them."""
+    service = service_of(request)
+    service.settings.check("max_batch", body.count, "as its `count`")
+    service.settings.check("max_id_length", len(body.reviewer or ""), "characters in `reviewer`")
+
+    def command(session: Session) -> Response:
+        return reply(Page(session.claim(body.label, body.count, body.seconds, body.reviewer)))
+
+    return await service.command(id, command)
+
+
+@router.post("/v1/sessions/{id}/lease", response_model=Lease)
+async def lease(request: Request, id: SessionId, body: LeaseNode) -> Response:
+    """Claim one named node, or renew the lease that `reviewer` has on it."""
+    service = service_of(request)
+    service.settings.check("max_id_length", len(body.reviewer or ""), "characters in `reviewer`")
+    return reply(
+        await service.command(id, lambda s: s.lease(body.node, body.seconds, body.reviewer))
+    )
+
+
+@router.get("/v1/sessions/{id}/leases", response_model=Page[Lease])
+async def leases(request: Request, id: SessionId) -> Response:
+    """The leases that have not expired."""
+    return await service_of(request).command(id, lambda session: reply(Page(session.leases())))
+
+
+@router.post("/v1/sessions/{id}/release", response_model=ReleaseOutcome)
+async def release(request: Request, id: SessionId, body: Release) -> Response:
+    """Put a leased node back in the queue."""
+    released = await service_of(request).command(id, lambda s: s.release(body.node, body.reviewer))
+    return reply(ReleaseOutcome(body.node, released))

@@ -1,0 +1,44 @@
+"""A round: predict a node, and reveal its label."""
+
+from fastapi import Request, Response
+
+from cutwise import Session
+from cutwise.session import Outcome, Prediction
+from cutwise_service.http.routes import common
+from cutwise_service.http.routes.common import SessionId, reply, service_of
+from cutwise_service.http.schemas.bodies import Predict, PredictMany, Reveal
+from cutwise_service.http.schemas.replies import Page
+
+router = common.router("Rounds")
+
+
+@router.post("/v1/sessions/{id}/predict", response_model=Prediction)
+async def predict(request: Request, id: SessionId, body: Predict) -> Response:
+    """Answer for an unlabelled node. Until a label changes, asking again gives the same answer."""
+
+    def command(session: Session) -> Prediction:
+        return session.predict(body.node, body.programs, body.peek)
+
+    return reply(await service_of(request).command(id, command))
+
+
+@router.post("/v1/sessions/{id}/reveal", response_model=Outcome)
+async def reveal(request: Request, id: SessionId, body: Reveal) -> Response:
+    """Give a node's true label, which scores its prediction if it has one."""
+
+    def command(session: Session) -> Outcome:
+        return session.reveal(body.node, body.label, body.replace, body.prediction)
+
+    return reply(await service_of(request).command(id, command))
+
+
+@router.post("/v1/sessions/{id}/predictions", response_model=Page[Prediction])
+async def predict_many(request: Request, id: SessionId, body: PredictMany) -> Response:
+    """Predict several nodes, all or nothing."""
+    service = service_of(request)
+    service.settings.check("max_batch", len(body.nodes), "nodes")
+
+    def command(session: Session) -> Response:
+        return reply(Page(session.predict_many(body.nodes, body.programs, body.peek)))
+
+    return await service.command(id, command)

@@ -1,0 +1,60 @@
+"""Making, listing, moving and deleting sessions."""
+
+from fastapi import Request, Response
+
+from cutwise import Session
+from cutwise.session import Settings
+from cutwise_service.http.routes import common
+from cutwise_service.http.routes.common import Cursor, Limit, SessionId, reply, service_of
+from cutwise_service.http.schemas.bodies import Move, NewSession
+from cutwise_service.http.schemas.replies import Page, SessionSummary
+
+router = common.router("Sessions")
+
+
+@router.post("/v1/sessions", status_code=201, response_model=SessionSummary)
+async def create_session(request: Request, body: NewSession) -> Response:
+    """Start a session on a stored graph."""
+    service = service_of(request)
+    service.settings.check("max_classes", len(body.classes), "classes")
+    service.settings.check("max_id_length", max(map(len, body.classes)), "characters in a class")
+    settings = Settings.of(**{name: value for name, value in body if name != "graph"})
+    record = await service.workers.run(lambda: service.sessions.create(body.graph, settings))
+    return reply(SessionSummary.of(record), 201)
+
+
+@router.get("/v1/sessions", response_model=Page[SessionSummary])
+async def list_sessions(request: Request, cursor: Cursor = None, limit: Limit = None) -> Response:
+    """The sessions, oldest first."""
+    service, after = service_of(request), common.position(cursor)
+    size = common.page_size(service, limit)
+    found = await service.workers.run(lambda: service.sessions.store.page(after, size + 1))
+    return reply(common.page_of([(n, SessionSummary.of(record)) for n, record in found], size))
+
+
+@router.get("/v1/sessions/{id}", response_model=SessionSummary)
+async def get_session(request: Request, id: SessionId) -> Response:
+    """A session's graph and settings."""
+    service = service_of(request)
+    record = await service.workers.run(lambda: service.sessions.store.record(id))
+    return reply(SessionSummary.of(record))
+
+
+@router.delete("/v1/sessions/{id}", status_code=204)
+async def delete_session(request: Request, id: SessionId) -> Response:
+    """Delete a session with its labels and its log, for good."""
+    service = service_of(request)
+    await service.workers.in_turn(id, lambda: service.sessions.delete(id))
+    return Response(status_code=204)
+
+
+@router.post("/v1/sessions/{id}/move", response_model=SessionSummary)
+async def move_session(request: Request, id: SessionId, body: Move) -> Response:
+    """Go on with another graph, which must hold every labelled node. Labels and scores stay."""
+    service = service_of(request)
+
+    def move(session: Session) -> SessionSummary:
+        session.move(service.graphs.get(body.graph))
+        return SessionSummary.of(service.sessions.store.record(id))
+
+    return reply(await service.command(id, move))

@@ -1,0 +1,166 @@
+"""The JSON bodies of requests."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from cutwise.graph import Duplicates
+from cutwise.session import (
+    DEFAULT_LEASE_SECONDS,
+    LONGEST_LEASE_SECONDS,
+    RuleName,
+    SolveMode,
+    SolverName,
+)
+from cutwise_service.http.schemas.fields import (
+    Body,
+    Count,
+    EdgeRow,
+    LabelRow,
+    ListedName,
+    Name,
+    example,
+)
+
+Size = Annotated[float, Field(ge=0)]
+
+
+class NewGraph(Body):
+    model_config = example(edges=[["0", "newcomer"], ["newcomer", "33", -0.5]], name="An example")
+
+    edges: list[EdgeRow] = Field(default_factory=list)
+    """Rows `[u, v]` or `[u, v, weight]`."""
+    nodes: list[ListedName] = Field(default_factory=list)
+    """Ids to include even if no edge names them."""
+    name: str | None = None
+    duplicates: Duplicates = "auto"
+    """What rows that name the same pair come to."""
+
+
+class Search(Body):
+    model_config = example(text="3", limit=5)
+
+    text: str
+    limit: Count = 20
+
+
+class Surroundings(Body):
+    model_config = example(node="16", hops=1)
+
+    node: Name | None = None
+    """Left out: the whole graph if it fits, or else the surroundings of its heaviest node."""
+    hops: int = Field(2, ge=0)
+    limit: Count = 200
+    """The most nodes to give."""
+
+
+class NewSession(Body):
+    model_config = example(graph="karate", classes=["Mr. Hi", "Officer"], seed=1)
+
+    graph: str
+    classes: list[Name] = Field(["-1", "1"], min_length=2)
+    """Of two, the second is the positive one."""
+    rule: RuleName = "guarded"
+    K: Size | None = None
+    """The comparator's budget for f'Lf. Give this or `cut_fraction`."""
+    cut_fraction: Size | None = None
+    """The share of the total weight that the comparator may cut; 0.04 if neither is given."""
+    solver: SolverName = "auto"
+    solve: SolveMode = "auto"
+    tolerance: float = Field(1e-3, gt=0)
+    """The largest certified gap of a program."""
+    seed: int | None = None
+    """Random if left out."""
+
+
+class Move(Body):
+    model_config = example(graph="karate")
+
+    graph: str
+
+
+class _PredictionOptions(Body):
+    programs: bool = False
+    """Solve the two programs even if the rule has no need of them. It changes no answer."""
+    peek: bool = False
+    """Record nothing, and draw no label."""
+
+
+class Predict(_PredictionOptions):
+    model_config = example(node="8")
+
+    node: Name
+
+
+class PredictMany(_PredictionOptions):
+    model_config = example(nodes=["2", "19"])
+
+    nodes: list[ListedName]
+
+
+class Reveal(Body):
+    model_config = example(node="8", label="Mr. Hi")
+
+    node: Name
+    label: Name
+    replace: bool = False
+    """Correct the node's label if it has another."""
+    prediction: int | None = None
+    """The `id` of the prediction to score; by default the node's latest."""
+
+
+class RevealMany(Body):
+    model_config = example(labels=[["0", "Mr. Hi"], ["33", "Officer"]])
+
+    labels: list[LabelRow]
+    """Rows `[node, label]`."""
+    replace: bool = False
+    """Correct the labels of nodes that have another."""
+
+
+class Withdraw(Body):
+    model_config = example(node="8")
+
+    node: Name
+    label: Name | None = None
+    """If given, a label that has since been corrected to another is left alone."""
+
+
+class LeaseTerms(Body):
+    seconds: float = Field(DEFAULT_LEASE_SECONDS, gt=0, le=LONGEST_LEASE_SECONDS)
+    reviewer: Name | None = None
+
+
+class LeaseNode(LeaseTerms):
+    model_config = example(node="11", reviewer="desk-1")
+
+    node: Name
+
+
+class Claim(LeaseTerms):
+    model_config = example(**{"class": "Officer"}, count=2, reviewer="desk-1")
+
+    label: Name | None = Field(None, alias="class")
+    """Take the nodes most likely to be this class; left out, the least certain."""
+    count: Count = 1
+
+
+class Release(Body):
+    model_config = example(node="32")
+
+    node: Name
+    reviewer: Name | None = None
+    """If given, a lease that has since gone to someone else is left alone."""
+
+
+class Score(Body):
+    model_config = example(nodes=["0", "2", "19"])
+
+    nodes: list[ListedName]
+
+
+class Explain(Body):
+    model_config = example(node="19", limit=3)
+
+    node: Name
+    limit: Count = 10

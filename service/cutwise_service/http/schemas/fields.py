@@ -1,0 +1,52 @@
+"""The kinds of value that requests are made of."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
+
+from cutwise.values import as_text
+from cutwise_service.http.problems import unknown_name
+
+_NAME = {"anyOf": [{"type": "string", "minLength": 1}, {"type": "integer"}]}
+
+
+def _row(*cells: Any, optional: int = 0) -> WithJsonSchema:
+    size = {"minItems": len(cells) - optional, "maxItems": len(cells)}
+    return WithJsonSchema({"type": "array", "prefixItems": list(cells), **size})
+
+
+Name = Annotated[str, PlainValidator(lambda value: as_text(value, "It")), WithJsonSchema(_NAME)]
+Count = Annotated[int, Field(ge=1)]
+
+# The items of long lists are checked by the library, which does so in a worker thread.
+ListedName = Annotated[Any, WithJsonSchema(_NAME)]
+EdgeRow = Annotated[Any, _row(_NAME, _NAME, {"type": "number"}, optional=1)]
+LabelRow = Annotated[Any, _row(_NAME, _NAME)]
+
+
+class Closed(BaseModel):
+    """Takes no field but its own."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_fields(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("The body must be a JSON object.")
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for name in given:
+            if name not in known:
+                raise ValueError(unknown_name("field", name, known))
+        return given
+
+
+class Body(Closed):
+    """A JSON body, in which "1" is no number and 1 is not true."""
+
+    model_config = ConfigDict(strict=True)
+
+
+def example(**fields: Any) -> ConfigDict:
+    """The body that /docs offers."""
+    return ConfigDict(json_schema_extra={"examples": [fields]})

@@ -1,0 +1,58 @@
+"""The graphs of a server: all in the store, and the recently used ones in memory."""
+
+from contextlib import suppress
+from threading import Lock
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from cutwise import Graph
+from cutwise_service import karate
+from cutwise_service.errors import NotFound
+from cutwise_service.runtime.cache import Cache
+from cutwise_service.runtime.footprint import graph_bytes
+from cutwise_service.store.database import Refused
+from cutwise_service.store.graphs import GraphStore, GraphSummary
+
+
+class Catalog:
+    def __init__(self, store: GraphStore, cache: Cache) -> None:
+        self.store = store
+        self._cache = cache
+        # A graph that the cache has dropped may still be in use, and is then not loaded twice.
+        self._alive: WeakValueDictionary[str, Graph] = WeakValueDictionary()
+        self._sizes: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
+        self._loading: WeakValueDictionary[str, Lock] = WeakValueDictionary()
+        self._lock = Lock()
+
+    def add(self, graph: Graph, name: str | None) -> GraphSummary:
+        summary = self.store.add(graph, name)
+        self.touch(graph)
+        return summary
+
+    def get(self, id: str) -> Graph:
+        self.store.summary(id)  # another replica may have deleted it
+        with self._lock:
+            loading = self._loading.setdefault(id, Lock())
+        with loading:
+            graph = self._alive.get(id) or self.store.load(id)
+            self.touch(graph)
+        return graph
+
+    def touch(self, graph: Graph) -> None:
+        """Make a graph the most recently used entry of the cache."""
+        if self._cache.get(("graph", graph.id)) is not graph:
+            if graph not in self._sizes:
+                self._sizes[graph] = graph_bytes(graph)
+            self._alive[graph.id] = graph
+            self._cache.put(("graph", graph.id), graph, self._sizes[graph])
+
+    def delete(self, id: str) -> None:
+        self.store.delete(id)
+        self._cache.drop(("graph", id))
+
+    def restore_karate(self) -> None:
+        """Put the built-in graph back if it was deleted."""
+        try:
+            self.store.summary(karate.ID)
+        except NotFound:
+            with suppress(Refused):  # another request has just done so
+                self.add(karate.graph(), karate.NAME)

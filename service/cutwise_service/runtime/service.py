@@ -1,0 +1,62 @@
+"""The parts of a running server, put together."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from cutwise import Session
+from cutwise.graph import dump_graph
+from cutwise.warm import warm_up
+from cutwise_service import karate
+from cutwise_service.errors import CannotStart
+from cutwise_service.runtime.cache import Cache
+from cutwise_service.runtime.catalog import Catalog
+from cutwise_service.runtime.metrics import Metrics
+from cutwise_service.runtime.sessions import Sessions
+from cutwise_service.runtime.workers import Workers
+from cutwise_service.settings import ServerSettings
+from cutwise_service.store.database import Database, DatabaseFailed
+from cutwise_service.store.graphs import GraphStore, insert_graph, summarise
+from cutwise_service.store.migrate import migrate
+
+T = TypeVar("T")
+
+
+class Service:
+    """Making one migrates the database and compiles the kernels, so it is ready for any request."""
+
+    def __init__(self, settings: ServerSettings) -> None:
+        self.settings = settings
+        self.database = _open_database(settings)
+        warm_up()
+        cache = Cache(settings.cache_bytes)
+        self.metrics = Metrics()
+        self.metrics.cache_bytes.set_function(lambda: cache.size)
+        self.graphs = Catalog(GraphStore(self.database), cache)
+        self.sessions = Sessions(settings, self.database, self.graphs, cache, self.metrics)
+        self.workers = Workers(settings)
+
+    async def command(self, session: str, command: Callable[[Session], T]) -> T:
+        """The result of `command`, once all that it appended is committed."""
+        return await self.workers.in_turn(session, lambda: self.sessions.run(session, command))
+
+    def close(self) -> None:
+        self.workers.close()
+        self.database.close()
+
+
+def _open_database(settings: ServerSettings) -> Database:
+    database = Database(settings.database, settings.database_connections, settings.database_seconds)
+    try:
+        migrate(database, _add_karate)
+    except DatabaseFailed as failure:
+        raise CannotStart(
+            f"The database {database} cannot be opened: {failure.reason}. Check --database."
+        ) from None
+    return database
+
+
+def _add_karate(connection: Connection) -> None:
+    graph = karate.graph()
+    insert_graph(connection, summarise(graph, karate.NAME), dump_graph(graph))

@@ -1,0 +1,200 @@
+"""Running a command on a stored session. What is in memory is only a cache of its log."""
+
+import logging
+import math
+import random
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from cutwise import CutwiseError, Session
+from cutwise.session import Settings
+from cutwise_service.errors import Unavailable
+from cutwise_service.runtime.cache import Cache
+from cutwise_service.runtime.catalog import Catalog
+from cutwise_service.runtime.footprint import session_bytes
+from cutwise_service.runtime.metrics import Metrics
+from cutwise_service.runtime.solving import Allowance, Solvers
+from cutwise_service.settings import ServerSettings
+from cutwise_service.store.database import Database, DatabaseFailed
+from cutwise_service.store.journal import Overtaken, StoredJournal
+from cutwise_service.store.sessions import SessionRecord, SessionStore
+
+T = TypeVar("T")
+
+ATTEMPTS = 12
+
+_CONTESTED = (
+    "Other replicas keep writing to this session first. Try again, or send all of its requests "
+    "to one replica."
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Loaded:
+    session: Session
+    journal: StoredJournal
+    allowance: Allowance
+    saved: int  # the length of the log at the last snapshot known here
+    snapshot_bytes: int
+    wrote_at: float = -math.inf
+    overtaken_at: float = -math.inf
+
+    def probably_current(self) -> bool:
+        """Whether this replica is the one that writes, so that asking first would be a waste."""
+        now = time.monotonic()
+        return now - self.wrote_at < 1 and now - self.overtaken_at > 10
+
+
+class Sessions:
+    """Callers bring one command at a time for each session; other replicas may bring theirs."""
+
+    def __init__(
+        self,
+        settings: ServerSettings,
+        database: Database,
+        graphs: Catalog,
+        cache: Cache,
+        metrics: Metrics,
+    ) -> None:
+        self.store = SessionStore(database)
+        self._settings = settings
+        self._database = database
+        self._graphs = graphs
+        self._cache = cache
+        self._metrics = metrics
+        self._solvers = Solvers(settings, metrics)
+        self._name = secrets.token_hex(8)
+
+    def create(self, graph: str, settings: Settings) -> SessionRecord:
+        return self.store.add(settings, settings.on(self._graphs.get(graph), 0, time.time()))
+
+    def delete(self, id: str) -> None:
+        self.store.delete(id)
+        self._cache.drop(("session", id))
+
+    def journal(self, id: str) -> StoredJournal:
+        return StoredJournal(self._database, id, self._graphs.get, self._name)
+
+    def run(self, id: str, command: Callable[[Session], T]) -> T:
+        """Run `command` on the whole log, and again for as long as another replica writes first."""
+        loaded: _Loaded | None = self._cache.get(("session", id))
+        hopeful = loaded is not None and loaded.probably_current()
+        if loaded is None or not hopeful:
+            loaded = self._caught_up(id, loaded) if loaded else self._load(id)
+        loaded.allowance.renew()
+        seconds = 0.0
+        for attempt in range(ATTEMPTS):
+            with self._reserved(loaded.journal, seconds) if attempt > 1 else nullcontext():
+                began = time.monotonic()
+                if attempt:
+                    loaded, hopeful = self._caught_up(id, loaded), False
+                try:
+                    return self._attempt(id, loaded, command, hopeful)
+                except Overtaken:
+                    loaded.overtaken_at = time.monotonic()
+                    self._metrics.conflicts.inc()
+                    seconds = 1 + 3 * (loaded.overtaken_at - began)
+        raise Unavailable(_CONTESTED)
+
+    @contextmanager
+    def _reserved(self, journal: StoredJournal, seconds: float) -> Iterator[None]:
+        """Without this, a stream of quick commands on another replica would starve a slow one."""
+        deadline = time.monotonic() + self._settings.database_seconds
+        while not journal.reserve(seconds):
+            journal.length()  # raises if the session is gone
+            if time.monotonic() > deadline:
+                raise Unavailable(_CONTESTED)
+            time.sleep(random.uniform(0.002, 0.02))
+        try:
+            yield
+        finally:
+            with suppress(DatabaseFailed):  # it then runs out by itself
+                journal.end_reservation()
+
+    def _attempt(
+        self, id: str, loaded: _Loaded, command: Callable[[Session], T], hopeful: bool
+    ) -> T:
+        """A commit proves that the log was as the command saw it. Any other end has to ask."""
+        session = loaded.session
+        graph, length = session.graph, session.log_length
+        self._graphs.touch(graph)
+        try:
+            result = command(session)
+        except (Overtaken, Unavailable):
+            raise
+        except CutwiseError:
+            if hopeful and loaded.journal.length() != length:
+                raise Overtaken from None
+            raise
+        except BaseException:
+            self._cache.drop(("session", id))  # it may hold half of an event
+            raise
+        if session.log_length > length:
+            loaded.wrote_at = time.monotonic()
+            if session.graph is not graph:
+                self._keep(id, loaded)
+            self._save_if_due(id, loaded)
+        elif hopeful and loaded.journal.length() != length:
+            raise Overtaken
+        return result
+
+    def _caught_up(self, id: str, loaded: _Loaded) -> _Loaded:
+        """The session with every event that any replica has committed."""
+        try:
+            behind = loaded.journal.length() - loaded.session.log_length
+            if behind == 0:
+                return loaded
+            if 0 < behind <= 2 * self._settings.snapshot_events:
+                loaded.overtaken_at = time.monotonic()
+                loaded.session.catch_up()
+                self._keep(id, loaded)
+                return loaded
+        except DatabaseFailed:
+            raise
+        except BaseException:
+            self._cache.drop(("session", id))
+            raise
+        # Far behind, a snapshot is quicker; ahead, the database was put back to an earlier state.
+        self._cache.drop(("session", id))
+        return self._load(id)
+
+    def _load(self, id: str) -> _Loaded:
+        settings = self.store.record(id).settings
+        journal, allowance = self.journal(id), Allowance(self._solvers)
+        journal.on_commit = self._metrics.count_events
+        snapshot = self.store.snapshot(id)
+        session = Session.resume(settings, journal, snapshot, allowance.programs)
+        saved = session.log_length - journal.events_read
+        loaded = _Loaded(session, journal, allowance, saved, len(snapshot or b""))
+        self._metrics.loads.inc()
+        self._keep(id, loaded)
+        self._save_if_due(id, loaded)
+        return loaded
+
+    def _keep(self, id: str, loaded: _Loaded) -> None:
+        # A graph is touched after its sessions, so the cache lets go of them before it.
+        self._graphs.touch(loaded.session.graph)
+        self._cache.put(
+            ("session", id), loaded, session_bytes(loaded.session, loaded.snapshot_bytes)
+        )
+        self._graphs.touch(loaded.session.graph)
+
+    def _save_if_due(self, id: str, loaded: _Loaded) -> None:
+        length = loaded.session.log_length
+        if length - loaded.saved < self._settings.snapshot_events:
+            return
+        loaded.saved = length
+        try:
+            snapshot = loaded.session.snapshot()
+            loaded.snapshot_bytes = len(snapshot)
+            self._keep(id, loaded)
+            self.store.save_snapshot(id, snapshot)
+            self._metrics.snapshots.inc()
+        except Exception:  # the command is committed, and must not be reported as failed
+            log.exception("A snapshot could not be written.", extra={"session": id})

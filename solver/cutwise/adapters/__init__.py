@@ -1,0 +1,1 @@
+"""Cutwise in the terms of other libraries."""

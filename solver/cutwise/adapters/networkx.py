@@ -1,0 +1,41 @@
+"""One call for NetworkX users."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from cutwise.errors import InvalidInput
+from cutwise.graph import Graph
+from cutwise.graph.edges import networkx_edges
+from cutwise.session import Session
+from cutwise.values import shown
+
+
+def classify_nodes(
+    G: Any, label_name: str = "label", weight: str | None = "weight"
+) -> dict[Any, Any]:
+    """Map every node of `G`, in its order, to its known label or else its likeliest one.
+
+    Nodes and labels are the caller's own objects, and `G` is left as it is. A node is unlabelled
+    if it lacks the attribute `label_name`, or has None or NaN there.
+    """
+    known = {
+        node: label
+        for node, label in G.nodes(data=label_name)
+        if label is not None and label == label  # NaN differs from itself
+    }
+    if not known:
+        raise InvalidInput(f"No node has the attribute {shown(label_name)}. Set `label_name`.")
+    if not all(isinstance(label, Hashable) for label in known.values()):
+        raise InvalidInput("A label must be hashable, such as a string, a number or a tuple.")
+    classes = sorted(dict.fromkeys(known.values()), key=str)
+    if len(classes) == 1:
+        return dict.fromkeys(G, classes[0])
+
+    # Ranks stand in for the objects, which need not differ as text.
+    ids = {node: str(rank) for rank, node in enumerate(sorted(G, key=str))}
+    numbers = {label: number for number, label in enumerate(classes)}
+    edges = networkx_edges(G, weight, ids)
+    session = Session(Graph.from_edges(edges, ids.values()), classes=range(len(classes)))
+    session.reveal_many([(ids[node], numbers[label]) for node, label in known.items()])
+    guessed = {belief.node: classes[int(belief.label)] for belief in session.scores()}
+    return {node: known[node] if node in known else guessed[ids[node]] for node in G}

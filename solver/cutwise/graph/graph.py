@@ -1,0 +1,265 @@
+"""An immutable, undirected graph with signed weights."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from os import PathLike
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from cutwise.arrays import Floats, Ints
+from cutwise.errors import InvalidInput, UnknownNode
+from cutwise.graph.edges import (
+    Duplicates,
+    EdgeRows,
+    Pairs,
+    collect_rows,
+    merge_rows,
+    networkx_edges,
+)
+from cutwise.limits import DEFAULT_LIMITS, Limits
+from cutwise.values import Name, as_text, counted, shown
+
+
+class _Read(Protocol):
+    def __call__(self, path: str | PathLike[str], **options: Any) -> Graph:
+        """From a file; the options are those of `cutwise.readers.read_graph`."""
+
+
+class Graph:
+    """Nodes in the order of their ids as text, and a symmetric weight matrix in CSR form.
+
+    Build one with `read`, `from_edges`, `from_networkx` or `from_scipy`. The constructor trusts
+    its arguments: sorted ids, and pairs as `pairs()` gives them.
+    """
+
+    read: ClassVar[_Read]  # the readers build on this class, so the package's root supplies it
+
+    def __init__(
+        self, nodes: Sequence[str], pairs: Pairs, notes: Iterable[str] = (), id: str | None = None
+    ) -> None:
+        n = len(nodes)
+        upper = sparse.csr_array((pairs.weights, (pairs.low, pairs.high)), shape=(n, n))
+        matrix = upper + upper.T
+        matrix.sort_indices()
+        self.id = id or secrets.token_hex(8)
+        self.nodes = tuple(nodes)
+        self.notes = tuple(notes)
+        self.edges = len(pairs.weights)
+        self.signed = bool((pairs.weights < 0).any())
+        self.total_weight = float(np.abs(pairs.weights).sum())
+        # One set of types, so that each kernel is compiled once.
+        self.indptr: Ints = _frozen(matrix.indptr, np.int32)
+        self.indices: Ints = _frozen(matrix.indices, np.int32)
+        self.weights: Floats = _frozen(matrix.data, np.float64)
+
+    @classmethod
+    def from_rows(
+        cls,
+        rows: EdgeRows,
+        duplicates: Duplicates = "auto",
+        notes: Iterable[str] = (),
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Graph:
+        """The builder behind all others; `notes` are what the caller has to tell so far."""
+        _check_size(rows.ids, len(rows.weights), limits)
+        order = sorted(range(len(rows.ids)), key=rows.ids.__getitem__)
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(len(order), dtype=np.int32)
+        pairs, merged = merge_rows(
+            len(order), rank[rows.sources], rank[rows.targets], rows.weights, duplicates
+        )
+        return cls._from_pairs([rows.ids[i] for i in order], pairs, [*notes, *merged])
+
+    @classmethod
+    def _from_pairs(cls, nodes: Sequence[str], pairs: Pairs, notes: list[str]) -> Graph:
+        with np.errstate(over="ignore"):
+            if not np.abs(pairs.weights).sum() < 1e300:
+                raise InvalidInput("The weights add up to more than 1e300. Scale them down.")
+        kept = pairs.weights != 0
+        if not kept.all():
+            dropped = counted(int((~kept).sum()), "pair")
+            notes = [*notes, f"Dropped {dropped} of weight zero; the nodes stay."]
+            pairs = Pairs(pairs.low[kept], pairs.high[kept], pairs.weights[kept])
+        return cls(nodes, pairs, notes)
+
+    @classmethod
+    def from_edges(
+        cls,
+        edges: Iterable[Sequence[Any]],
+        nodes: Iterable[Name] = (),
+        duplicates: Duplicates = "auto",
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Graph:
+        """From `(u, v)` or `(u, v, weight)` rows; `nodes` may declare some that have no edge."""
+        return cls.from_rows(collect_rows(edges, nodes), duplicates, limits=limits)
+
+    @classmethod
+    def from_networkx(
+        cls, graph: Any, weight: str | None = "weight", duplicates: Duplicates = "auto"
+    ) -> Graph:
+        """From any NetworkX graph. A node's id is `str(node)`."""
+        owners: dict[str, Any] = {}
+        for node in graph:
+            if str(node) in owners:
+                raise InvalidInput(
+                    f"The nodes {shown(owners[str(node)])} and {shown(node)} are the same as text. "
+                    "Rename one of them."
+                )
+            owners[str(node)] = node
+        # An edge may hold 1.0 where the node is 1: they are one node to NetworkX.
+        ids = {node: text for text, node in owners.items()}
+        return cls.from_edges(networkx_edges(graph, weight, ids), owners, duplicates)
+
+    @classmethod
+    def from_scipy(
+        cls, matrix: Any, nodes: Sequence[Name] | None = None, duplicates: Duplicates = "auto"
+    ) -> Graph:
+        """From a square weight matrix, sparse or dense. Row i is `nodes[i]`, by default "i".
+
+        A data frame's rows keep their names.
+        """
+        if hasattr(matrix, "columns") and hasattr(matrix, "index"):
+            if list(map(str, matrix.columns)) != list(map(str, matrix.index)):
+                raise InvalidInput(
+                    "The table's rows and columns must name the same nodes in order."
+                )
+            nodes = list(matrix.index) if nodes is None else nodes
+        try:
+            entries = sparse.coo_array(matrix, copy=True)
+        except (TypeError, ValueError) as error:
+            raise InvalidInput(f"That is not a matrix of numbers: {error}") from None
+        n = entries.shape[0]
+        if entries.shape != (n, n) or entries.dtype.kind not in "biuf":
+            raise InvalidInput("The weight matrix must be square and hold real numbers.")
+        ids = [as_text(node) for node in (range(n) if nodes is None else nodes)]
+        if len(ids) != n or len(set(ids)) != n:
+            raise InvalidInput(f"`nodes` must hold {n} different ids, one for each row.")
+        entries = entries.astype(np.float64)
+        entries.sum_duplicates()
+        entries.eliminate_zeros()
+        return cls.from_rows(EdgeRows(ids, entries.row, entries.col, entries.data), duplicates)
+
+    def extend(
+        self,
+        edges: Iterable[Sequence[Any]] = (),
+        nodes: Iterable[Name] = (),
+        duplicates: Duplicates = "auto",
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Graph:
+        """A new graph with more nodes and edges. A listed pair replaces its old weight."""
+        rows = collect_rows(edges, nodes)
+        ids = sorted([*self.nodes, *(node for node in rows.ids if node not in self._numbers)])
+        numbers = {node: i for i, node in enumerate(ids)}
+        was = np.array([numbers[node] for node in self.nodes], np.int64)
+        now = np.array([numbers[node] for node in rows.ids], np.int32)
+        n = len(ids)
+        new, notes = merge_rows(n, now[rows.sources], now[rows.targets], rows.weights, duplicates)
+        old = self.pairs()
+        # `unique` keeps the first of equal keys, which is the new weight.
+        keys, first = np.unique(
+            np.concatenate(
+                [new.low.astype(np.int64) * n + new.high, was[old.low] * n + was[old.high]]
+            ),
+            return_index=True,
+        )
+        _check_size(ids, len(keys), limits)
+        if replaced := len(new.weights) + self.edges - len(keys):
+            notes.append(f"Replaced the weight of {counted(replaced, 'pair')}.")
+        weights = np.concatenate([new.weights, old.weights])[first]
+        pairs = Pairs((keys // n).astype(np.int32), (keys % n).astype(np.int32), weights)
+        return self._from_pairs(ids, pairs, notes)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __contains__(self, node: Name) -> bool:
+        return as_text(node) in self._numbers
+
+    def __repr__(self) -> str:
+        return f"<Graph of {counted(len(self), 'node')} and {counted(self.edges, 'edge')}>"
+
+    def index(self, node: Name) -> int:
+        """The place of an id in `nodes`."""
+        try:
+            return self._numbers[node if type(node) is str else as_text(node)]
+        except KeyError:
+            raise UnknownNode(
+                f"The graph has no node {shown(node)}. Check the id, or extend the graph."
+            ) from None
+
+    def places_of(self, other: Graph) -> Ints:
+        """The index here of each node of `other`, or -1 where this graph lacks it."""
+        return np.array([self._numbers.get(node, -1) for node in other.nodes], np.int64)
+
+    def pairs(self) -> Pairs:
+        """Each edge once."""
+        rows = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.indptr))
+        upper = rows < self.indices
+        return Pairs(rows[upper], self.indices[upper], self.weights[upper])
+
+    def adjacency(self) -> Any:
+        """W as a SciPy array that shares this graph's memory."""
+        return sparse.csr_array((self.weights, self.indices, self.indptr), shape=(len(self),) * 2)
+
+    def laplacian(self) -> Any:
+        """L = diag(degrees) - W as a SciPy array."""
+        return (sparse.diags_array(self.degrees) - self.adjacency()).tocsr()
+
+    @cached_property
+    def degrees(self) -> Floats:
+        """The sum of |w| at each node."""
+        matrix = abs(self.adjacency()) if self.signed else self.adjacency()
+        return _frozen(matrix @ np.ones(len(self)), np.float64)
+
+    @cached_property
+    def component_of(self) -> Ints:
+        """The number of each node's connected component."""
+        return _components(self.adjacency())
+
+    @property
+    def components(self) -> int:
+        return int(self.component_of.max()) + 1
+
+    @cached_property
+    def balance(self) -> Floats:
+        """On each component, the +-1 labelling that satisfies all signs, or 0 if none does.
+
+        The parts that are not zero, one for each balanced component, span the null space of L.
+        """
+        if not self.signed:
+            return _frozen(np.ones(len(self)), np.float64)
+        # Give each node a + and a - copy, and let negative edges cross over. The two copies are
+        # connected exactly if some cycle through the component has an odd number of them.
+        alike, opposite = self.adjacency() > 0, self.adjacency() < 0
+        cover = _components(sparse.block_array([[alike, opposite], [opposite, alike]]).tocsr())
+        return _frozen(np.sign(cover[len(self) :] - cover[: len(self)]), np.float64)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {node: i for i, node in enumerate(self.nodes)}
+
+
+def _check_size(ids: Sequence[str], edges: int, limits: Limits) -> None:
+    if not ids:
+        raise InvalidInput("The graph is empty. Give it at least one edge or node.")
+    limits.check("max_nodes", len(ids), "nodes")
+    limits.check("max_edges", edges, "edges")
+    limits.check("max_id_length", max(map(len, ids)), "characters in one id")
+
+
+def _components(symmetric: Any) -> Ints:
+    # In a symmetric matrix the strong components are the weak ones, found without a transpose.
+    return _frozen(connected_components(symmetric, connection="strong")[1], np.int32)
+
+
+def _frozen(values: Any, dtype: type) -> NDArray[Any]:
+    array: NDArray[Any] = np.ascontiguousarray(values, dtype=dtype)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,1 @@
+"""Class probabilities from the known labels, behind one protocol."""

@@ -1,0 +1,106 @@
+"""From the trail of a walk to the labels behind a node's probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutwise.arrays import Floats, Ints
+from cutwise.learner.walks import reading
+from cutwise.learner.walks.layout import FAR, NEAR, Edges, Known, Trail
+
+
+@dataclass(frozen=True)
+class Influence:
+    """A known label that the walks from a node reached. Nodes and classes are indices."""
+
+    node: int
+    label: int
+    share: float  # of the weight of all the labels reached
+    supports: bool  # False if most of it arrives over an odd number of negative edges
+    path: tuple[int, ...]  # along edges, from the node asked about to `node`
+
+
+def influences(
+    edges: Edges, known: Known, trail: Trail, count: int, faint: float, limit: int
+) -> list[Influence]:
+    """The heaviest labels on the trail that `reading.listen` has just left."""
+    states, before, mass = _arrivals(edges, known, trail, count, faint)
+    if not len(states):
+        return []
+    nodes = states >> 1
+    mass[:, FAR] /= edges.indptr[nodes + 1] - edges.indptr[nodes]
+    # Each walk has an equal say, unless NEAR has faded to nothing on the way.
+    far, near = mass[:, FAR], mass[:, NEAR]
+    shares = far / far.sum() + near / max(near.sum(), reading.TINY)
+    labelled, group = np.unique(nodes, return_inverse=True)
+    totals = np.bincount(group, shares)
+    against = np.bincount(group, shares * (states & 1)) > totals / 2
+    heaviest = np.argsort(-totals, kind="stable")[:limit]
+
+    # A label's path is that of its heaviest arrival with the sign that prevails.
+    fitting = np.flatnonzero(np.isin(group, heaviest) & ((states & 1) == against[group]))
+    fitting = fitting[np.argsort(shares[fitting], kind="stable")]
+    last_slot = dict(zip(group[fitting].tolist(), before[fitting].tolist(), strict=True))
+    total = totals.sum()
+    return [
+        Influence(
+            node=int(labelled[i]),
+            label=int(known.labels[labelled[i]]),
+            share=float(totals[i] / total),
+            supports=not against[i],
+            path=(*_path(trail, last_slot[i]), int(labelled[i])),
+        )
+        for i in heaviest.tolist()
+    ]
+
+
+def _arrivals(
+    edges: Edges, known: Known, trail: Trail, count: int, faint: float
+) -> tuple[Ints, Ints, Floats]:
+    """Where mass met a label: the state, the slot that it came from, and each walk's mass."""
+    onward = np.zeros((count, 2))
+    reading.last_steps(edges, known, trail, count, faint, onward)
+    slots, spokes = _spokes(edges, trail, np.flatnonzero(onward[:, FAR]))
+    labelled = np.flatnonzero(known.labels[edges.indices[spokes]] >= 0)
+    slots, spokes = slots[labelled], spokes[labelled]
+    hubs, weights = trail.states[slots], edges.weights[spokes]
+    beyond = 2 * edges.indices[spokes] + ((hubs & 1) ^ (weights < 0))
+    shares = np.abs(weights) / edges.strengths[hubs >> 1]
+
+    states = np.concatenate([trail.states[:count], beyond])
+    before = np.concatenate([trail.parents[:count], slots])
+    direct = trail.waiting[:count] + trail.pushed[:count]
+    mass = np.concatenate([direct, shares[:, None] * onward.take(slots, axis=0)])
+    nodes = states >> 1
+    met = (
+        (known.labels[nodes] >= 0) & (nodes != trail.states[0] >> 1) & (mass[:, FAR] > reading.TINY)
+    )
+    return states[met], before[met], mass.compress(met, axis=0)
+
+
+def _spokes(edges: Edges, trail: Trail, slots: Ints) -> tuple[Ints, Ints]:
+    """Every edge of the nodes in `slots`: the slot that it leaves, and its place in the CSR."""
+    nodes = trail.states[slots] >> 1
+    first, degrees = edges.indptr[nodes], edges.indptr[nodes + 1] - edges.indptr[nodes]
+    offsets = np.repeat(first - (np.cumsum(degrees) - degrees), degrees)
+    return np.repeat(slots, degrees), offsets + np.arange(len(offsets))
+
+
+def _path(trail: Trail, slot: int) -> list[int]:
+    nodes = []
+    while slot >= 0:
+        nodes.append(int(trail.states[slot]) >> 1)
+        slot = trail.parents[slot]
+    return nodes[::-1]
+
+
+def most_moved(edges: Edges, known: Known, trail: Trail, count: int, limit: int) -> Ints:
+    """The unlabelled nodes on a trail from which a walk is likeliest to reach its source."""
+    nodes, group = np.unique(trail.states[:count] >> 1, return_inverse=True)
+    mass = np.bincount(group, trail.waiting[:count, NEAR] + trail.pushed[:count, NEAR])
+    kept = (known.labels[nodes] < 0) & (nodes != trail.states[0] >> 1)
+    nodes = nodes[kept]
+    # Walks are reversible: u sends v what v sends u, times v's strength over u's.
+    pull = mass[kept] / np.maximum(edges.strengths[nodes], reading.TINY)
+    found: Ints = nodes[np.argsort(-pull, kind="stable")[:limit]]
+    return found

@@ -1,0 +1,130 @@
+"""The kernels that take in a label: the Newton step, and the counts."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutwise.arrays import Floats, Ints
+from cutwise.jit import kernel
+from cutwise.learner.walks.features import FEATURES
+from cutwise.learner.walks.layout import LIGHT, PLAIN, RESIDUAL, ROOT, Edges, Known, Sheet
+from cutwise.learner.walks.model import Model
+from cutwise.learner.walks.reading import softmax
+
+GRAIN = 2.0**-50
+DRIFT = 0.1  # of the prior variance, regained each time the count of labels grows by a factor e
+LONGEST_STEP = 8.0  # the most by which one step may raise the log probability of its label
+
+compiled = kernel(error_model="numpy", _nrt=False)
+
+
+@compiled
+def _on_grid(amount: float) -> float:
+    """Round up to a multiple of `GRAIN`. Sums of these below 8 are exact, so order is no matter."""
+    return float(np.ceil(amount / GRAIN) * GRAIN)
+
+
+@compiled
+def count_label(edges: Edges, known: Known, node: int, label: int, change: int) -> None:
+    """Put a label into the counts (`change` 1), or take it out again (-1)."""
+    known.labels[node] = label if change > 0 else -1
+    known.counts[label] += change
+    known.by_bucket[edges.buckets[node], label] += change
+    first, last = edges.indptr[node], edges.indptr[node + 1]
+    root = 1 / math.sqrt(max(last - first, 1))
+    for edge in range(first, last):
+        other, sign = edges.indices[edge], int(edges.weights[edge] < 0)
+        theirs, hub = known.labels[other], edges.hub_of[other]
+        if theirs >= 0:
+            known.links[sign, label, theirs] += change
+            known.links[sign, theirs, label] += change
+            known.link_totals[label] += change
+            known.link_totals[theirs] += change
+        if hub >= 0:
+            tally, share = known.hubs[hub, sign], abs(edges.weights[edge]) / edges.strengths[other]
+            tally[label, PLAIN] += change * _on_grid(share)
+            tally[label, LIGHT] += change * _on_grid(share * root * root)
+            tally[label, ROOT] += change * _on_grid(share * root)
+            tally[label, RESIDUAL] += change * _on_grid(share * root)
+            for guess in range(known.guesses.shape[1]):
+                guessed, chance = known.guesses[node, guess, 0], known.guesses[node, guess, 1]
+                tally[int(guessed), RESIDUAL] -= change * _on_grid(share * root * chance)
+
+
+@compiled
+def count_labels(edges: Edges, known: Known, nodes: Ints, labels: Ints) -> None:
+    """Put many labels into the counts."""
+    for i in range(len(nodes)):
+        count_label(edges, known, nodes[i], labels[i], 1)
+
+
+@kernel()
+def _keep_guesses(probabilities: Floats, guesses: NDArray[np.float32]) -> None:
+    """Keep the likeliest classes, each by its lead over the first one that is left out.
+
+    A shift of all classes changes no softmax, and this way it is no matter how ties are broken.
+    """
+    left, last = probabilities.copy(), len(guesses)
+    for guess in range(last):
+        best = left.argmax()
+        guesses[guess, 0], left[best] = best, -1.0
+    for guess in range(last):
+        guesses[guess, 1] = probabilities[int(guesses[guess, 0])] - left[left.argmax()]
+
+
+@compiled
+def _gain_information(covariance: Floats, along: Floats, amount: float, scratch: Floats) -> None:
+    """Add amount * along * along' to the inverse of `covariance` (Sherman and Morrison)."""
+    scale = amount / (1 + amount * _times(covariance, along, scratch))
+    for i in range(FEATURES):
+        for j in range(FEATURES):
+            covariance[i, j] -= scale * (scratch[i] * scratch[j])
+
+
+@compiled
+def _times(covariance: Floats, vector: Floats, out: Floats) -> float:
+    """Set `out` to covariance @ vector, and return vector @ out."""
+    out[:] = 0.0
+    for i in range(FEATURES):
+        for j in range(FEATURES):
+            out[j] += covariance[i, j] * vector[i]
+    product = 0.0
+    for i in range(FEATURES):
+        product += vector[i] * out[i]
+    return product
+
+
+@kernel()
+def _newton_step(model: Model, features: Floats, fitted: Floats, label: int, steps: int) -> None:
+    """One step on a label's log loss, from the probabilities that `model.mean` gave."""
+    expected, centred, step = np.zeros(FEATURES), np.empty(FEATURES), np.empty(FEATURES)
+    for i in range(FEATURES):
+        for c in range(len(fitted)):
+            expected[i] += fitted[c] * features[i, c]
+    for c in range(len(fitted)):
+        for i in range(FEATURES):
+            centred[i] = features[i, c] - expected[i]
+        _gain_information(model.covariance, centred, fitted[c], step)
+    for i in range(FEATURES):
+        centred[i] = features[i, label] - expected[i]
+    # Where the softmax was sure and wrong it has no curvature, and a full step would overshoot.
+    length = _times(model.covariance, centred, step)
+    for i in range(FEATURES):
+        model.mean[i] += step[i] / (1 + length / LONGEST_STEP)
+        # The best weights drift as labels fill the graph.
+        model.covariance[i, i] += DRIFT * model.prior_variance[i] / (steps + 100)
+
+
+@kernel()
+def learn(edges: Edges, known: Known, sheet: Sheet, model: Model, node: int, label: int) -> None:
+    """Take a new label for the node that the sheet was filled for. It spoils the sheet."""
+    fitted = sheet.probabilities
+    softmax(model.mean, sheet.features, fitted)
+    # No walk can have heard of a class's first label, so it could only teach distrust of the graph.
+    if known.counts[label] > 0:
+        _newton_step(model, sheet.features, fitted, label, model.experience[0])
+        for level in range(sheet.level[0] + 1):
+            model.experience[level] += 1
+    _keep_guesses(fitted, known.guesses[node])
+    count_label(edges, known, node, label, 1)

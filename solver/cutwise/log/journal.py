@@ -1,0 +1,79 @@
+"""Where a session's log is kept."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol, cast
+
+import pyarrow as pa
+
+from cutwise.errors import Conflict, InvalidInput
+from cutwise.graph import Graph
+from cutwise.log.events import Event, GraphSet, decode, encode
+
+_PAGE = 512
+_CODEC = pa.Codec("zstd")
+
+
+class Journal(Protocol):
+    """A log of events numbered from 0 without gaps, and the graphs that they name."""
+
+    def append(self, events: Sequence[Event]) -> None:
+        """Keep all of `events` for good, or none and raise: for one, if a number is taken."""
+
+    def read(self, start: int, stop: int | None = None) -> Iterable[Event]:
+        """The events numbered from `start` and below `stop`, in order."""
+
+    def graph(self, id: str) -> Graph:
+        """A graph that an event names."""
+
+    def keep(self, graph: Graph) -> None:
+        """Hold on to a graph that an event is about to name."""
+
+
+class MemoryJournal:
+    """The journal of a session that lives in one process. Full pages of events are compressed."""
+
+    def __init__(self) -> None:
+        # Each full page is packed, and kept with its size; the last page is a list of lines.
+        self._pages: list[tuple[bytes, int] | list[bytes]] = [[]]
+        self._graphs: dict[str, Graph] = {}
+
+    def __len__(self) -> int:
+        return (len(self._pages) - 1) * _PAGE + len(self._pages[-1])
+
+    def append(self, events: Sequence[Event]) -> None:
+        if events[0].number != len(self):
+            raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
+        # Either way the log changes in one step, which Ctrl-C cannot part.
+        new, last = list(map(encode, events)), cast(list[bytes], self._pages[-1])
+        if len(last) + len(new) < _PAGE:
+            last += new
+            return
+        lines = last + new
+        full = len(lines) - len(lines) % _PAGE
+        texts = (b"\n".join(lines[first : first + _PAGE]) for first in range(0, full, _PAGE))
+        packed = [(_CODEC.compress(text, asbytes=True), len(text)) for text in texts]
+        self._pages[-1:] = [*packed, lines[full:]]
+
+    def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
+        stop = len(self) if stop is None else min(stop, len(self))
+        for first in range(start - start % _PAGE, stop, _PAGE):
+            page = self._pages[first // _PAGE]
+            if isinstance(page, tuple):
+                page = _CODEC.decompress(*page, asbytes=True).split(b"\n")
+            yield from map(decode, page[max(start - first, 0) : stop - first])
+
+    def graph(self, id: str) -> Graph:
+        if id not in self._graphs:
+            raise InvalidInput(f"The log names the graph {id}, which this journal does not hold.")
+        return self._graphs[id]
+
+    def keep(self, graph: Graph) -> None:
+        self._graphs[graph.id] = graph
+
+
+def opening(journal: Journal) -> tuple[GraphSet, Graph]:
+    """A log's first event, and the graph that it names."""
+    for event in journal.read(0, 1):
+        if isinstance(event, GraphSet):
+            return event, journal.graph(event.graph)
+    raise InvalidInput("A session's log must begin with the event that sets its graph.")

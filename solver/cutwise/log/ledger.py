@@ -1,0 +1,79 @@
+"""The running sums behind the regret report."""
+
+import math
+from dataclasses import dataclass
+
+import msgspec
+
+from cutwise.log.events import Predicted
+
+EXPERTS = 4
+_BINS = 10
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """Rounds whose likeliest class had a like probability, and how often that class was true."""
+
+    rounds: int
+    confidence: float
+    accuracy: float
+
+
+class Scores(msgspec.Struct):
+    """How the predictions fared against the labels as they now stand, on every graph so far."""
+
+    rounds: int = 0
+    mistakes: int = 0
+    expected_mistakes: float = 0.0
+    commonest_mistakes: int = 0
+    solves: int = 0
+    expert_losses: list[float] = msgspec.field(default_factory=lambda: [0.0] * EXPERTS)
+    bin_rounds: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
+    bin_right: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
+    bin_confidence: list[float] = msgspec.field(default_factory=lambda: [0.0] * _BINS)
+
+    def count(self, prediction: Predicted, name: str, label: int, times: int = 1) -> None:
+        """Score a round whose true class is `name`, number `label`; -1 `times` takes it back."""
+        self.rounds += times
+        self.mistakes += times * (prediction.label != name)
+        self.expected_mistakes += times * (1.0 - prediction.strategy[label])
+        self.commonest_mistakes += times * (prediction.commonest != name)
+        if prediction.votes is not None:
+            for expert, vote in enumerate(prediction.votes):
+                self.expert_losses[expert] += times * (1.0 - vote[label])
+        confidence = max(prediction.probabilities)
+        place = min(int(confidence * _BINS), _BINS - 1)
+        self.bin_rounds[place] += times
+        self.bin_right[place] += times * (prediction.probabilities.index(confidence) == label)
+        self.bin_confidence[place] += times * confidence
+
+    def calibration(self) -> list[CalibrationBin]:
+        """The bins, of ten equal ones, that hold a round."""
+        bins = zip(self.bin_rounds, self.bin_confidence, self.bin_right, strict=True)
+        return [CalibrationBin(n, total / n, right / n) for n, total, right in bins if n]
+
+    def calibration_error(self) -> float | None:
+        if not self.rounds:
+            return None
+        gaps = (each.rounds * abs(each.confidence - each.accuracy) for each in self.calibration())
+        return sum(gaps) / self.rounds
+
+
+class Ledger(msgspec.Struct):
+    """What was earned, lent and lost on the current graph. A correction adds slack only."""
+
+    slack: float = 0.0  # without loans and overdraft
+    most_pending: int = 0
+    credits: float = 0.0
+    loans: float = 0.0
+    losses: float = 0.0
+
+    @property
+    def lead(self) -> float:
+        return self.credits + self.loans - self.losses
+
+
+def allowance(nodes: int, rounds: int) -> float:
+    """How far the guard lets losses run ahead of credits."""
+    return math.sqrt(nodes + rounds) / 2

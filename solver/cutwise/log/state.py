@@ -1,0 +1,162 @@
+"""What a session's log adds up to. `apply` is the only code that changes it."""
+
+from array import array
+from collections.abc import Callable
+
+import numpy as np
+
+from cutwise.arrays import Ints
+from cutwise.graph import Graph
+from cutwise.log.events import Corrected, Event, GraphSet, Labelled, Leased, Predicted, Released
+from cutwise.log.ledger import Ledger, Scores
+
+NONE = -1
+
+
+class State:
+    """Labels, pending predictions, leases and the books. It knows no learner and no solver.
+
+    The columns over nodes are `array`s: single entries are read several times faster than from
+    NumPy, and `np.asarray` views them without a copy.
+    """
+
+    def __init__(self, classes: tuple[str, ...], setup: GraphSet, graph: Graph) -> None:
+        self.classes = classes
+        self.class_numbers = {name: i for i, name in enumerate(classes)}
+        self.setup = setup
+        self.graph = graph
+        self.length = setup.number + 1  # of the log, so the next event's number
+        self.changes = 0  # of labels or of the graph
+        self.changed_at = setup.number
+        self.labels = array("q", [NONE]) * len(graph)
+        self.answered = array("q", [NONE]) * len(graph)  # the prediction that a label scored
+        self.drawn = array("q", [NONE]) * len(graph)  # the class that it had answered
+        self.uncredited = array("b", [0]) * len(graph)
+        self.pending: dict[str, list[Predicted]] = {}
+        self.leases: dict[str, Leased] = {}
+        self.scores = Scores()
+        self.ledger = Ledger()
+        self.recount()
+
+    def recount(self) -> None:
+        """Derive the counts that follow from the labels and the graph."""
+        known = self.known()
+        graph = self.graph
+        self.class_counts: list[int] = np.bincount(
+            np.asarray(self.labels)[known], minlength=len(self.classes)
+        ).tolist()
+        self._component: list[int] = graph.component_of.tolist()
+        self._component_labels: list[int] = np.bincount(
+            graph.component_of[known], minlength=graph.components
+        ).tolist()
+
+    def known(self) -> Ints:
+        return np.flatnonzero(np.asarray(self.labels) != NONE)
+
+    def unknown(self) -> Ints:
+        return np.flatnonzero(np.asarray(self.labels) == NONE)
+
+    def evidence(self, node: int) -> bool:
+        """Whether a known label is connected to the node."""
+        return self._component_labels[self._component[node]] > 0
+
+    def commonest(self) -> str:
+        return self.classes[self.class_counts.index(max(self.class_counts))]
+
+    def is_fresh(self, prediction: Predicted) -> bool:
+        """Whether the labels and the graph are as they were when it was made."""
+        return prediction.number > self.changed_at
+
+    def fresh_prediction(self, node: int) -> Predicted | None:
+        made = self.pending.get(self.graph.nodes[node])
+        return made[-1] if made and self.is_fresh(made[-1]) else None
+
+    def active_leases(self, now: float) -> list[Leased]:
+        return [lease for lease in self.leases.values() if lease.expires > now]
+
+    def apply(self, event: Event, graphs: Callable[[str], Graph]) -> None:
+        if isinstance(event, Predicted):
+            self._predicted(event)
+        elif isinstance(event, Labelled):
+            self._labelled(event)
+        elif isinstance(event, Corrected):
+            self._corrected(event)
+        elif isinstance(event, Leased):
+            self.leases[event.node] = event
+        elif isinstance(event, Released):
+            del self.leases[event.node]
+        else:
+            self._moved(event, graphs(event.graph))
+        self.length = event.number + 1
+
+    def _predicted(self, event: Predicted) -> None:
+        ledger = self.ledger
+        self.pending.setdefault(event.node, []).append(event)
+        ledger.most_pending = max(ledger.most_pending, len(self.pending))
+        ledger.loans += event.loan
+        self.scores.solves += event.solves
+        if event.audit is not None:
+            ledger.credits += event.audit
+            np.asarray(self.uncredited)[:] = 0
+
+    def _labelled(self, event: Labelled) -> None:
+        node, label = self.graph.index(event.node), self.class_numbers[event.label]
+        for prediction in self.pending.pop(event.node, ()):
+            if prediction.number == event.prediction:
+                self.scores.count(prediction, event.label, label)
+                self.ledger.losses += 1.0 - prediction.strategy[label]
+                self.answered[node] = prediction.number
+                self.drawn[node] = self.class_numbers[prediction.label]
+        if event.credit is None:
+            self.uncredited[node] = 1
+        else:
+            self.ledger.credits += event.credit
+        self.leases.pop(event.node, None)
+        self._set_label(event, node, label)
+
+    def _corrected(self, event: Corrected) -> None:
+        node = self.graph.index(event.node)
+        old = self.labels[node]
+        if event.answered is not None:
+            self.scores.count(event.answered, self.classes[old], old, times=-1)
+        self.class_counts[old] -= 1
+        self._component_labels[self._component[node]] -= 1
+        if event.label is None:
+            self.answered[node] = self.drawn[node] = NONE
+            self.uncredited[node] = 0
+            self._set_label(event, node, NONE)
+            return
+        label = self.class_numbers[event.label]
+        if event.answered is not None:
+            self.scores.count(event.answered, event.label, label)
+        self._set_label(event, node, label)
+
+    def _set_label(self, event: Labelled | Corrected, node: int, label: int) -> None:
+        self.labels[node] = label
+        if label != NONE:
+            self.class_counts[label] += 1
+            self._component_labels[self._component[node]] += 1
+        self.ledger.slack += event.slack
+        self.changes += 1
+        self.changed_at = event.number
+
+    def _moved(self, event: GraphSet, graph: Graph) -> None:
+        known = self.known()
+        places = graph.places_of(self.graph)[known]
+
+        def carried(column: "array[int]") -> "array[int]":
+            moved = array("q", [NONE]) * len(graph)
+            np.asarray(moved)[places] = np.asarray(column)[known]
+            return moved
+
+        self.labels, self.answered, self.drawn = map(
+            carried, (self.labels, self.answered, self.drawn)
+        )
+        self.uncredited = array("b", (np.asarray(self.labels) != NONE).tobytes())
+        self.pending = {node: made for node, made in self.pending.items() if node in graph}
+        self.leases = {node: lease for node, lease in self.leases.items() if node in graph}
+        self.ledger = Ledger(slack=event.slack, most_pending=len(self.pending))
+        self.setup, self.graph = event, graph
+        self.changes += 1
+        self.changed_at = event.number
+        self.recount()

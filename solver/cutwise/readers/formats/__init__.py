@@ -1,0 +1,1 @@
+"""Formats that are made for graphs, one a module."""

@@ -1,0 +1,54 @@
+"""GEXF, from Gephi's first dialect to version 1.3, most of which NetworkX's reader refuses."""
+
+from xml.etree.ElementTree import Element
+
+from cutwise.errors import InvalidInput
+from cutwise.readers.formats.elements import elements
+from cutwise.readers.network import Contents, Network
+from cutwise.readers.options import Options
+from cutwise.readers.source import Source
+
+
+def read(source: Source, options: Options) -> Contents:
+    network = Network(source, options)
+    titles: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
+    defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
+    changing: set[str] = set()
+    for element, line in elements(source, "gexf", ("attributes", "node", "edge")):
+        if element.tag == "attributes":
+            kind = "edge" if element.get("class", "").lower() == "edge" else "node"
+            for attribute in element.findall("attribute"):
+                id = attribute.get("id", "")
+                titles[kind][id] = attribute.get("title", id)
+                if default := attribute.findtext("default"):
+                    defaults[kind][titles[kind][id]] = default
+            continue
+        own = "label" if element.tag == "node" else "weight"
+        values = defaults[element.tag] | {k: v for k, v in element.items() if k == own}
+        for title, found in _values(element, titles[element.tag]).items():
+            if len(set(found)) > 1:
+                if element.tag == "edge" and title.lower() == (options.weight or "weight").lower():
+                    raise InvalidInput(
+                        f"Line {line}: the edge's weight changes over time. Export one moment of "
+                        "the graph, or set `weight` to none."
+                    )
+                changing.add(title)
+            # A declared attribute must not hide the caption, which may become the node's id.
+            if title == "label" == own and "label" in element.attrib:
+                values["caption"] = element.attrib["label"]
+            values[title] = found[-1]
+        if element.tag == "node":
+            network.add_node(element.get("id"), values, line)
+        else:
+            network.add_edge(element.get("source"), element.get("target"), values, line)
+    for title in sorted(changing):
+        network.notes.append(f"Took the last value of {title!r}, which changes over time.")
+    return network.finish(("caption",) if "label" in titles["node"].values() else ("label",))
+
+
+def _values(element: Element, titles: dict[str, str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for value in element.iter("attvalue"):
+        id = value.get("for", value.get("id", ""))
+        values.setdefault(titles.get(id, id), []).append(value.get("value", ""))
+    return values

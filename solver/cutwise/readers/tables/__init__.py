@@ -1,0 +1,1 @@
+"""Tables in text or Parquet: edge lists and label files."""

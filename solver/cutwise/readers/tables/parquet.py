@@ -1,0 +1,108 @@
+"""A table in a Parquet file."""
+
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from cutwise.errors import CutwiseError, InvalidInput
+from cutwise.readers.source import Source
+from cutwise.readers.tables.table import Batch, Table
+
+_INDEX = "__index_level_0__"
+_BATCH_ROWS = 8192
+_SAMPLE_ROWS = 100
+_BYTES_PER_ROW = 16  # what an edge takes in memory, however well it packs
+
+
+class ParquetTable(Table):
+    """Every value is read as its text, so a column means what it would in a CSV file."""
+
+    unit = "Row"
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self._source = source
+        with _damage_reported():
+            metadata = pq.read_metadata(source.stream)
+            groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+            chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
+            self._rows = sum(group.num_rows for group in groups)
+            source.limits.check("max_edges", self._rows, "rows")
+            size = sum(chunk.total_uncompressed_size for chunk in chunks)
+            source.limits.check_unpacked(max(size, self._rows * _BYTES_PER_ROW), source.packed_size)
+            # Text that is stored once stays so until its full size has been checked.
+            spelled_out = {c.path_in_schema for c in chunks if "DELTA" in "".join(c.encodings)}
+            shared = {c.path_in_schema for c in chunks if c.has_dictionary_page} - spelled_out
+            self._file = pq.ParquetFile(source.stream, read_dictionary=shared, pre_buffer=False)
+            self._fields = [f.name for f in self._file.schema_arrow if not f.type.num_fields]
+            if len(set(self._fields)) < len(self._fields):
+                raise InvalidInput("Two columns of the Parquet file share a name. Rename one.")
+            # pandas stores its index last; a CSV file has it first, with no name.
+            self._fields.sort(key=lambda name: name != _INDEX)
+            self.names = ["" if name == _INDEX else name for name in self._fields]
+            self.width = len(self.names)
+            for batch in self._read(self._fields, _SAMPLE_ROWS):
+                self.sample = [list(row) for row in zip(*map(_sampled, batch.columns), strict=True)]
+                break
+
+    def batches(self, columns: Sequence[int], optional: Container[int]) -> Iterator[Batch]:
+        names = [self._fields[column] for column in columns]
+        done = size = 0
+        with _damage_reported():
+            for batch in self._read(names, _BATCH_ROWS):
+                values = [_without_nan(column) for column in batch.select(names[:2]).columns]
+                values += batch.select(names[2:]).columns
+                cells = [self._spelled_out(column, size) for column in values]
+                size += sum(column.nbytes for column in cells)
+                yield Batch(cells, np.arange(done + 1, done + 1 + len(batch)))
+                done += len(batch)
+                self._source.progress("Reading", done, self._rows)
+
+    def _read(self, names: list[str], rows: int) -> Any:
+        return self._file.iter_batches(rows, columns=names, use_threads=False)
+
+    def _spelled_out(self, column: Any, size: int) -> Any:
+        """The column as text, if that and the `size` read so far are within the limits."""
+        if pa.types.is_dictionary(column.type) and not pa.types.is_string(column.type.value_type):
+            column = pa.DictionaryArray.from_arrays(column.indices, _text(column.dictionary))
+        if pa.types.is_dictionary(column.type):
+            size += pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+        self._source.limits.check_unpacked(size, self._source.packed_size)
+        return _text(column)
+
+
+def _without_nan(column: Any) -> Any:
+    """Among ids and labels, NaN stands for a missing value."""
+    floats = pa.types.is_floating(column.type)
+    return pc.if_else(pc.is_nan(column), None, column) if floats else column
+
+
+def _text(column: Any) -> Any:
+    text = pc.cast(column, pa.string()).fill_null("")
+    text.validate(full=True)
+    return text
+
+
+def _sampled(column: Any) -> list[str]:
+    try:
+        return [cell[:200] for cell in _text(column).to_pylist()]
+    except pa.ArrowException:  # not text, which is a fault only in a column that is used
+        return [""] * len(column)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except CutwiseError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        raise InvalidInput(
+            f"The file cannot be read as Parquet: {str(error).strip()[:200].rstrip('.')}. "
+            "Export it again, with ids as text or integers, or set `format`."
+        ) from None

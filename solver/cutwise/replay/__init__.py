@@ -1,0 +1,100 @@
+"""The one loop that plays labels in order: predict a node, then reveal it."""
+
+import time
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from cutwise.errors import InvalidInput
+from cutwise.replay.evaluation import Evaluation, Rounds, evaluate
+from cutwise.session import Session
+from cutwise.session.fast_forward import BLOCK
+from cutwise.session.results import RegretReport
+from cutwise.session.settings import Settings
+from cutwise.values import LabelRows, as_label_rows, as_text
+from cutwise.warm import warm_up
+
+__all__ = ["Evaluation", "Replay", "one_against_rest", "replay"]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`overruled` counts the rounds in which the guard stepped in.
+
+    `seconds` is for the rounds alone, without loading, compiling or the report.
+    """
+
+    settings: Settings
+    report: RegretReport
+    evaluation: Evaluation
+    calibration_error: float | None
+    overruled: int
+    seconds: float
+
+    def as_dict(self) -> dict[str, Any]:
+        """The regret report with the other figures beside its fields, ready for JSON."""
+        return {
+            **asdict(self.report),
+            **asdict(self.evaluation),
+            "calibration_error": self.calibration_error,
+            "overruled": self.overruled,
+            "seconds": self.seconds,
+            "settings": asdict(self.settings),
+        }
+
+
+def replay(
+    session: Session,
+    rows: LabelRows,
+    on_round: Callable[[int], None] | None = None,
+    draws: int = 0,
+) -> Replay:
+    """Play `(node, label)` rows on a session. `on_round` hears how many have been played."""
+    rows = as_label_rows(rows)
+    if not rows:
+        raise InvalidInput("There is no labelled node to play.")
+    warm_up(session.settings)
+    numbers = {name: i for i, name in enumerate(session.classes)}
+    answers, probabilities, overruled = [], array("d"), 0
+    started = time.perf_counter()
+    # Where every round solves, a smaller step keeps the listener informed.
+    slow = session.settings.comparator == "laplacian" and (
+        session.settings.solve == "always" or session.settings.rule != "guarded"
+    )
+    step = 8 if slow else BLOCK
+    for start in range(0, len(rows), step):
+        for prediction in session.play(rows[start : start + step]):
+            answers.append(prediction.label)
+            probabilities.fromlist(prediction.probabilities)
+            overruled += prediction.overruled
+        if on_round:
+            on_round(len(answers))
+    seconds = time.perf_counter() - started
+
+    rounds = Rounds(
+        nodes=np.array([session.graph.index(node) for node, _ in rows]),
+        truth=np.array([numbers[as_text(label)] for _, label in rows]),
+        answers=np.array([numbers[answer] for answer in answers]),
+        probabilities=np.asarray(probabilities).reshape(len(rows), -1),
+    )
+    return Replay(
+        session.settings,
+        session.regret(draws),
+        evaluate(session.graph, session.classes, rounds, session.settings.rule),
+        session.calibration_error(),
+        overruled,
+        seconds,
+    )
+
+
+def one_against_rest(
+    rows: Sequence[tuple[str, str]], positive: str
+) -> tuple[list[tuple[str, str]], tuple[str, str]]:
+    """The rows with every other class merged into one, and the two classes, positive second."""
+    others = {label for _, label in rows} - {positive}
+    rest = others.pop() if len(others) == 1 else f"not {positive}"
+    merged = [(node, label if label == positive else rest) for node, label in rows]
+    return merged, (rest, positive)

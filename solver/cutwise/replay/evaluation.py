@@ -1,0 +1,149 @@
+"""The scores of a replayed label file, beside two baselines on the same rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutwise.arrays import Floats, Ints
+from cutwise.graph import Graph
+from cutwise.replay.measures import clearly_better, counts_before, neighbour_votes, ranked
+from cutwise.values import shown
+
+# The rules without a learner can be sure and wrong, which would make the log loss infinite.
+_LEAST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """A row for each round: the node, its class, the class answered, and the probabilities."""
+
+    nodes: Ints
+    truth: Ints
+    answers: Ints
+    probabilities: Floats
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """Recall and precision are of the answers; the rest ranks the rows by this class's probability.
+
+    `share` is also the precision of a ranking made by chance. A figure without rows is None.
+    """
+
+    rows: int
+    share: float
+    recall: float | None
+    precision: float | None
+    average_precision: float | None
+    precision_top_1_percent: float | None
+    precision_top_5_percent: float | None
+    neighbour_vote_average_precision: float | None
+    ranking_gain: bool
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`confusion[i][j]` counts rounds of true class i that were answered j."""
+
+    accuracy: float
+    log_loss: float
+    commonest_class_accuracy: float
+    neighbour_vote_accuracy: float
+    accuracy_gain: bool
+    by_class: dict[str, ClassScores]
+    confusion: list[list[int]]
+    findings: list[str]
+
+
+def evaluate(
+    graph: Graph, classes: tuple[str, ...], rounds: Rounds, rule: str = "guarded"
+) -> Evaluation:
+    truth, size = rounds.truth, len(classes)
+    counts = counts_before(truth, size)
+    votes = neighbour_votes(graph, rounds.nodes, truth, size)
+    # The commonest class so far settles a tied vote, and so also an empty one.
+    voted = np.where(votes == votes.max(axis=1, keepdims=True), counts, -1).argmax(axis=1)
+    right, commonest, by_vote = (
+        (answers == truth).astype(np.int8)
+        for answers in (rounds.answers, counts.argmax(axis=1), voted)
+    )
+    confusion = np.bincount(truth * size + rounds.answers, minlength=size**2).reshape(size, size)
+    cast = np.abs(votes).sum(axis=1, keepdims=True)
+    shares = np.divide(votes, cast, out=np.zeros_like(votes), where=cast > 0)
+    by_class = {
+        name: _class_scores(label, rounds, shares[:, label], confusion)
+        for label, name in enumerate(classes)
+    }
+    gain = clearly_better(right, commonest)
+    given = rounds.probabilities[np.arange(len(truth)), truth]
+    return Evaluation(
+        accuracy=float(right.mean()),
+        log_loss=float(-np.log(np.maximum(given, _LEAST_PROBABILITY)).mean()),
+        commonest_class_accuracy=float(commonest.mean()),
+        neighbour_vote_accuracy=float(by_vote.mean()),
+        accuracy_gain=gain,
+        by_class=by_class,
+        confusion=confusion.tolist(),
+        findings=[
+            *_on_order(truth),
+            *_findings(gain, clearly_better(by_vote, right), by_class, rule),
+        ],
+    )
+
+
+def _class_scores(label: int, rounds: Rounds, vote: Floats, confusion: Ints) -> ClassScores:
+    members = (rounds.truth == label).astype(np.int8)
+    rows, answered = int(confusion[label].sum()), int(confusion[:, label].sum())
+    hits = int(confusion[label, label])
+    ours, theirs = ranked(rounds.probabilities[:, label], members), ranked(vote, members)
+    return ClassScores(
+        rows=rows,
+        share=rows / len(members),
+        recall=hits / rows if rows else None,
+        precision=hits / answered if answered else None,
+        average_precision=ours.average_precision if ours else None,
+        precision_top_1_percent=ours.precision_top_1_percent if ours else None,
+        precision_top_5_percent=ours.precision_top_5_percent if ours else None,
+        neighbour_vote_average_precision=theirs.average_precision if theirs else None,
+        ranking_gain=bool(ours and ours.beats_chance),
+    )
+
+
+def _on_order(truth: Ints) -> list[str]:
+    changes = int((truth[1:] != truth[:-1]).sum())
+    by_chance = len(truth) * (1 - ((np.bincount(truth) / len(truth)) ** 2).sum())
+    if by_chance < 10 or changes > by_chance / 4:
+        return []
+    return [
+        "The rows are grouped by class, so these figures say little about the graph. "
+        "Shuffle them, or use the order in which the labels came."
+    ]
+
+
+def _findings(
+    gain: bool, vote_wins: bool, by_class: dict[str, ClassScores], rule: str
+) -> list[str]:
+    findings = ["A plain neighbour vote was more accurate than this rule."] if vote_wins else []
+    # Only the default rule tries to get all that there is from the graph.
+    source = "The graph" if rule == "guarded" and not vote_wins else "This rule"
+    if not gain:
+        findings.append(
+            f"{source} gives no clear gain in accuracy over answering the commonest class."
+        )
+    unranked = [name for name, each in by_class.items() if each.rows and not each.ranking_gain]
+    if not any(each.ranking_gain for each in by_class.values()):
+        findings.append(
+            f"{source} gives no clear gain in ranking: no class is ranked above chance."
+        )
+    elif unranked:
+        findings.append(
+            f"{source} gives no clear gain in ranking {', '.join(map(shown, unranked))}."
+        )
+    findings += [
+        f"{shown(name)} is seldom the likeliest class, but its ranking is useful: average "
+        f"precision {each.average_precision:.3f}, against {each.share:.3f} by chance. "
+        "Act on `probabilities`."
+        for name, each in by_class.items()
+        if each.ranking_gain and (each.recall or 0) < 0.5
+    ]
+    return findings

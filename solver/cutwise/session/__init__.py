@@ -1,0 +1,36 @@
+"""Sessions: their settings, their commands and what those answer."""
+
+from cutwise.session.decide import LONGEST_LEASE_SECONDS
+from cutwise.session.export import log_lines, write_scores
+from cutwise.session.results import (
+    Belief,
+    Curve,
+    Explanation,
+    LabelCounts,
+    Lease,
+    Outcome,
+    Prediction,
+    RegretReport,
+)
+from cutwise.session.session import DEFAULT_LEASE_SECONDS, Session
+from cutwise.session.settings import RuleName, Settings, SolveMode, SolverName
+
+__all__ = [
+    "DEFAULT_LEASE_SECONDS",
+    "LONGEST_LEASE_SECONDS",
+    "Belief",
+    "Curve",
+    "Explanation",
+    "LabelCounts",
+    "Lease",
+    "Outcome",
+    "Prediction",
+    "RegretReport",
+    "RuleName",
+    "Session",
+    "Settings",
+    "SolveMode",
+    "SolverName",
+    "log_lines",
+    "write_scores",
+]

@@ -1,0 +1,59 @@
+"""The regret report at evenly spaced rounds of a session's past."""
+
+from collections.abc import Callable
+
+from cutwise.log.journal import Journal, opening
+from cutwise.log.state import State
+from cutwise.session.game import Game
+from cutwise.session.results import Curve, CurvePoint
+
+MOST_POINTS = 50
+
+
+class CurveCache:
+    """A point is the report as it stood when that many rounds were first reached.
+
+    So it never changes. The spacing is a power of two, so a longer curve reuses earlier points.
+    """
+
+    def __init__(self, journal: Journal, game_for: Callable[[State], Game]) -> None:
+        self._journal = journal
+        self._game_for = game_for
+        self._points: dict[int, CurvePoint] = {}
+
+    def curve(self, state: State) -> Curve:
+        rounds = state.scores.rounds
+        step = 1
+        while rounds > step * MOST_POINTS:
+            step *= 2
+        marks = range(step, rounds, step)
+        self._fill({mark for mark in marks if mark not in self._points}, state)
+        points = [self._points[mark] for mark in marks]
+        if rounds:
+            points.append(self._point(state))
+        return Curve(points, state.scores.calibration())
+
+    def _fill(self, missing: set[int], state: State) -> None:
+        if not missing:
+            return
+        past = State(state.classes, *opening(self._journal))
+        for event in self._journal.read(past.length, state.length):
+            past.apply(event, self._journal.graph)
+            if past.scores.rounds in missing:
+                self._points[past.scores.rounds] = self._point(past)
+                missing.remove(past.scores.rounds)
+                if not missing:
+                    return
+
+    def _point(self, state: State) -> CurvePoint:
+        report = self._game_for(state).report(state)
+        return CurvePoint(
+            rounds=report.rounds,
+            mistakes=report.mistakes,
+            expected_mistakes=report.expected_mistakes,
+            commonest_class_mistakes=report.commonest_class_mistakes,
+            regret=report.regret,
+            guarantee=report.guarantee,
+            eigenvalue_bound=report.eigenvalue_bound,
+            calibration_error=state.scores.calibration_error(),
+        )

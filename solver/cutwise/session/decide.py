@@ -1,0 +1,201 @@
+"""Commands become events. Nothing here changes a session, so a failure leaves no trace."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import cast
+
+from cutwise.errors import Conflict, CutwiseError, InvalidInput
+from cutwise.graph import Graph
+from cutwise.log.events import Corrected, GraphSet, Labelled, Leased, Predicted
+from cutwise.log.journal import Journal
+from cutwise.log.state import NONE, State
+from cutwise.rules.base import Adviser, Answer
+from cutwise.rules.draws import batch_rank, draw_class
+from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
+from cutwise.session.game import Game
+from cutwise.session.settings import Settings
+from cutwise.values import LabelRows, Name, as_label_rows, as_number, as_text, counted, shown
+
+# A changed label moves our loss and the potential by at most 1 each.
+CORRECTION_SLACK = 2.0
+LONGEST_LEASE_SECONDS = 366 * 86400.0
+
+
+def unlabelled(state: State, node: Name) -> int:
+    """The index of a node that can still be predicted."""
+    index = state.graph.index(node)
+    if state.labels[index] != NONE:
+        raise Conflict(
+            f"The node {shown(state.graph.nodes[index])} already has the label "
+            f"{shown(state.classes[state.labels[index]])}. Withdraw it to predict the node again."
+        )
+    return index
+
+
+def class_number(state: State, label: Name) -> int:
+    number = state.class_numbers.get(label if type(label) is str else as_text(label, "A class"))
+    if number is None:
+        known = ", ".join(map(shown, state.classes))
+        raise InvalidInput(f"{shown(label)} is not a class of this session. Use one of {known}.")
+    return number
+
+
+def predictions(
+    state: State,
+    game: Game,
+    learner: Adviser,
+    nodes: Sequence[int],
+    with_programs: bool,
+    seed: int,
+    now: float,
+) -> list[Predicted]:
+    """New predictions for different unlabelled nodes."""
+    events: list[Predicted] = []
+    commonest = state.commonest()
+    for node, move in zip(nodes, game.rule.moves(state, learner, nodes), strict=True):
+        pair = move.pair or (game.playouts.pair(state, node) if with_programs else None)
+        events.append(
+            Predicted(
+                number=state.length + len(events),
+                time=now,
+                node=state.graph.nodes[node],
+                label=state.classes[draw_class(move.strategy, seed, state.changes, node)],
+                strategy=move.strategy,
+                probabilities=move.probabilities,
+                evidence=state.evidence(node),
+                overruled=move.overruled,
+                commonest=commonest,
+                votes=move.votes,
+                programs=pair,
+                direct=move.pair is not None,
+                audit=move.audit,
+                loan=move.loan,
+                solves=PAIR_SOLVES * (pair is not None) + AUDIT_SOLVES * (move.audit is not None),
+            )
+        )
+    return events
+
+
+def new_labels(
+    state: State,
+    game: Game,
+    labels: Sequence[tuple[int, int]],
+    now: float,
+    prediction: int | None = None,
+) -> list[Labelled]:
+    """First labels for different nodes. Each answers `prediction`, or else its node's latest."""
+    names = state.graph.nodes
+    answers: list[Answer] = []
+    for node, label in labels:
+        made = _answered(state, names[node], prediction)
+        answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
+    settlements = game.rule.settle(state, answers)
+    return [
+        Labelled(
+            number=state.length + i,
+            time=now,
+            node=names[labels[i][0]],
+            label=state.classes[label],
+            prediction=made.number if made else None,
+            credit=settlements[i].credit,
+            slack=settlements[i].slack,
+        )
+        for i, (label, made, _) in enumerate(answers)
+    ]
+
+
+def _answered(state: State, node: str, number: int | None) -> Predicted | None:
+    made = state.pending.get(node, ())
+    if number is None:
+        return made[-1] if made else None
+    for prediction in made:
+        if prediction.number == number:
+            return prediction
+    raise InvalidInput(
+        f"No prediction {shown(number)} is pending for the node {shown(node)}. "
+        "Give the `id` of one that is, or leave `prediction` out."
+    )
+
+
+def correction(
+    state: State, journal: Journal, node: int, label: int, number: int, now: float
+) -> Corrected:
+    """Replace a known label, or withdraw it with NONE."""
+    answered = None
+    if (at := state.answered[node]) != NONE:
+        (answered,) = journal.read(at, at + 1)
+    return Corrected(
+        number=number,
+        time=now,
+        node=state.graph.nodes[node],
+        label=None if label == NONE else state.classes[label],
+        answered=cast(Predicted | None, answered),
+        slack=CORRECTION_SLACK,
+    )
+
+
+def check_label(state: State, node: int, label: Name, way_out: str) -> None:
+    """Refuse if a labelled node has another label than this."""
+    known, given = state.labels[node], class_number(state, label)
+    if known != given:
+        raise Conflict(
+            f"The node {shown(state.graph.nodes[node])} already has the label "
+            f"{shown(state.classes[known])}, not {shown(state.classes[given])}. {way_out}"
+        )
+
+
+def leases(
+    state: State, nodes: Sequence[int], seconds: float, reviewer: str | None, first: int, now: float
+) -> list[Leased]:
+    """Leases on nodes that nobody else holds, numbered from `first`."""
+    if not 0 < as_number(seconds, "`seconds`") <= LONGEST_LEASE_SECONDS:
+        raise InvalidInput("A lease's `seconds` must be above 0 and at most a year.")
+    reviewer = None if reviewer is None else as_text(reviewer, "`reviewer`")
+    names = [state.graph.nodes[node] for node in nodes]
+    for held in filter(None, map(state.leases.get, names)):
+        if held.expires > now and (reviewer is None or held.reviewer != reviewer):
+            raise Conflict(
+                f"The node {shown(held.node)} is leased already. Take another, or release it first."
+            )
+    return [
+        Leased(number=number, time=now, node=name, expires=now + float(seconds), reviewer=reviewer)
+        for number, name in enumerate(names, first)
+    ]
+
+
+def checked_rounds(state: State, rows: LabelRows) -> list[tuple[int, int]]:
+    """Rounds to play in order, each on another unlabelled node."""
+    rounds = [
+        (unlabelled(state, node), class_number(state, label)) for node, label in as_label_rows(rows)
+    ]
+    if len(dict(rounds)) < len(rounds):
+        (node, _), *_ = Counter(node for node, _ in rounds).most_common(1)
+        raise Conflict(f"The node {shown(state.graph.nodes[node])} can be played only once.")
+    return rounds
+
+
+def checked_batch(state: State, rows: LabelRows) -> list[tuple[int, int]]:
+    """Each node of a batch once, with its class, in the order in which they are learned."""
+    labels: dict[int, int] = {}
+    for place, row in enumerate(as_label_rows(rows), 1):
+        try:
+            node, label = state.graph.index(row[0]), class_number(state, row[1])
+            if labels.setdefault(node, label) != label:
+                raise InvalidInput(
+                    f"The node {shown(row[0])} is given both "
+                    f"{shown(state.classes[labels[node]])} and {shown(row[1])}. Keep one."
+                )
+        except CutwiseError as error:
+            raise type(error)(f"Label {place}, for the node {shown(row[0])}: {error}") from None
+    return sorted(labels.items(), key=lambda item: batch_rank(state.graph.nodes[item[0]]))
+
+
+def move(state: State, game: Game, settings: Settings, graph: Graph, now: float) -> GraphSet:
+    known = state.known()
+    lost = known[graph.places_of(state.graph)[known] == NONE]
+    if len(lost):
+        raise Conflict(
+            f"The new graph lacks {counted(len(lost), 'labelled node')}, such as "
+            f"{shown(state.graph.nodes[lost[0]])}. Add them to it, or withdraw their labels."
+        )
+    return settings.on(graph, state.length, now, game.rule.relaxation.carried(state))

@@ -1,0 +1,60 @@
+"""Scores and logs as files."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from os import PathLike
+from typing import TextIO
+
+import msgspec
+
+from cutwise.log.events import FORMAT, Event, encode
+from cutwise.session.results import Belief
+from cutwise.session.settings import Settings
+
+# What a spreadsheet would run. Leading apostrophes count, so that the escape can be undone.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_SIGNED_NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?")
+
+
+def as_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def write_scores(
+    file: str | PathLike[str] | TextIO, classes: Sequence[str], beliefs: Iterable[Belief]
+) -> None:
+    with _opened(file) as stream:
+        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(["node", "label", *(f"p_{name}" for name in classes), "evidence"])
+        writer.writerows(
+            [
+                as_cell(belief.node),
+                as_cell(belief.label),
+                *belief.probabilities.values(),
+                "true" if belief.evidence else "false",
+            ]
+            for belief in beliefs
+        )
+
+
+def log_lines(settings: Settings, events: Iterable[Event]) -> Iterator[bytes]:
+    """JSON Lines: the settings, which give the order of the classes, and then the events."""
+    yield msgspec.json.encode({"type": "settings", "format": FORMAT, **vars(settings)}) + b"\n"
+    for event in events:
+        yield encode(event) + b"\n"
+
+
+def write_log(
+    file: str | PathLike[str] | TextIO, settings: Settings, events: Iterable[Event]
+) -> None:
+    with _opened(file) as stream:
+        stream.writelines(line.decode() for line in log_lines(settings, events))
+
+
+def _opened(file: str | PathLike[str] | TextIO) -> AbstractContextManager[TextIO]:
+    if isinstance(file, str | PathLike):
+        return open(file, "w", encoding="utf-8", newline="")
+    return nullcontext(file)

@@ -1,0 +1,90 @@
+"""A session's rule and solvers on one graph, and the regret report that follows from them."""
+
+import sys
+from collections.abc import Callable
+from typing import TypeAlias
+
+from cutwise.bounds import eigenvalue_bound, rademacher, report_tolerance
+from cutwise.graph import Graph
+from cutwise.log.events import GraphSet
+from cutwise.log.state import State
+from cutwise.programs import Programs
+from cutwise.rules.base import Relaxation, Rule, Unguarded
+from cutwise.rules.draws import unsigned
+from cutwise.rules.experts import ExponentialWeights
+from cutwise.rules.guard import Guard
+from cutwise.rules.playout import PLAYOUT_SCALE, Playouts, half_labels
+from cutwise.session.results import RegretReport
+from cutwise.session.settings import Settings, SolverName
+
+ProgramsFactory: TypeAlias = Callable[[Graph, float, SolverName, float], Programs]
+
+
+class Game:
+    """Holds nothing that an answer depends on but the settings, the graph and K."""
+
+    def __init__(
+        self, settings: Settings, setup: GraphSet, graph: Graph, programs: ProgramsFactory
+    ) -> None:
+        self.setup = setup
+        self._settings = settings
+        # `auto` lets each solver back up the other, but the published rule plays on CVXPY alone.
+        self._programs = playing = programs(graph, setup.K, settings.solver, settings.tolerance)
+        if settings.rule == "paper" and settings.solver == "auto":
+            playing = programs(graph, setup.K, setup.solver, settings.tolerance)
+        scale = PLAYOUT_SCALE["paper" if settings.rule == "paper" else "minimax"]
+        self.playouts = Playouts(playing, scale, settings.seed)
+
+        laplacian = settings.comparator == "laplacian"
+        relaxation: Relaxation = self.playouts if laplacian else ExponentialWeights()
+        self.rule: Rule = Unguarded(relaxation)
+        if settings.rule == "guarded":
+            self.rule = Guard(relaxation, eager=laplacian and setup.solve == "always")
+        self._comparator_at = (-1, 0.0)
+
+    def report(self, state: State, draws: int = 0) -> RegretReport:
+        scores, settings = state.scores, self._settings
+        rounds = scores.rounds
+        bound = estimate = None
+        if settings.comparator == "laplacian":
+            bound = eigenvalue_bound(state.graph, self.setup.K)
+            if draws:
+                estimate = rademacher(self._programs, draws, unsigned(settings.seed))
+        # Taking a round back can leave -1e-16.
+        expected = max(0.0, scores.expected_mistakes)
+        comparator_loss = max(0.0, self._comparator_loss(state))
+        slack = self.rule.slack(state)
+        guarantee = self.rule.relaxation.start(state) + self.rule.allowance(state) + slack
+        if settings.comparator == "experts":
+            # One run can meet this guarantee exactly, so the sums' rounding must not tip it.
+            guarantee += 4 * sys.float_info.epsilon * state.changes * len(state.graph)
+        return RegretReport(
+            rounds=rounds,
+            labels=sum(state.class_counts),
+            pending=len(state.pending),
+            mistakes=scores.mistakes,
+            expected_mistakes=expected,
+            comparator=settings.comparator,
+            comparator_loss=comparator_loss,
+            regret=expected - comparator_loss,
+            eigenvalue_bound=bound.value if bound else None,
+            eigenvalue_bound_per_round=bound.value / rounds if bound and rounds else None,
+            eigenvalue_method=bound.method if bound else None,
+            rademacher=estimate,
+            guarantee=guarantee,
+            slack=slack,
+            loans=state.ledger.loans,
+            informative=guarantee + comparator_loss < rounds * (1 - 1 / len(settings.classes)),
+            commonest_class_mistakes=scores.commonest_mistakes,
+            solves=scores.solves,
+        )
+
+    def _comparator_loss(self, state: State) -> float:
+        if self._settings.comparator == "experts":
+            return min(state.scores.expert_losses)
+        if self._comparator_at[0] != state.changes:
+            gap = report_tolerance(len(state.graph), self._settings.tolerance)
+            # The upper end flatters the comparator, so the regret is rounded up.
+            best = self._programs.solve(half_labels(state), gap).upper
+            self._comparator_at = (state.changes, sum(state.class_counts) / 2 - float(best))
+        return self._comparator_at[1]

@@ -1,0 +1,137 @@
+"""What a session answers. The HTTP replies have the same fields."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from cutwise.bounds import Rademacher
+from cutwise.log.ledger import CalibrationBin
+
+
+@dataclass(frozen=True)
+class ProgramValues:
+    """Val+ and Val-, the randomized probability `q` from them, and the larger certified gap."""
+
+    val_plus: float
+    val_minus: float
+    q: float
+    gap: float
+    solver: str
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`label` is drawn from `strategy`; a peek has neither an `id` nor a `label`."""
+
+    id: int | None
+    node: str
+    label: str | None
+    strategy: dict[str, float]
+    q: float | None
+    probabilities: dict[str, float]
+    evidence: bool
+    overruled: bool
+    programs: ProgramValues | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A node's label after a reveal or a withdrawal. `changed` is false for a repeat."""
+
+    node: str
+    label: str | None
+    scored: bool
+    correct: bool | None
+    changed: bool
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    """What a batch did: `scored` of the `added` labels answered a pending prediction."""
+
+    added: int
+    scored: int
+    replaced: int
+    unchanged: int
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What the learner thinks of an unlabelled node; `label` is its likeliest class."""
+
+    node: str
+    label: str
+    probabilities: dict[str, float]
+    evidence: bool
+
+
+@dataclass(frozen=True)
+class Lease:
+    """A node that is out of the queue until `expires`, and the latest prediction for it."""
+
+    node: str
+    expires: datetime
+    reviewer: str | None
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A known label's share of the weight; if not `supports`, it counts against its class."""
+
+    node: str
+    label: str
+    share: float
+    supports: bool
+    path: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation(Belief):
+    """A belief, and the known labels that weighed most in it."""
+
+    reasons: list[Reason]
+
+
+@dataclass(frozen=True)
+class RegretReport:
+    """Counts of mistakes over all scored rounds, and the bounds on them."""
+
+    rounds: int
+    labels: int
+    pending: int
+    mistakes: int
+    expected_mistakes: float
+    comparator: Literal["laplacian", "experts"]
+    comparator_loss: float
+    regret: float
+    eigenvalue_bound: float | None
+    eigenvalue_bound_per_round: float | None
+    eigenvalue_method: str | None
+    rademacher: Rademacher | None
+    guarantee: float
+    slack: float
+    loans: float
+    informative: bool
+    commonest_class_mistakes: int
+    solves: int
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """The main figures of the regret report as they stood after `rounds` scored rounds."""
+
+    rounds: int
+    mistakes: int
+    expected_mistakes: float
+    commonest_class_mistakes: int
+    regret: float
+    guarantee: float
+    eigenvalue_bound: float | None
+    calibration_error: float | None
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: list[CurvePoint]
+    calibration: list[CalibrationBin]

@@ -1,0 +1,136 @@
+"""A session's settings, and what `auto` and `cut_fraction` come to on a graph."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Literal, TypeAlias, get_args
+
+from cutwise.errors import InvalidInput
+from cutwise.graph import Graph
+from cutwise.log.events import GraphSet
+from cutwise.programs import resolve_solver
+from cutwise.values import Name, as_number, as_text, shown
+
+RuleName: TypeAlias = Literal["guarded", "minimax", "paper", "experts"]
+SolverName: TypeAlias = Literal["auto", "cvxpy", "native"]
+SolveMode: TypeAlias = Literal["auto", "always", "when-needed"]
+
+DEFAULT_CUT_FRACTION = 0.04
+ALWAYS_SOLVE_UP_TO_EDGES = 20_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked settings. Make them with `Settings.of`."""
+
+    classes: tuple[str, ...]
+    rule: RuleName
+    K: float | None
+    cut_fraction: float | None
+    solver: SolverName
+    solve: SolveMode
+    tolerance: float
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        classes: Iterable[Name] = ("-1", "1"),
+        rule: RuleName = "guarded",
+        K: float | None = None,
+        cut_fraction: float | None = None,
+        solver: SolverName = "auto",
+        solve: SolveMode = "auto",
+        tolerance: float = 1e-3,
+        seed: int | None = None,
+    ) -> Settings:
+        """Check what a user gave, and draw a seed if there is none."""
+        _check_choice("rule", rule, RuleName)
+        _check_choice("solver", solver, SolverName)
+        _check_choice("solve", solve, SolveMode)
+        if K is not None and cut_fraction is not None:
+            raise InvalidInput("Give `K` or `cut_fraction`, not both.")
+        if K is None and cut_fraction is None:
+            cut_fraction = DEFAULT_CUT_FRACTION
+        if as_number(tolerance, "`tolerance`") <= 0:
+            raise InvalidInput("`tolerance` must be above 0.")
+        if seed is None:
+            seed = secrets.randbelow(2**53)  # a JSON number holds it exactly
+        if not isinstance(seed, Integral) or not -(2**63) <= int(seed) < 2**64:
+            raise InvalidInput(f"`seed` must be a 64-bit integer, not {shown(seed)}.")
+        return cls(
+            _checked_classes(classes, rule),
+            rule,
+            _checked_size("K", K),
+            _checked_size("cut_fraction", cut_fraction),
+            solver,
+            solve,
+            float(tolerance),
+            int(seed),
+        )
+
+    @property
+    def comparator(self) -> Literal["laplacian", "experts"]:
+        """What regret is measured against."""
+        return "experts" if self.rule == "experts" or len(self.classes) > 2 else "laplacian"
+
+    def on(self, graph: Graph, number: int, time: float, slack: float = 0.0) -> GraphSet:
+        """The event that puts a session with these settings on `graph`."""
+        K = self.K
+        if K is None:
+            K = as_number(
+                4 * (self.cut_fraction or 0.0) * graph.total_weight,
+                "K, four times `cut_fraction` times the total weight,",
+            )
+        published = self.rule == "paper"
+        solver = "cvxpy" if published and self.solver == "auto" else self.solver
+        solve = self.solve
+        if solve == "auto":
+            small = graph.edges <= ALWAYS_SOLVE_UP_TO_EDGES
+            solve = "always" if published or small else "when-needed"
+        return GraphSet(
+            number=number,
+            time=time,
+            graph=graph.id,
+            K=K,
+            solver=resolve_solver(graph, solver),
+            solve=solve,
+            slack=slack,
+        )
+
+    def resolved(self, setup: GraphSet) -> Settings:
+        """These settings with K filled in and no `auto` left."""
+        return replace(self, K=setup.K, solver=setup.solver, solve=setup.solve)
+
+
+def _check_choice(name: str, value: object, choices: Any) -> None:
+    if value not in get_args(choices):
+        known = ", ".join(get_args(choices))
+        raise InvalidInput(f"`{name}` must be one of {known}, not {shown(value)}.")
+
+
+def _checked_size(name: str, value: float | None) -> float | None:
+    if value is None:
+        return None
+    if as_number(value, f"`{name}`") < 0:
+        raise InvalidInput(f"`{name}` must be at least 0.")
+    return float(value)
+
+
+def _checked_classes(classes: Iterable[Name], rule: RuleName) -> tuple[str, ...]:
+    # A set has no order, and the order says which class is positive and which wins a tie.
+    if isinstance(classes, str | set | frozenset) or not isinstance(classes, Iterable):
+        raise InvalidInput(f"`classes` must be a list of class names, not {shown(classes)}.")
+    names = tuple(as_text(name, "A class") for name in classes)
+    if len(names) < 2 or len(set(names)) < len(names):
+        raise InvalidInput(f"`classes` must be two or more different names, not {shown(names)}.")
+    if rule in ("paper", "minimax") and len(names) > 2:
+        raise InvalidInput(
+            f"The rule {rule} takes exactly two classes, not {len(names)}. "
+            "Use the rule guarded, or play one class against the rest."
+        )
+    return names

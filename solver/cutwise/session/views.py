@@ -1,0 +1,84 @@
+"""Events and state, which count nodes and classes, as results, which name them."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import numpy as np
+
+from cutwise.arrays import Ints
+from cutwise.learner.walks import Learner
+from cutwise.log.events import Leased, Predicted, SolvedPair
+from cutwise.log.state import NONE, State
+from cutwise.session.results import (
+    Belief,
+    Explanation,
+    Lease,
+    Outcome,
+    Prediction,
+    ProgramValues,
+    Reason,
+)
+
+
+def prediction(
+    state: State, event: Predicted, pair: SolvedPair | None = None, peek: bool = False
+) -> Prediction:
+    classes = state.classes
+    values = None
+    if pair := pair or event.programs:
+        gap = max(pair.gap_plus, pair.gap_minus)
+        values = ProgramValues(pair.val_plus, pair.val_minus, pair.q, gap, pair.solver)
+    return Prediction(
+        None if peek else event.number,
+        event.node,
+        None if peek else event.label,
+        dict(zip(classes, event.strategy, strict=True)),
+        event.strategy[1] if len(classes) == 2 else None,
+        dict(zip(classes, event.probabilities, strict=True)),
+        event.evidence,
+        event.overruled,
+        values,
+    )
+
+
+def outcome(state: State, node: int, changed: bool) -> Outcome:
+    label, drawn = state.labels[node], state.drawn[node]
+    return Outcome(
+        state.graph.nodes[node],
+        None if label == NONE else state.classes[label],
+        drawn != NONE,
+        None if drawn == NONE else drawn == label,
+        changed,
+    )
+
+
+def lease(state: State, event: Leased) -> Lease:
+    latest = prediction(state, state.pending[event.node][-1])
+    return Lease(event.node, datetime.fromtimestamp(event.expires, UTC), event.reviewer, latest)
+
+
+def beliefs(state: State, learner: Learner, nodes: Ints) -> Iterator[Belief]:
+    classes = state.classes
+    for node, row in zip(nodes.tolist(), learner.probabilities(nodes).tolist(), strict=True):
+        yield Belief(
+            state.graph.nodes[node],
+            classes[row.index(max(row))],
+            dict(zip(classes, row, strict=True)),
+            state.evidence(node),
+        )
+
+
+def explanation(state: State, learner: Learner, node: int, limit: int) -> Explanation:
+    names = state.graph.nodes
+    (belief,) = beliefs(state, learner, np.array([node]))
+    reasons = [
+        Reason(
+            names[each.node],
+            state.classes[each.label],
+            each.share,
+            each.supports,
+            [names[step] for step in each.path],
+        )
+        for each in learner.explain(node, limit)
+    ]
+    return Explanation(**vars(belief), reasons=reasons)

@@ -1,0 +1,602 @@
+"""The page in a real browser, against a real server.
+
+Every test also fails on a console error, an alert, or a request to anywhere else.
+"""
+
+import re
+import time
+from statistics import median
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from cutwise_service.http.schemas.forms import GraphUpload, LabelFile
+from tests.service.server import running
+from tests.service.web.browser import (
+    PATIENCE_MILLISECONDS,
+    chromium,
+    needs_chromium,
+    pixels,
+    watched_page,
+)
+
+pytestmark = needs_chromium
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PATH = [["a", "b"], ["b", "c"], ["c", "d"], ["d", "e"], ["e", "f"]]
+BLUE, ORANGE = (0, 114, 178), (230, 159, 0)
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, server):
+    with watched_page(browser, f"{server.url}/") as page:
+        yield page
+
+
+class Stored:
+    """A session as the API has it."""
+
+    def __init__(self, server, id):
+        self.client, self.id = server.client, id
+        self.address = f"{server.url}/?session={id}"
+
+    @classmethod
+    def new(cls, server, edges=PATH, classes=("x", "y"), labels=(), name=None, **settings):
+        graph = server.client.post("/v1/graphs", json={"edges": edges, "name": name}).json()
+        body = {"graph": graph["id"], "classes": classes, "seed": 1, **settings}
+        session = cls(server, server.client.post("/v1/sessions", json=body).json()["id"])
+        if labels:
+            session.post("labels", labels=labels)
+        return session
+
+    @classmethod
+    def on(cls, page, server):
+        page.wait_for_url(re.compile("session="))
+        return cls(server, parse_qs(urlsplit(page.url).query)["session"][0])
+
+    def get(self, path=""):
+        return self.client.get(f"/v1/sessions/{self.id}{path}").raise_for_status().json()
+
+    def post(self, path, **body):
+        reply = self.client.post(f"/v1/sessions/{self.id}/{path}", json=body)
+        return reply.raise_for_status().json()
+
+    def labels(self):
+        return {row["node"]: row["label"] for row in self.get("/labels")["items"]}
+
+    def leased(self):
+        return [lease["node"] for lease in self.get("/leases")["items"]]
+
+
+def eventually(look):
+    """The first true result of `look`, for what no locator can wait on."""
+    deadline = time.monotonic() + PATIENCE_MILLISECONDS / 1000
+    while not (found := look()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def percentages(probabilities, classes):
+    shares = [probabilities[name] for name in classes]
+    return ["<1%" if p < 0.01 else ">99%" if p > 0.99 else f"{p:.0%}" for p in shares]
+
+
+def choose(page, field, text):
+    file = {"name": "file.csv", "mimeType": "text/plain", "buffer": text.encode()}
+    page.locator(f"#{field} input[type=file]").set_input_files(file)
+
+
+def drop(page, field, text):
+    make = (
+        "text => { const d = new DataTransfer(); d.items.add(new File([text], 'f.csv')); return d }"
+    )
+    transfer = page.evaluate_handle(make, text)
+    page.locator(f"#{field} .drop").dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def without_webgl(page):
+    """Drawing in software is most of a test's cost, so those about other things do without."""
+    page.add_init_script(
+        """const real = HTMLCanvasElement.prototype.getContext;
+        HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+          return kind.includes("webgl") ? null : real.call(this, kind, ...rest);
+        };"""
+    )
+
+
+def start(page, server):
+    page.goto(f"{server.url}/")
+    expect(page.locator("#start")).to_be_visible()
+
+
+def visit(page, session, mode=""):
+    page.goto(session.address + mode)
+    expect(page.locator("#rounds")).to_have_text(re.compile(r"\d"))
+
+
+def find(page, node):
+    page.keyboard.press("/")
+    page.keyboard.insert_text(node)
+    page.keyboard.press("Enter")
+    expect(page.locator("#node bdi")).to_have_text(node)
+
+
+def under_review(page):
+    expect(page.locator("#review")).to_have_attribute("aria-busy", "false")
+    return page.locator("#under-review bdi").inner_text()
+
+
+def tab_to(page, target):
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    pytest.fail(f"Tab does not reach {target}")
+
+
+def press_in_review(page, key):
+    page.keyboard.press(key)
+    return under_review(page)
+
+
+def graphs_named(server, name):
+    graphs = server.client.get("/v1/graphs", params={"limit": 1000}).json()["items"]
+    return [graph["id"] for graph in graphs if graph["name"] == name]
+
+
+def test_one_click_plays_the_built_in_graph_and_a_reload_keeps_its_place(page, server):
+    start(page, server)
+    page.get_by_role("button", name="Play the karate club").click()
+    session = Stored.on(page, server)
+    under_way = re.compile(r"^[1-9]\d? of 34")
+    expect(page.locator("#played")).to_have_text(under_way)
+
+    page.refusals.add(409)  # a reveal sent before the reload may arrive after it
+    page.reload()
+    expect(page.locator("#played")).to_have_text(under_way)
+    expect(page.locator("#play")).to_have_text("Play")
+    page.locator("#pace").select_option(label="Flat out")
+    page.locator("#play").click()
+    expect(page.locator("#played")).to_have_text("34 of 34")
+
+    report = session.get("/regret")
+    assert report["rounds"] == 34
+    assert session.labels() == dict(server.client.get("/v1/examples/karate").json()["labels"])
+    expect(page.locator("#rounds")).to_have_text("34")
+    expect(page.locator("[data-chart=mistakes] b")).to_have_text(
+        [str(report["mistakes"]), str(report["commonest_class_mistakes"])]
+    )
+    expect(page.locator("[data-chart=regret]")).to_contain_text("Eigenvalue bound 19.7")
+    opening = "On average over seeds" if report["informative"] else "says nothing:"
+    expect(page.locator("#guarantee")).to_contain_text(opening)
+
+
+def test_dropped_files_show_their_notes_and_play_round_by_round(page, server):
+    without_webgl(page)
+    start(page, server)
+    drop(page, "label-file", "node,label\nc,y\na,x\n")
+    expect(page.locator("#label-file")).to_contain_text("Waiting for a graph")
+    drop(page, "graph-file", "source,target\na,b\nb,c\nb,b\n")
+    expect(page.locator("#graph-file")).to_contain_text("3 nodes, 2 edges, 1 component.")
+    expect(page.locator("#graph-file .notes")).to_contain_text("self-loop")
+    expect(page.locator("#classes")).to_have_value("x\ny")
+    page.locator("#begin").click()
+
+    session = Stored.on(page, server)
+    expect(page.locator("#feed .link")).to_have_text(["a", "c"])
+    assert session.get("/regret")["rounds"] == 2
+
+
+def test_an_ambiguous_file_opens_the_option_that_settles_it(page, server):
+    without_webgl(page)
+    page.refusals.add(422)
+    start(page, server)
+    choose(page, "graph-file", "payer,payee\na,b\nb,c\n")
+    expect(page.locator("#graph-file .problem")).to_contain_text("a header or an edge?")
+    expect(page.locator("#graph-file .asked").first).to_have_attribute("name", "header")
+    page.locator("#graph-file [name=header]").select_option("true")
+    expect(page.locator("#graph-file")).to_contain_text("3 nodes, 2 edges")
+
+    choose(page, "label-file", "node,team,floor\na,x,up\nb,x,down\nc,y,up\n")
+    expect(page.locator("#label-file .asked")).to_have_attribute("name", "label")
+    expect(page.locator("#begin")).to_be_disabled()
+    page.locator("#label-file [name=label]").fill("floor")
+    page.keyboard.press("Enter")
+    page.get_by_label("As history").check()
+    page.locator("#begin").click()
+
+    session = Stored.on(page, server)
+    expect(page.locator("#known")).to_have_text("3")
+    expect(page.locator("#guarantee")).to_contain_text("says nothing: no round")
+    assert session.labels() == {"a": "up", "b": "down", "c": "up"}
+    assert session.get("/regret")["rounds"] == 0
+
+
+def test_labels_can_come_from_an_attribute_of_the_graph_file(page, server):
+    page.refusals.add(422)
+    gml = 'graph [ node [ id 1 team "x" ] node [ id 2 team "y" ] edge [ source 1 target 2 ] ]'
+    start(page, server)
+    choose(page, "graph-file", gml)
+    choose(page, "label-file", gml)
+    page.locator("#label-file .asked[name=attribute]").fill("team")
+    page.keyboard.press("Enter")
+    expect(page.locator("#label-file")).to_contain_text("2 labels in 2 classes.")
+
+
+def test_the_reading_options_are_those_of_the_api(page, server):
+    def offered(field):
+        return set(page.locator(f"#{field} [name]").evaluate_all("all => all.map(e => e.name)"))
+
+    start(page, server)
+    assert offered("graph-file") == set(GraphUpload.model_fields) - {"file"}
+    assert offered("label-file") <= set(LabelFile.model_fields)
+
+
+def test_looking_records_nothing_and_a_given_label_is_scored(page, server):
+    without_webgl(page)
+    session = Stored.new(server, labels=[["a", "x"], ["f", "y"]])
+    events = session.get()["events"]
+    visit(page, session)
+    find(page, "b")
+
+    peek = session.post("predict", node="b", peek=True, programs=True)
+    expect(page.locator(".programs dd")).to_have_count(3)
+    shown = [float(text) for text in page.locator(".programs dd").all_inner_texts()]
+    values = [peek["programs"][name] for name in ("val_plus", "val_minus", "q")]
+    assert shown == pytest.approx(values, abs=2e-3)
+    expect(page.locator("#node .classes b")).to_have_text(
+        percentages(peek["probabilities"], ["x", "y"])
+    )
+    expect(page.locator("#node .reasons .link")).to_have_text(["a", "f"])
+    assert session.get()["events"] == events
+
+    page.locator("#node .classes button").nth(1).click()
+    expect(page.locator("#known-label")).to_contain_text("Node b is y. Cutwise had answered x.")
+    expect(page.locator("#mistakes")).to_have_text("1")
+
+    page.get_by_text("Correct it").click()
+    page.locator("#node .classes button").first.click()
+    expect(page.locator("#mistakes")).to_have_text("0")
+    expect(page.locator("#known-label .name")).to_have_text("x")
+    page.get_by_role("button", name="Withdraw label").click()
+    expect(page.locator("#rounds")).to_have_text("0")
+    assert session.labels() == {"a": "x", "f": "y"}
+
+
+def test_known_labels_are_solid_and_a_click_opens_the_node(page, server):
+    session = Stored.new(server, edges=[*PATH, ["a", "f", -1]], labels=[["c", "y"]])
+    visit(page, session)
+    drawing = page.locator("#drawing")
+    orange = eventually(lambda: pixels(drawing, ORANGE))
+    assert pixels(drawing, BLUE) == []
+    expect(page.locator("#negative-mark")).to_be_visible()
+
+    drawing.click(position={"x": median(x for x, _ in orange), "y": median(y for _, y in orange)})
+    expect(page.locator("#node bdi")).to_have_text("c")
+    find(page, "f")
+    page.locator("#node .classes button").first.click()
+    eventually(lambda: pixels(drawing, BLUE))
+
+
+def test_odd_ids_and_classes_are_text_and_keep_their_order(page, server):
+    classes = ["10", "__proto__", "2", MARKUP]
+    edges = [[MARKUP, "__proto__"], ["__proto__", "constructor"], ["constructor", "a/b#?"]]
+    labels = [[MARKUP, "__proto__"]]
+    session = Stored.new(server, edges, classes, labels, name=MARKUP)
+    visit(page, session)
+    expect(page.locator("#title")).to_have_text(MARKUP)
+    expect(page.locator("#class-legend button")).to_have_text(classes)
+    eventually(lambda: pixels(page.locator("#drawing"), ORANGE))
+
+    find(page, "__proto__")
+    belief = session.post("explain", node="__proto__")["probabilities"]
+    expect(page.locator("#node .classes .name")).to_have_text(classes)
+    expect(page.locator("#node .classes b")).to_have_text(percentages(belief, classes))
+    expect(page.locator("#node .reasons .link")).to_have_text([MARKUP])
+    page.locator("#node .classes button").last.click()
+    expect(page.locator("#known-label .name")).to_have_text(MARKUP)
+    find(page, MARKUP)
+
+    page.get_by_role("link", name="Review").click()
+    node = under_review(page)
+    page.keyboard.press("3")
+    expect(page.locator("#known")).to_have_text("3")
+    assert session.labels() == {MARKUP: "__proto__", "__proto__": MARKUP, node: "2"}
+    expect(page.locator("main img")).to_have_count(0)
+
+    start(page, server)
+    expect(page.locator("#sessions a").first).to_have_text(MARKUP)
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_review_by_keyboard_with_skip_and_undo(page, server):
+    without_webgl(page)
+    history = {"a": "x", "f": "y"}
+    session = Stored.new(server, labels=list(history.items()))
+    queue = [item["node"] for item in session.get("/queue")["items"]]
+    visit(page, session, "#review")
+    assert under_review(page) == queue[0]
+    expect(page.locator("#queue li > .name")).to_have_text(queue[1:])
+    assert session.leased() == queue[:1]
+
+    page.keyboard.press("2")
+    expect(page.locator("#rounds")).to_have_text("1")
+    second = under_review(page)
+    assert session.labels() == history | {queue[0]: "y"}
+
+    page.keyboard.press("s")
+    assert under_review(page) not in (queue[0], second)
+    page.keyboard.press("u")
+    assert under_review(page) == second
+    page.keyboard.press("u")
+    assert under_review(page) == queue[0]
+    expect(page.locator("#rounds")).to_have_text("0")
+    assert session.labels() == history
+
+    page.locator("#order").select_option(label="Likeliest y first")
+    assert under_review(page) == "e"
+    page.reload()
+    assert [under_review(page)] == session.leased() == queue[:1]
+    page.get_by_role("link", name="Explore").click()
+    eventually(lambda: session.leased() == [])
+
+
+def test_a_label_is_given_and_withdrawn_by_keyboard_alone(page, server):
+    without_webgl(page)
+    session = Stored.new(server, labels=[["a", "x"]])
+    visit(page, session)
+    expect(page.locator("#guarantee")).to_contain_text("says nothing yet")
+    find(page, "b")
+    expect(page.locator(".programs")).to_be_visible()
+    tab_to(page, page.locator("#node .classes button").last)
+    page.keyboard.press("Enter")
+    expect(page.locator("#known-label .name")).to_have_text("y")
+    assert session.labels() == {"a": "x", "b": "y"}
+
+    tab_to(page, page.get_by_role("button", name="Withdraw label"))
+    page.keyboard.press("Space")
+    expect(page.locator("#known")).to_have_text("1")
+    page.keyboard.press("Escape")
+    expect(page.locator("#node")).to_be_hidden()
+
+
+def test_escape_closes_the_node_from_the_graph(page, server):
+    visit(page, Stored.new(server))
+    find(page, "b")
+    page.locator("#drawing").press("Escape")
+    expect(page.locator("#node")).to_be_hidden()
+
+
+@pytest.mark.parametrize("key", ["1", "s"], ids=["label", "skip"])
+def test_undo_leases_the_node_that_it_brings_back(page, server, key):
+    without_webgl(page)
+    session = Stored.new(server)
+    visit(page, session, "#review")
+    first = under_review(page)
+    assert press_in_review(page, key) != first
+    assert [press_in_review(page, "u")] == session.leased() == [first]
+
+
+def test_undo_does_not_show_a_node_that_a_colleague_has_taken(page, server):
+    without_webgl(page)
+    page.refusals.add(409)
+    session = Stored.new(server)
+    visit(page, session, "#review")
+    first, second = under_review(page), press_in_review(page, "s")
+    session.post("release", node=first, reviewer=session.get("/leases")["items"][0]["reviewer"])
+    session.post("lease", node=first, reviewer="colleague")
+    assert press_in_review(page, "u") == second
+    expect(page.locator("#review-status")).to_contain_text("someone else")
+    assert set(session.leased()) == {first, second}
+
+
+def test_undo_and_withdraw_leave_a_colleagues_correction(page, server):
+    without_webgl(page)
+    page.refusals.add(409)
+    session = Stored.new(server)
+    visit(page, session, "#review")
+    first, second = under_review(page), press_in_review(page, "1")
+    session.post("reveal", node=first, label="y", replace=True)
+    assert [press_in_review(page, "u")] == session.leased() == [second]
+    expect(page.locator("#review-status")).to_contain_text("has since been corrected to y")
+    expect(page.locator("#undo")).to_be_disabled()
+    assert session.labels() == {first: "y"}
+
+    find(page, first)
+    expect(page.locator("#known-label .name")).to_have_text("y")
+    session.post("reveal", node=first, label="x", replace=True)
+    page.get_by_role("button", name="Withdraw label").click()
+    expect(page.locator("#alert")).to_contain_text("has since been corrected to x")
+    expect(page.locator("#known-label .name")).to_have_text("x")
+    assert session.labels() == {first: "x"}
+
+
+@pytest.mark.parametrize("way", ["link", "close"])
+def test_leaving_the_page_releases_its_leases_and_no_others(page, server, way):
+    without_webgl(page)
+    session = Stored.new(server)
+    session.post("lease", node="c", reviewer="colleague")
+    visit(page, session, "#review")
+    under_review(page)
+    press_in_review(page, "s")
+    assert len(session.leased()) == 3
+    if way == "link":
+        page.get_by_role("link", name="All sessions").click()
+    else:
+        page.close(run_before_unload=True)
+    eventually(lambda: session.leased() == ["c"])
+
+
+def test_a_superseded_upload_is_deleted_unless_it_is_used_or_chosen(page, server):
+    def read_as(name):
+        page.locator("#graph-file [name=name]").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator("#graph-file")).to_contain_text("3 nodes")
+        [id] = graphs_named(server, name)
+        return id
+
+    def deleting(id):
+        return page.expect_response(lambda r: r.request.method == "DELETE" and r.url.endswith(id))
+
+    page.refusals.add(409)
+    edges = "source,target\na,b\nb,c\n"
+    start(page, server)
+    choose(page, "graph-file", edges)
+    expect(page.locator("#graph-file")).to_contain_text("3 nodes")
+    page.locator("#graph-file summary").click()
+    with deleting(read_as("superseded")):
+        used = read_as("used")
+    assert graphs_named(server, "superseded") == []
+
+    server.client.post("/v1/sessions", json={"graph": used}).raise_for_status()
+    with deleting(used):
+        chosen = read_as("chosen")
+    assert graphs_named(server, "used") == [used]
+
+    # The list is drawn again when the back button restores the page.
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    page.locator("#graphs").get_by_role("button", name="chosen").click()
+    choose(page, "graph-file", edges)
+    expect(page.locator("#graph-file")).to_contain_text("3 nodes")
+    page.locator("#graph-file summary").click()
+    with deleting(read_as("last but one")):
+        read_as("last")
+    assert graphs_named(server, "chosen") == [chosen]
+    expect(page.locator("#alert")).to_be_hidden()
+
+
+def test_a_label_file_with_one_class_asks_for_another(page, server):
+    without_webgl(page)
+    start(page, server)
+    choose(page, "graph-file", "source,target\na,b\nb,c\n")
+    choose(page, "label-file", "node,label\na,x\nb,x\n")
+    expect(page.locator("#one-class")).to_contain_text("only the class “x”")
+    page.locator("#begin").click()
+    expect(page.locator("#alert")).to_contain_text("at least two classes")
+    page.locator("#classes").fill("x\ny")
+    expect(page.locator("#one-class")).to_be_hidden()
+    page.get_by_label("As history").check()
+    page.locator("#begin").click()
+    session = Stored.on(page, server)
+    assert session.get()["classes"] == ["x", "y"]
+
+    start(page, server)
+    facts = f"{session.id[:8]} · {session.get()['events']} events"
+    expect(page.locator("#sessions li").first).to_contain_text(facts)
+
+
+@pytest.mark.parametrize("weight", [1, -1])
+def test_a_large_graph_is_drawn_with_the_paths_to_its_reasons(page, server, weight):
+    ring = [[f"n{i}", f"n{(i + 1) % 3001}", weight if i == 1502 else 1] for i in range(3001)]
+    session = Stored.new(server, ring, ["x", "y", "z"], [["n1504", "y"]], rule="experts")
+    visit(page, session)
+    find(page, "n1500")
+    expect(page.locator("#node .reasons .link")).to_have_text(["n1504"])
+    expect(page.locator("#scope")).to_have_text("7 of 3,001 nodes, around n1500")
+    eventually(lambda: pixels(page.locator("#drawing"), ORANGE))
+
+
+def test_a_large_graph_is_drawn_around_the_chosen_node(page, server):
+    ring = [[f"n{i}", f"n{(i + 1) % 3001}"] for i in range(3001)]
+    visit(page, Stored.new(server, ring, rule="experts", classes=["x", "y", "z"]))
+    find(page, "n1500")
+    expect(page.locator("#scope")).to_have_text("5 of 3,001 nodes, around n1500")
+
+
+def test_labels_can_be_added_to_a_session_and_scores_saved(page, server):
+    without_webgl(page)
+    session = Stored.new(server, labels=[["a", "x"]])
+    visit(page, session)
+    page.locator("#add-labels").click()
+    choose(page, "more-labels", "node,label\nb,x\nc,other\n")
+    page.locator("#labels-play").click()
+    expect(page.locator("#more-labels .problem")).to_contain_text("the class “other”")
+
+    choose(page, "more-labels", "node,label\na,x\nb,x\n")
+    expect(page.locator("#more-labels")).to_contain_text("2 labels in 1 class.")
+    page.locator("#labels-play").click()
+    expect(page.locator("#played")).to_have_text("2 of 2")
+    page.locator("#add-labels").click()
+    choose(page, "more-labels", "node,label\nf,y\n")
+    page.locator("#labels-history").click()
+    expect(page.locator("#known")).to_have_text("3")
+    expect(page.locator("#rounds")).to_have_text("1")
+
+    with page.expect_download() as saving:
+        page.locator("#download").click()
+    expected = server.client.get(f"/v1/sessions/{session.id}/scores.csv").content
+    assert saving.value.path().read_bytes() == expected
+
+
+def test_stored_graphs_and_sessions_can_be_opened_and_deleted(page, server):
+    without_webgl(page)
+    page.refusals.add(404)
+    old = Stored.new(server, [["p", "q"]], name="two nodes")
+    start(page, server)
+    page.locator("#graphs").get_by_role("button", name="two nodes").click()
+    page.keyboard.insert_text("no\nyes")
+    page.locator("#begin").press("Enter")
+    new = Stored.on(page, server)
+    assert (new.get()["graph"], new.get()["classes"]) == (old.get()["graph"], ["no", "yes"])
+
+    page.get_by_role("link", name="All sessions").click()
+    page.locator("#sessions li").first.get_by_role("button", name="Delete").click()
+    expect(page.locator("#sessions a").first).to_have_attribute("href", f"?session={old.id}")
+    page.goto(new.address)
+    detail = server.client.get(f"/v1/sessions/{new.id}").json()["detail"]
+    expect(page.locator("#alert-text")).to_have_text(detail.replace("`", ""))
+
+
+def test_a_failed_round_is_told_in_words_and_can_be_tried_again(page, server):
+    without_webgl(page)
+    page.refusals.add(502)
+    session = Stored.new(server)
+    visit(page, session)
+    find(page, "a")
+    page.route("**/reveal", lambda route: route.fulfill(status=502, body="<h1>Bad</h1>"), times=1)
+    page.locator("#node .classes button").first.click()
+    expect(page.locator("#alert")).to_contain_text("The server could not do that (status 502).")
+    page.locator("#node .classes button").first.click()
+    expect(page.locator("#rounds")).to_have_text("1")
+    expect(page.locator("#alert")).to_be_hidden()
+
+
+def test_a_narrow_window_without_webgl_still_works(page, server):
+    page.set_viewport_size({"width": 360, "height": 700})
+    without_webgl(page)
+    long = "n" * 200
+    visit(page, Stored.new(server, [[long, "b"]], classes=["c" * 200, "y"], name=long))
+    expect(page.locator("#drawing")).to_contain_text("no WebGL")
+    find(page, long)
+    expect(page.locator(".programs")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_key_is_asked_for_until_it_is_right_and_then_kept(browser):
+    with running(api_key="open-sesame") as server, watched_page(browser, f"{server.url}/") as page:
+        without_webgl(page)
+        page.refusals.add(401)
+        start(page, server)
+        page.locator("#key").fill("wrong")
+        page.keyboard.press("Enter")
+        expect(page.locator("#key-refused")).to_be_visible()
+        page.locator("#key").fill("open-sesame")
+        page.keyboard.press("Enter")
+        expect(page.locator("#graphs")).to_contain_text("34 nodes")
+
+        visit(page, Stored.new(server))
+        expect(page.locator("#key-dialog")).to_be_hidden()

@@ -1,0 +1,110 @@
+"""The report as a colleague opens it: one file, with no server."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from cutwise import Session
+from cutwise.replay import replay
+from cutwise_service.web.report import render_report
+from tests.service.web.browser import chromium, needs_chromium, pixels, watched_page
+from tests.support import planted
+
+MARKUP = "</script><img src=x onerror=alert(1)> $title"
+CLASSES = ["10", MARKUP, "2"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def played():
+    graph, rows = planted(150, classes=3)
+    session = Session(graph, classes=CLASSES, seed=1)
+    result = replay(session, [(node, CLASSES[int(label[1])]) for node, label in rows])
+    return result, session.curve()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    file = tmp_path / "report.html"
+    with watched_page(browser, file.as_uri()) as page:
+
+        def show(result, curve):
+            file.write_text(render_report(MARKUP, result, curve), encoding="utf-8")
+            page.goto(file.as_uri())
+            return page
+
+        yield show
+
+
+def test_importing_the_report_does_not_import_the_server():
+    code = "import sys, cutwise_service.web.report; sys.exit('fastapi' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@needs_chromium
+def test_the_report_shows_the_curves_and_tables_with_names_as_text(show, played):
+    result, curve = played
+    evaluation = replace(result.evaluation, findings=[MARKUP])
+    page = show(replace(result, evaluation=evaluation), curve)
+
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator(".findings li")).to_have_text([MARKUP])
+    expect(page.locator("[data-chart=mistakes] b")).to_have_text(
+        [str(result.report.mistakes), str(result.report.commonest_class_mistakes)]
+    )
+    expect(page.locator("canvas")).to_have_count(3)
+    assert pixels(page.locator("[data-chart=mistakes] canvas"), (28, 36, 48))
+    expect(page.locator("#by-class tbody th")).to_have_text(CLASSES)
+    expect(page.locator("#by-class td:nth-of-type(3)")).to_have_text(
+        [f"{row[i] / 50:.1%}" for i, row in enumerate(evaluation.confusion)]
+    )
+    expect(page.locator("#confusion thead th")).to_have_text(["True class", *CLASSES])
+    expect(page.locator("#confusion td")).to_have_text(
+        [str(count) for row in evaluation.confusion for count in row]
+    )
+    expect(page.locator("img")).to_have_count(0)
+
+
+@needs_chromium
+@pytest.mark.parametrize(
+    ("comparator", "informative", "sentence"),
+    [
+        (
+            "laplacian",
+            True,
+            "On average over seeds, though not on every run, expected mistakes exceed those of the "
+            "best smooth labelling by at most 20.1, which here means at most 131 in 1,200 rounds, "
+            "where guessing would make 800.",
+        ),
+        (
+            "experts",
+            True,
+            "On every run, expected mistakes exceed those of the best of four simple predictors by "
+            "at most 20.1, which here means at most 131 in 1,200 rounds, where guessing would make "
+            "800.",
+        ),
+        (
+            "laplacian",
+            False,
+            "The guarantee says nothing: it allows 131 mistakes in 1,200 rounds, and guessing "
+            "would make 800.",
+        ),
+    ],
+    ids=["laplacian", "experts", "uninformative"],
+)
+def test_the_guarantee_is_worded_for_its_case_and_rounded_up(
+    show, played, comparator, informative, sentence
+):
+    result, curve = played
+    figures = {"rounds": 1200, "guarantee": 20.01, "comparator_loss": 110.1}
+    report = replace(result.report, comparator=comparator, informative=informative, **figures)
+    page = show(replace(result, report=report), curve)
+    expect(page.locator("#guarantee")).to_have_text(sentence)
