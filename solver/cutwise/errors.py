@@ -2,7 +2,15 @@
 
 
 class CutwiseError(Exception):
-    """The base of every error that is meant for the user."""
+    """The base of every error that is meant for the user.
+
+    `options` are the options and settings that the message names, so that a front end can say
+    what it calls them.
+    """
+
+    def __init__(self, message: str, *options: str) -> None:
+        super().__init__(message)
+        self.options = options
 
 
 class InvalidInput(CutwiseError, ValueError):
