@@ -1,7 +1,14 @@
-"""The one way in which functions are compiled."""
+"""The one way in which functions are compiled, and the key under which the result is kept.
+
+Numba copies the constants and kernels that a kernel uses into its machine code, but compiles again
+only when the kernel's own file changes, and its cache cannot tell a build with bounds checks from
+one without. It does name the cache's files after the function. So each kernel's name gets a digest
+of the checks' setting and of every file of the library that its own imports, however indirectly.
+"""
 
 import hashlib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -10,16 +17,22 @@ import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_LIBRARY = Path(__file__).parent
+# Parsing the files in full would add a twentieth to the time that importing the library takes.
+_IMPORT = re.compile(r"^ *(?:from (\.*)([\w.]*) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_NAME = re.compile(r"(?:^|[(,])\s*(\w+)")
+_COMMENT = re.compile(r"#.*")
+
 
 def kernel(**options: Any) -> Callable[[F], F]:
     """Compile with Numba, free of the GIL, and keep the result on disk where that is possible.
 
-    A kernel may use the kernels and constants of its own subpackage, such as `cutwise.rules`.
+    `options` are those of `numba.njit`. Its private `_nrt=False` suits a kernel that allocates
+    nothing, and spares it from counting references to its arrays.
     """
 
     def compile_(function: F) -> F:
-        # Numba notices a change in the kernel's own file only. It files a result under this name.
-        function.__qualname__ += "_" + _digest(function.__module__.split(".")[1])
+        function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename))
         try:
             return cast(F, numba.njit(cache=True, nogil=True, **options)(function))
         except RuntimeError:  # neither the install nor the user's cache folder can be written
@@ -28,7 +41,40 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return compile_
 
 
+def sources(file: Path) -> set[Path]:
+    """The file, and those of the library from which it can have taken a name."""
+    found, waiting = {file}, [file]
+    while waiting:
+        new = _imported(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return found
+
+
 @cache
-def _digest(subpackage: str) -> str:
-    files = sorted((Path(__file__).parent / subpackage).rglob("*.py"))
-    return hashlib.blake2b(b"".join(file.read_bytes() for file in files), digest_size=4).hexdigest()
+def _digest(file: Path) -> str:
+    digest = hashlib.blake2b(repr(numba.config.BOUNDSCHECK).encode(), digest_size=8)
+    for source in sorted(sources(file)):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+@cache
+def _imported(file: Path) -> frozenset[Path]:
+    """The library's files that this one imports. A package stands for all that is in it."""
+    files: set[Path] = set()
+    for module in _modules(file):
+        if module.is_relative_to(_LIBRARY):
+            files.update(module.rglob("*.py") if module.is_dir() else [module.with_suffix(".py")])
+    return frozenset(filter(Path.is_file, files))
+
+
+def _modules(file: Path) -> Iterator[Path]:
+    """Where each module that the file imports would be, if it were the library's."""
+    for dots, origin, names in _IMPORT.findall(_COMMENT.sub("", file.read_text("utf-8"))):
+        base = file.parents[len(dots) - 1] if dots else _LIBRARY.parent
+        module = base.joinpath(*origin.split("."))
+        if module.is_relative_to(_LIBRARY) or not origin:
+            # `from a import b` may name the module a.b, and `import a.b` reaches all of a.
+            for inner in (module / name for name in _NAME.findall(names)):
+                yield inner if inner.is_dir() or inner.with_suffix(".py").is_file() else module
