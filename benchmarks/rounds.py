@@ -5,13 +5,13 @@ import time
 from benchmarks.common import Rows, command, heading, load, play, row
 from benchmarks.datasets import files
 from cutwise import Graph
-from cutwise.learner.walks import Learner
+from cutwise.learner.walks import WalkLearner
 
 REPEATS = 3
 
 
 def learner_alone(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
-    learner = Learner(graph, len(classes))
+    learner = WalkLearner(graph, len(classes))
     nodes = [graph.index(node) for node, _ in rows]
     labels = [classes.index(label) for _, label in rows]
     started = time.perf_counter()

@@ -1,7 +1,8 @@
 """A graph as bytes: a NumPy archive of plain arrays. A stored format: old ones must always load."""
 
 import io
-from zipfile import BadZipFile
+from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import msgspec
 import numpy as np
@@ -11,6 +12,9 @@ from cutwise.graph.edges import Pairs
 from cutwise.graph.graph import Graph
 
 FORMAT = 1
+
+# What the zip reader raises, by which of its fields is damaged.
+_DAMAGE = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
 def dump_graph(graph: Graph) -> bytes:
@@ -29,13 +33,17 @@ def dump_graph(graph: Graph) -> bytes:
 
 
 def load_graph(data: bytes, id: str) -> Graph:
-    try:
-        arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
-    except (BadZipFile, EOFError, ValueError) as error:
-        raise CutwiseError(
-            f"The stored graph {id} is damaged ({error}). Restore a backup."
-        ) from None
-    if arrays["format"] > FORMAT:
+    def part(name: str) -> Any:
+        # `np.load` on the archive would skip a checksum where a damaged header makes it stop early.
+        try:
+            with ZipFile(io.BytesIO(data)) as archive:
+                return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+        except _DAMAGE as error:
+            raise CutwiseError(
+                f"The stored graph {id} is damaged ({error}). Restore a backup."
+            ) from None
+
+    if part("format") > FORMAT:
         raise CutwiseError(f"The graph {id} was stored by a later release of Cutwise: upgrade.")
-    nodes, notes = (msgspec.json.decode(arrays[name].data) for name in ("nodes", "notes"))
-    return Graph(nodes, Pairs(arrays["low"], arrays["high"], arrays["weights"]), notes, id)
+    nodes, notes = (msgspec.json.decode(part(name).data) for name in ("nodes", "notes"))
+    return Graph(nodes, Pairs(part("low"), part("high"), part("weights")), notes, id)

@@ -1,7 +1,10 @@
 """The events of a session's log. This is a stored format: old logs must always decode.
 
 An event holds all that the scores and the guarantee need, so that they never depend on the
-learner's code or on solving a program again. Lists over classes are in the declared order.
+learner's code or on solving a program again. Lists over classes are in the declared order,
+and lists over experts in the order in which the `graph` event names them.
+
+A field's default is what format 1, which lacked the field, meant.
 """
 
 from collections.abc import Callable
@@ -11,7 +14,7 @@ import msgspec
 
 from cutwise.errors import CutwiseError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class _Event(msgspec.Struct, frozen=True, kw_only=True, gc=False):
@@ -28,6 +31,8 @@ class GraphSet(_Event, frozen=True, kw_only=True, tag="graph"):
     solver: Literal["cvxpy", "native"]
     solve: Literal["always", "when-needed"]
     slack: float
+    # A session keeps those that it began with: one that joined later would have no losses.
+    experts: tuple[str, ...] = ("neighbours", "far walk", "near walk", "commonest class")
 
 
 class SolvedPair(msgspec.Struct, frozen=True, gc=False):
@@ -57,6 +62,7 @@ class Predicted(_Event, frozen=True, kw_only=True, tag="prediction"):
     audit: float | None  # the credit for all labels that had none
     loan: float
     solves: int
+    learner: str = "walks 6"  # the version behind `probabilities` and `votes`
 
 
 class Labelled(_Event, frozen=True, kw_only=True, tag="label"):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import msgspec
 
+from cutwise.errors import CutwiseError
 from cutwise.log.events import Predicted
 
-EXPERTS = 4
 _BINS = 10
 
 
@@ -23,12 +23,12 @@ class CalibrationBin:
 class Scores(msgspec.Struct):
     """How the predictions fared against the labels as they now stand, on every graph so far."""
 
+    expert_losses: list[float]
     rounds: int = 0
     mistakes: int = 0
     expected_mistakes: float = 0.0
     commonest_mistakes: int = 0
     solves: int = 0
-    expert_losses: list[float] = msgspec.field(default_factory=lambda: [0.0] * EXPERTS)
     bin_rounds: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
     bin_right: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
     bin_confidence: list[float] = msgspec.field(default_factory=lambda: [0.0] * _BINS)
@@ -40,8 +40,14 @@ class Scores(msgspec.Struct):
         self.expected_mistakes += times * (1.0 - prediction.strategy[label])
         self.commonest_mistakes += times * (prediction.commonest != name)
         if prediction.votes is not None:
+            losses = self.expert_losses
+            if len(prediction.votes) != len(losses):
+                raise CutwiseError(
+                    f"Event {prediction.number} has the votes of {len(prediction.votes)} experts, "
+                    f"but its log names {len(losses)}. Restore a backup."
+                )
             for expert, vote in enumerate(prediction.votes):
-                self.expert_losses[expert] += times * (1.0 - vote[label])
+                losses[expert] += times * (1.0 - vote[label])
         confidence = max(prediction.probabilities)
         place = min(int(confidence * _BINS), _BINS - 1)
         self.bin_rounds[place] += times

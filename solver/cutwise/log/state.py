@@ -1,13 +1,13 @@
 """What a session's log adds up to. `apply` is the only code that changes it."""
 
 from array import array
-from collections.abc import Callable
 
 import numpy as np
 
 from cutwise.arrays import Ints
 from cutwise.graph import Graph
 from cutwise.log.events import Corrected, Event, GraphSet, Labelled, Leased, Predicted, Released
+from cutwise.log.journal import Journal
 from cutwise.log.ledger import Ledger, Scores
 
 NONE = -1
@@ -32,9 +32,11 @@ class State:
         self.answered = array("q", [NONE]) * len(graph)  # the prediction that a label scored
         self.drawn = array("q", [NONE]) * len(graph)  # the class that it had answered
         self.uncredited = array("b", [0]) * len(graph)
-        self.pending: dict[str, list[Predicted]] = {}
+        # Each node's latest unanswered prediction, and the number of its first. The log has all.
+        self.pending: dict[str, Predicted] = {}
+        self.pending_since: dict[str, int] = {}
         self.leases: dict[str, Leased] = {}
-        self.scores = Scores()
+        self.scores = Scores([0.0] * len(setup.experts))
         self.ledger = Ledger()
         self.recount()
 
@@ -69,16 +71,27 @@ class State:
 
     def fresh_prediction(self, node: int) -> Predicted | None:
         made = self.pending.get(self.graph.nodes[node])
-        return made[-1] if made and self.is_fresh(made[-1]) else None
+        return made if made and self.is_fresh(made) else None
+
+    def pending_prediction(self, node: str, number: int, journal: Journal) -> Predicted | None:
+        """The prediction with this number, if it is for `node` and still awaits its label."""
+        latest = self.pending.get(node)
+        if latest is None or number == latest.number:
+            return latest
+        if self.pending_since[node] <= number < latest.number:
+            (event,) = journal.read(number, number + 1)
+            if isinstance(event, Predicted) and event.node == node:
+                return event
+        return None
 
     def active_leases(self, now: float) -> list[Leased]:
         return [lease for lease in self.leases.values() if lease.expires > now]
 
-    def apply(self, event: Event, graphs: Callable[[str], Graph]) -> None:
+    def apply(self, event: Event, journal: Journal) -> None:
         if isinstance(event, Predicted):
             self._predicted(event)
         elif isinstance(event, Labelled):
-            self._labelled(event)
+            self._labelled(event, journal)
         elif isinstance(event, Corrected):
             self._corrected(event)
         elif isinstance(event, Leased):
@@ -86,12 +99,13 @@ class State:
         elif isinstance(event, Released):
             del self.leases[event.node]
         else:
-            self._moved(event, graphs(event.graph))
+            self._moved(event, journal.graph(event.graph))
         self.length = event.number + 1
 
     def _predicted(self, event: Predicted) -> None:
         ledger = self.ledger
-        self.pending.setdefault(event.node, []).append(event)
+        self.pending[event.node] = event
+        self.pending_since.setdefault(event.node, event.number)
         ledger.most_pending = max(ledger.most_pending, len(self.pending))
         ledger.loans += event.loan
         self.scores.solves += event.solves
@@ -99,14 +113,17 @@ class State:
             ledger.credits += event.audit
             np.asarray(self.uncredited)[:] = 0
 
-    def _labelled(self, event: Labelled) -> None:
+    def _labelled(self, event: Labelled, journal: Journal) -> None:
         node, label = self.graph.index(event.node), self.class_numbers[event.label]
-        for prediction in self.pending.pop(event.node, ()):
-            if prediction.number == event.prediction:
-                self.scores.count(prediction, event.label, label)
-                self.ledger.losses += 1.0 - prediction.strategy[label]
-                self.answered[node] = prediction.number
-                self.drawn[node] = self.class_numbers[prediction.label]
+        if event.prediction is not None:
+            prediction = self.pending_prediction(event.node, event.prediction, journal)
+            assert prediction is not None
+            self.scores.count(prediction, event.label, label)
+            self.ledger.losses += 1.0 - prediction.strategy[label]
+            self.answered[node] = prediction.number
+            self.drawn[node] = self.class_numbers[prediction.label]
+        if self.pending.pop(event.node, None):
+            del self.pending_since[event.node]
         if event.credit is None:
             self.uncredited[node] = 1
         else:
@@ -154,6 +171,7 @@ class State:
         )
         self.uncredited = array("b", (np.asarray(self.labels) != NONE).tobytes())
         self.pending = {node: made for node, made in self.pending.items() if node in graph}
+        self.pending_since = {node: self.pending_since[node] for node in self.pending}
         self.leases = {node: lease for node, lease in self.leases.items() if node in graph}
         self.ledger = Ledger(slack=event.slack, most_pending=len(self.pending))
         self.setup, self.graph = event, graph

@@ -11,8 +11,8 @@ import numpy as np
 from cutwise.errors import InvalidInput
 from cutwise.replay.evaluation import Evaluation, Rounds, evaluate
 from cutwise.session import Session
-from cutwise.session.fast_forward import BLOCK
 from cutwise.session.results import RegretReport
+from cutwise.session.rounds import BLOCK
 from cutwise.session.settings import Settings
 from cutwise.values import LabelRows, as_label_rows, as_text
 from cutwise.warm import warm_up

@@ -1,12 +1,15 @@
 """What rules and relaxations are, and the rule that plays a relaxation as it stands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
-from cutwise.arrays import Floats
 from cutwise.log.events import Predicted, SolvedPair
 from cutwise.log.state import State
+
+Votes: TypeAlias = list[list[float]]  # [expert][class]
+# The learner, as a rule sees it: from a node to its probabilities and the votes.
+Advice: TypeAlias = Callable[[int], tuple[list[float], Votes]]
 
 
 @dataclass(slots=True)
@@ -15,7 +18,7 @@ class Move:
 
     strategy: list[float]
     probabilities: list[float]
-    votes: list[list[float]] | None
+    votes: Votes | None
     pair: SolvedPair | None
     overruled: bool = False
     audit: float | None = None
@@ -37,20 +40,13 @@ class Settlement(NamedTuple):
     slack: float
 
 
-class Adviser(Protocol):
-    """The learner, as a rule sees it."""
-
-    def assess(self, node: int) -> tuple[Floats, Floats]:
-        """The probabilities, and a row of votes for each expert."""
-
-
 class Relaxation(Protocol):
     """A potential whose fall, the credit, pays for the loss of its safe strategy."""
 
     uses_votes: bool
 
     def safe(
-        self, state: State, node: int, votes: Floats | None
+        self, state: State, node: int, votes: Votes | None
     ) -> tuple[list[float], SolvedPair | None]:
         """The safe strategy, and the programs that it came from."""
 
@@ -72,11 +68,8 @@ class Rule(Protocol):
 
     relaxation: Relaxation
 
-    def moves(self, state: State, learner: Adviser, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> Iterator[Move]:
         """A move for each of several different nodes, all of which become pending."""
-
-    def follows_learner(self, state: State) -> bool:
-        """Whether the next move is the learner's choice, with nothing to solve or to borrow."""
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]: ...
 
@@ -91,14 +84,11 @@ class Unguarded:
     def __init__(self, relaxation: Relaxation) -> None:
         self.relaxation = relaxation
 
-    def moves(self, state: State, learner: Adviser, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> Iterator[Move]:
         for node in nodes:
-            votes = learner.assess(node)[1] if self.relaxation.uses_votes else None
+            votes = advice(node)[1] if self.relaxation.uses_votes else None
             strategy, pair = self.relaxation.safe(state, node, votes)
-            yield Move(strategy, strategy, None if votes is None else votes.tolist(), pair)
-
-    def follows_learner(self, state: State) -> bool:
-        return False
+            yield Move(strategy, strategy, votes, pair)
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         # A stale strategy was safe for other labels. It loses at most 1, and no credit is negative.

@@ -11,9 +11,8 @@ import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.jit import kernel
-from cutwise.log.ledger import EXPERTS
 from cutwise.log.state import State
-from cutwise.rules.base import Answer, Settlement
+from cutwise.rules.base import Answer, Settlement, Votes
 
 
 @kernel()
@@ -72,20 +71,20 @@ def mixture(losses: Floats, remaining: int) -> Floats:
     return weights / float(weights.sum())
 
 
-def warm_up() -> None:
-    _play_round(np.zeros(EXPERTS), 1, *[0.0] * EXPERTS)
-    mixture(np.zeros(EXPERTS), 1)
+def warm_up(experts: int) -> None:
+    _play_round(np.zeros(experts), 1, *[0.0] * experts)
+    mixture(np.zeros(experts), 1)
 
 
 class ExponentialWeights:
-    """The relaxation over the learner's four experts; the horizon is the number of nodes."""
+    """The relaxation over the session's experts; the horizon is the number of nodes."""
 
     uses_votes = True
 
-    def safe(self, state: State, node: int, votes: Floats | None) -> tuple[list[float], None]:
+    def safe(self, state: State, node: int, votes: Votes | None) -> tuple[list[float], None]:
         assert votes is not None
         weights = mixture(np.array(state.scores.expert_losses), _remaining(state))
-        strategy = weights @ votes
+        strategy = weights @ np.array(votes)
         return (strategy / strategy.sum()).tolist(), None
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
@@ -103,7 +102,7 @@ class ExponentialWeights:
         return None
 
     def start(self, state: State) -> float:
-        return math.sqrt(len(state.graph) * math.log(EXPERTS) / 2)
+        return math.sqrt(len(state.graph) * math.log(len(state.setup.experts)) / 2)
 
     def carried(self, state: State) -> float:
         # The experts keep their losses, so the potential starts again below start - least loss.

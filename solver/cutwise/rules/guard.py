@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cutwise.log.ledger import allowance
 from cutwise.log.state import State
-from cutwise.rules.base import Adviser, Answer, Move, Relaxation, Settlement
+from cutwise.rules.base import Advice, Answer, Move, Relaxation, Settlement
 
 
 class Guard:
@@ -14,7 +14,7 @@ class Guard:
         self.relaxation = relaxation
         self._eager = eager
 
-    def moves(self, state: State, learner: Adviser, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> Iterator[Move]:
         relaxation, ledger = self.relaxation, state.ledger
         room = self._room(state)
         audit = relaxation.audit(state) if room < 1 or self._eager else None
@@ -30,8 +30,7 @@ class Guard:
                 room = 1.0 if loan == 1 - room else room + loan
                 loans += loan
 
-            beliefs, votes = learner.assess(node)
-            probabilities = beliefs.tolist()
+            probabilities, votes = advice(node)
             choice = probabilities.index(max(probabilities))
             strategy = [0.0] * len(probabilities)
             strategy[choice] = 1.0
@@ -40,12 +39,9 @@ class Guard:
                 safe, pair = relaxation.safe(state, node, votes)
                 if overruled := max(room, 0.0) < 1 - safe[choice]:
                     strategy = _toward(safe, choice, max(room, 0.0))
-            listed = votes.tolist() if relaxation.uses_votes else None
+            listed = votes if relaxation.uses_votes else None
             yield Move(strategy, probabilities, listed, pair, overruled, audit, loan)
             audit = None
-
-    def follows_learner(self, state: State) -> bool:
-        return not self._eager and self._room(state) >= 1
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         return self.relaxation.settle(state, answers)

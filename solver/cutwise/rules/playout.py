@@ -9,7 +9,7 @@ from cutwise.bounds import eigenvalue_bound
 from cutwise.log.events import SolvedPair
 from cutwise.log.state import NONE, State
 from cutwise.programs import Programs
-from cutwise.rules.base import Answer, Settlement
+from cutwise.rules.base import Answer, Settlement, Votes
 from cutwise.rules.draws import Purpose, generator
 
 # The size of a playout's entries under each rule.
@@ -53,7 +53,7 @@ class Playouts:
             solver=minus.solver if minus.second_try else plus.solver,
         )
 
-    def safe(self, state: State, node: int, votes: Floats | None) -> tuple[list[float], SolvedPair]:
+    def safe(self, state: State, node: int, votes: Votes | None) -> tuple[list[float], SolvedPair]:
         pair = self.pair(state, node)
         return [1 - pair.q, pair.q], pair
 

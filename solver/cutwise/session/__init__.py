@@ -1,6 +1,5 @@
 """Sessions: their settings, their commands and what those answer."""
 
-from cutwise.session.decide import LONGEST_LEASE_SECONDS
 from cutwise.session.export import log_lines, write_scores
 from cutwise.session.results import (
     Belief,
@@ -12,7 +11,8 @@ from cutwise.session.results import (
     Prediction,
     RegretReport,
 )
-from cutwise.session.session import DEFAULT_LEASE_SECONDS, Session
+from cutwise.session.review import DEFAULT_LEASE_SECONDS, LONGEST_LEASE_SECONDS
+from cutwise.session.session import Session
 from cutwise.session.settings import RuleName, Settings, SolveMode, SolverName
 
 __all__ = [

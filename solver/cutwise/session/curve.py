@@ -38,7 +38,7 @@ class CurveCache:
             return
         past = State(state.classes, *opening(self._journal))
         for event in self._journal.read(past.length, state.length):
-            past.apply(event, self._journal.graph)
+            past.apply(event, self._journal)
             if past.scores.rounds in missing:
                 self._points[past.scores.rounds] = self._point(past)
                 missing.remove(past.scores.rounds)

@@ -1,24 +1,24 @@
 """Commands become events. Nothing here changes a session, so a failure leaves no trace."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import cast
 
 from cutwise.errors import Conflict, CutwiseError, InvalidInput
 from cutwise.graph import Graph
-from cutwise.log.events import Corrected, GraphSet, Labelled, Leased, Predicted
+from cutwise.log.events import Corrected, GraphSet, Labelled, Predicted
 from cutwise.log.journal import Journal
 from cutwise.log.state import NONE, State
-from cutwise.rules.base import Adviser, Answer
+from cutwise.rules.base import Advice, Answer
 from cutwise.rules.draws import batch_rank, draw_class
 from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
 from cutwise.session.game import Game
 from cutwise.session.settings import Settings
-from cutwise.values import LabelRows, Name, as_label_rows, as_number, as_text, counted, shown
+from cutwise.values import LabelRows, Name, as_label_rows, as_text, counted, shown
 
 # A changed label moves our loss and the potential by at most 1 each.
 CORRECTION_SLACK = 2.0
-LONGEST_LEASE_SECONDS = 366 * 86400.0
 
 
 def unlabelled(state: State, node: Name) -> int:
@@ -43,23 +43,23 @@ def class_number(state: State, label: Name) -> int:
 def predictions(
     state: State,
     game: Game,
-    learner: Adviser,
+    advice: Advice,
+    learner: str,
     nodes: Sequence[int],
     with_programs: bool,
-    seed: int,
     now: float,
 ) -> list[Predicted]:
-    """New predictions for different unlabelled nodes."""
+    """New predictions for different unlabelled nodes. `learner` is the version behind `advice`."""
     events: list[Predicted] = []
     commonest = state.commonest()
-    for node, move in zip(nodes, game.rule.moves(state, learner, nodes), strict=True):
+    for node, move in zip(nodes, game.rule.moves(state, advice, nodes), strict=True):
         pair = move.pair or (game.playouts.pair(state, node) if with_programs else None)
         events.append(
             Predicted(
                 number=state.length + len(events),
                 time=now,
                 node=state.graph.nodes[node],
-                label=state.classes[draw_class(move.strategy, seed, state.changes, node)],
+                label=state.classes[draw_class(move.strategy, game.seed, state.changes, node)],
                 strategy=move.strategy,
                 probabilities=move.probabilities,
                 evidence=state.evidence(node),
@@ -71,6 +71,7 @@ def predictions(
                 audit=move.audit,
                 loan=move.loan,
                 solves=PAIR_SOLVES * (pair is not None) + AUDIT_SOLVES * (move.audit is not None),
+                learner=learner,
             )
         )
     return events
@@ -79,40 +80,43 @@ def predictions(
 def new_labels(
     state: State,
     game: Game,
-    labels: Sequence[tuple[int, int]],
+    labels: Sequence[tuple[int, int, Predicted | None]],
+    first: int,
     now: float,
-    prediction: int | None = None,
 ) -> list[Labelled]:
-    """First labels for different nodes. Each answers `prediction`, or else its node's latest."""
-    names = state.graph.nodes
+    """First labels for different nodes, from (node, class, the prediction that it answers)."""
     answers: list[Answer] = []
-    for node, label in labels:
-        made = _answered(state, names[node], prediction)
+    for _, label, made in labels:
         answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
-    settlements = game.rule.settle(state, answers)
-    return [
-        Labelled(
-            number=state.length + i,
-            time=now,
-            node=names[labels[i][0]],
-            label=state.classes[label],
-            prediction=made.number if made else None,
-            credit=settlements[i].credit,
-            slack=settlements[i].slack,
+    events: list[Labelled] = []
+    for (node, label, made), (credit, slack) in zip(
+        labels, game.rule.settle(state, answers), strict=True
+    ):
+        events.append(
+            Labelled(
+                number=first + len(events),
+                time=now,
+                node=state.graph.nodes[node],
+                label=state.classes[label],
+                prediction=made.number if made else None,
+                credit=credit,
+                slack=slack,
+            )
         )
-        for i, (label, made, _) in enumerate(answers)
-    ]
+    return events
 
 
-def _answered(state: State, node: str, number: int | None) -> Predicted | None:
-    made = state.pending.get(node, ())
+def answered(state: State, journal: Journal, node: int, number: int | None) -> Predicted | None:
+    """The prediction that a node's label scores: the one with this number, or else its latest."""
+    name = state.graph.nodes[node]
     if number is None:
-        return made[-1] if made else None
-    for prediction in made:
-        if prediction.number == number:
-            return prediction
+        return state.pending.get(name)
+    if isinstance(number, Integral) and (
+        made := state.pending_prediction(name, int(number), journal)
+    ):
+        return made
     raise InvalidInput(
-        f"No prediction {shown(number)} is pending for the node {shown(node)}. "
+        f"No prediction {shown(number)} is pending for the node {shown(name)}. "
         "Give the `id` of one that is, or leave `prediction` out."
     )
 
@@ -142,25 +146,6 @@ def check_label(state: State, node: int, label: Name, way_out: str) -> None:
             f"The node {shown(state.graph.nodes[node])} already has the label "
             f"{shown(state.classes[known])}, not {shown(state.classes[given])}. {way_out}"
         )
-
-
-def leases(
-    state: State, nodes: Sequence[int], seconds: float, reviewer: str | None, first: int, now: float
-) -> list[Leased]:
-    """Leases on nodes that nobody else holds, numbered from `first`."""
-    if not 0 < as_number(seconds, "`seconds`") <= LONGEST_LEASE_SECONDS:
-        raise InvalidInput("A lease's `seconds` must be above 0 and at most a year.")
-    reviewer = None if reviewer is None else as_text(reviewer, "`reviewer`")
-    names = [state.graph.nodes[node] for node in nodes]
-    for held in filter(None, map(state.leases.get, names)):
-        if held.expires > now and (reviewer is None or held.reviewer != reviewer):
-            raise Conflict(
-                f"The node {shown(held.node)} is leased already. Take another, or release it first."
-            )
-    return [
-        Leased(number=number, time=now, node=name, expires=now + float(seconds), reviewer=reviewer)
-        for number, name in enumerate(names, first)
-    ]
 
 
 def checked_rounds(state: State, rows: LabelRows) -> list[tuple[int, int]]:
@@ -198,4 +183,11 @@ def move(state: State, game: Game, settings: Settings, graph: Graph, now: float)
             f"The new graph lacks {counted(len(lost), 'labelled node')}, such as "
             f"{shown(state.graph.nodes[lost[0]])}. Add them to it, or withdraw their labels."
         )
-    return settings.on(graph, state.length, now, game.rule.relaxation.carried(state))
+    slack = game.rule.relaxation.carried(state)
+    return settings.on(graph, state.length, now, slack, state.setup.experts)
+
+
+def listed(nodes: Iterable[Name]) -> Iterable[Name]:
+    if isinstance(nodes, str):
+        raise InvalidInput(f"Give a list of ids, not the one text {shown(nodes)}.")
+    return nodes

@@ -27,6 +27,7 @@ class Game:
         self, settings: Settings, setup: GraphSet, graph: Graph, programs: ProgramsFactory
     ) -> None:
         self.setup = setup
+        self.seed = settings.seed
         self._settings = settings
         # `auto` lets each solver back up the other, but the published rule plays on CVXPY alone.
         self._programs = playing = programs(graph, setup.K, settings.solver, settings.tolerance)

@@ -1,9 +1,10 @@
 """Ranks the unlabelled nodes without scoring all of them again after each label."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cutwise.arrays import Floats, Ints
-from cutwise.learner.walks import Learner
+from cutwise.arrays import Ints
+from cutwise.learner import Learner, probability_blocks
 from cutwise.log.state import State
 
 # After each changed label, this many of the nodes that it moves most are scored again, and this
@@ -13,6 +14,8 @@ _OLDEST = 1000
 # The head of the ranking that is always up to date. A fixed size makes a short list the start of
 # a longer one.
 _HEAD = 200
+# Scores are kept for as many classes as fit in this many cells, and at least for a few.
+_CELLS, _FEWEST_CLASSES = 1 << 24, 8
 
 
 class Ranking:
@@ -21,7 +24,11 @@ class Ranking:
     def __init__(self, state: State, learner: Learner) -> None:
         self._state = state
         self._learner = learner
-        self._probabilities = np.zeros((len(state.graph), len(state.classes)), np.float32)
+        n = len(state.graph)
+        kept = min(len(state.classes), max(_CELLS // n, _FEWEST_CLASSES))
+        self._certainty = np.zeros(n, np.float32)
+        # By class, the one that was asked for longest ago first.
+        self._chances = {label: np.zeros(n, np.float32) for label in range(kept)}
         self._scored_at = np.full(len(state.graph), -1)  # in label changes
         self._changed: list[int] = []
 
@@ -30,6 +37,8 @@ class Ranking:
 
     def top(self, label: int | None, limit: int, hidden: Ints) -> Ints:
         """The nodes most likely to be `label`, or with None the least certain, best first."""
+        if label is not None:
+            self._keep(label)
         candidates = self._state.unknown()
         self._catch_up(candidates)
         candidates = candidates[~np.isin(candidates, hidden)]
@@ -42,13 +51,14 @@ class Ranking:
                 return best[:limit]
         return candidates
 
-    def _cost(self, nodes: Ints, label: int | None) -> Floats:
-        cost: Floats = (
-            self._probabilities[nodes].max(axis=1)
-            if label is None
-            else -self._probabilities[nodes, label]
-        )
-        return cost
+    def _keep(self, label: int) -> None:
+        if label not in self._chances:
+            self._chances[label] = self._chances.pop(next(iter(self._chances)))
+            self._scored_at[:] = -1
+        self._chances[label] = self._chances.pop(label)
+
+    def _cost(self, nodes: Ints, label: int | None) -> NDArray[np.float32]:
+        return self._certainty[nodes] if label is None else -self._chances[label][nodes]
 
     def _catch_up(self, unlabelled: Ints) -> None:
         changed, self._changed = self._changed, []
@@ -66,7 +76,9 @@ class Ranking:
     def _score(self, nodes: Ints) -> bool:
         """Bring scores up to date, and tell whether any was not."""
         stale = nodes[self._scored_at[nodes] != self._state.changes]
-        if len(stale):
-            self._probabilities[stale] = self._learner.probabilities(stale)
-            self._scored_at[stale] = self._state.changes
+        for block, table in probability_blocks(self._learner, stale, len(self._state.classes)):
+            self._certainty[block] = table.max(axis=1)
+            for label, chances in self._chances.items():
+                chances[block] = table[:, label]
+            self._scored_at[block] = self._state.changes
         return len(stale) > 0

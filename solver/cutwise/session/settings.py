@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
+from cutwise.learner import DEFAULT_LEARNER
 from cutwise.log.events import GraphSet
 from cutwise.programs import resolve_solver
 from cutwise.values import Name, as_number, as_text, shown
@@ -78,7 +79,14 @@ class Settings:
         """What regret is measured against."""
         return "experts" if self.rule == "experts" or len(self.classes) > 2 else "laplacian"
 
-    def on(self, graph: Graph, number: int, time: float, slack: float = 0.0) -> GraphSet:
+    def on(
+        self,
+        graph: Graph,
+        number: int,
+        time: float,
+        slack: float = 0.0,
+        experts: tuple[str, ...] = DEFAULT_LEARNER.EXPERTS,
+    ) -> GraphSet:
         """The event that puts a session with these settings on `graph`."""
         K = self.K
         if K is None:
@@ -100,6 +108,7 @@ class Settings:
             solver=resolve_solver(graph, solver),
             solve=solve,
             slack=slack,
+            experts=experts,
         )
 
     def resolved(self, setup: GraphSet) -> Settings:

@@ -1,23 +1,24 @@
 """A session's state as bytes. It is a cache: one that does not fit is ignored, and the log read."""
 
+import hashlib
 import io
 from array import array
-from collections.abc import Callable
-from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
 
 from cutwise.arrays import Arrays
-from cutwise.graph import Graph
-from cutwise.learner.walks import Learner
-from cutwise.log.events import GraphSet, Leased, Predicted
+from cutwise.learner import Learner
+from cutwise.log.events import GraphSet, Leased, Predicted, encode
+from cutwise.log.journal import Journal
 from cutwise.log.ledger import Ledger, Scores
 from cutwise.log.state import State
+from cutwise.session.settings import Settings
 
-_VERSION = 1
+_VERSION = 2
 _COLUMNS = ("labels", "answered", "drawn", "uncredited")
 _LEARNER = "learner."
+_SEAL_BYTES = hashlib.sha256().digest_size
 
 
 class _Head(msgspec.Struct):
@@ -25,46 +26,62 @@ class _Head(msgspec.Struct):
     length: int
     changes: int
     changed_at: int
-    pending: dict[str, list[Predicted]]
+    pending: dict[str, Predicted]
+    pending_since: dict[str, int]
     leases: dict[str, Leased]
     scores: Scores
     ledger: Ledger
 
 
-def dump(state: State, learner: Learner) -> bytes:
+def dump(settings: Settings, journal: Journal, state: State, learner: Learner) -> bytes:
     head = _Head(*(getattr(state, name) for name in _Head.__struct_fields__))
     arrays: Arrays = {
-        "version": np.array([_VERSION, Learner.VERSION]),
         "head": np.frombuffer(msgspec.json.encode(head), np.uint8),
+        "last": np.frombuffer(_last_event(journal, state.length), np.uint8),
         **{name: np.asarray(getattr(state, name)) for name in _COLUMNS},
         **{_LEARNER + name: values for name, values in learner.state().items()},
     }
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
+    buffer.write(_seal(buffer.getvalue(), settings, learner.VERSION))
     return buffer.getvalue()
 
 
 def load(
-    data: bytes, classes: tuple[str, ...], graphs: Callable[[str], Graph]
+    data: bytes, settings: Settings, journal: Journal, kind: type[Learner]
 ) -> tuple[State, Learner] | None:
-    """The state and the learner, or None if `data` is damaged or from other code."""
-    try:
-        arrays: Arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
-        if arrays["version"].tolist() != [_VERSION, Learner.VERSION]:
-            return None
-        head = msgspec.json.decode(arrays["head"].tobytes(), type=_Head)
-    except (BadZipFile, EOFError, KeyError, ValueError, NotImplementedError, msgspec.DecodeError):
+    """The state and the learner, or None if `data` is damaged or of another code or log."""
+    body, seal = memoryview(data)[:-_SEAL_BYTES], data[-_SEAL_BYTES:]
+    if seal != _seal(body, settings, kind.VERSION):
         return None
-    graph = graphs(head.setup.graph)
-    state = State(classes, head.setup, graph)
-    for name in _Head.__struct_fields__:
-        setattr(state, name, getattr(head, name))
-    for name in _COLUMNS:
-        setattr(state, name, array(getattr(state, name).typecode, arrays[name].tobytes()))
-    state.recount()
-    learned = {
-        name.removeprefix(_LEARNER): values
-        for name, values in arrays.items()
-        if name.startswith(_LEARNER)
-    }
-    return state, Learner.restore(graph, len(classes), learned)
+    arrays: Arrays = dict(np.load(io.BytesIO(body), allow_pickle=False))
+    try:
+        head = msgspec.json.decode(arrays["head"].data, type=_Head)
+        if arrays["last"].tobytes() != _last_event(journal, head.length):
+            return None
+        graph = journal.graph(head.setup.graph)
+        state = State(settings.classes, head.setup, graph)
+        for name in _Head.__struct_fields__:
+            setattr(state, name, getattr(head, name))
+        for name in _COLUMNS:
+            setattr(state, name, array(getattr(state, name).typecode, arrays[name].tobytes()))
+        state.recount()
+        learned = {
+            name.removeprefix(_LEARNER): values
+            for name, values in arrays.items()
+            if name.startswith(_LEARNER)
+        }
+        return state, kind.restore(graph, len(settings.classes), learned)
+    except (KeyError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def _seal(body: bytes | memoryview, settings: Settings, learner: str) -> bytes:
+    """A digest of every byte, and of all that gives the bytes their meaning."""
+    digest = hashlib.sha256(msgspec.json.encode((_VERSION, learner, settings)))
+    digest.update(body)
+    return digest.digest()
+
+
+def _last_event(journal: Journal, length: int) -> bytes:
+    return b"".join(map(encode, journal.read(length - 1, length)))

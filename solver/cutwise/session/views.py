@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from cutwise.arrays import Ints
-from cutwise.learner.walks import Learner
+from cutwise.learner import Learner, probability_blocks
 from cutwise.log.events import Leased, Predicted, SolvedPair
 from cutwise.log.state import NONE, State
 from cutwise.session.results import (
@@ -53,19 +53,20 @@ def outcome(state: State, node: int, changed: bool) -> Outcome:
 
 
 def lease(state: State, event: Leased) -> Lease:
-    latest = prediction(state, state.pending[event.node][-1])
+    latest = prediction(state, state.pending[event.node])
     return Lease(event.node, datetime.fromtimestamp(event.expires, UTC), event.reviewer, latest)
 
 
 def beliefs(state: State, learner: Learner, nodes: Ints) -> Iterator[Belief]:
     classes = state.classes
-    for node, row in zip(nodes.tolist(), learner.probabilities(nodes).tolist(), strict=True):
-        yield Belief(
-            state.graph.nodes[node],
-            classes[row.index(max(row))],
-            dict(zip(classes, row, strict=True)),
-            state.evidence(node),
-        )
+    for block, table in probability_blocks(learner, nodes, len(classes)):
+        for node, row in zip(block.tolist(), table.tolist(), strict=True):
+            yield Belief(
+                state.graph.nodes[node],
+                classes[row.index(max(row))],
+                dict(zip(classes, row, strict=True)),
+                state.evidence(node),
+            )
 
 
 def explanation(state: State, learner: Learner, node: int, limit: int) -> Explanation:

@@ -45,8 +45,8 @@ class Remembered:
 @cache
 def believing(label):
     """A learner that is sure of `label`."""
-    probabilities = np.array([0.9, 0.1] if label == 0 else [0.1, 0.9])
-    return SimpleNamespace(assess=lambda node: (probabilities, None))
+    probabilities = [0.9, 0.1] if label == 0 else [0.1, 0.9]
+    return lambda node: (probabilities, None)
 
 
 class Table:
@@ -107,7 +107,7 @@ class Table:
 
         def events(state):
             return self._every_draw(
-                lambda: decide.predictions(state, self.game, learner, [node], False, 0, 0.0)[0]
+                lambda: decide.predictions(state, self.game, learner, "sure", [node], False, 0.0)[0]
             )
 
         return [
@@ -117,10 +117,11 @@ class Table:
         ]
 
     def reveal(self, states, node, label):
-        after = [
-            (chance, _after(state, decide.new_labels(state, self.game, [(node, label)], 0.0)[0]))
-            for chance, state in states
-        ]
+        def labelled(state):
+            rows = [(node, label, decide.answered(state, None, node, None))]
+            return _after(state, decide.new_labels(state, self.game, rows, state.length, 0.0)[0])
+
+        after = [(chance, labelled(state)) for chance, state in states]
         return _merged(after, self.settings.rule == "guarded")
 
     def play(self, states, node, label):
@@ -171,7 +172,7 @@ def _after(state, event):
     for name in ("labels", "answered", "drawn", "uncredited", "class_counts", "_component_labels"):
         setattr(state, name, getattr(state, name)[:])
     state.ledger, state.scores = copy.copy(state.ledger), copy.copy(state.scores)
-    state.pending = {node: list(made) for node, made in state.pending.items()}
+    state.pending, state.pending_since = dict(state.pending), dict(state.pending_since)
     state.log = {**getattr(state, "log", {}), event.number: event}
     state.apply(event, None)
     return state
@@ -185,7 +186,7 @@ def _merged(states, guarded):
     """
     groups = {}
     for chance, state in states:
-        pending = tuple(_essence(made[-1]) for made in state.pending.values())
+        pending = tuple(_essence(made) for made in state.pending.values())
         # A correction scores a round again, so the first round's strategy is kept apart.
         first = round(state.log[1].strategy[1], 5) if hasattr(state.log[1], "strategy") else None
         lead = round(state.ledger.lead / LEAD_STEP) if guarded else 0

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import os
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -10,7 +12,7 @@ import pytest
 
 from cutwise import Conflict, Graph, InvalidInput, Session, classify_nodes
 from cutwise.browse import neighbourhood, search
-from cutwise.learner.walks import Learner
+from cutwise.learner.walks import WalkLearner
 from cutwise.session.export import as_cell
 from tests.support import planted
 
@@ -43,9 +45,9 @@ def test_the_queue_ranks_by_a_class_or_by_doubt_and_changes_nothing():
 def test_a_large_queue_scores_few_nodes_again_and_stays_close_to_exact(monkeypatch):
     session, truth = started(8000, 1500)
     session.queue()
-    scored, original = [], Learner.probabilities
+    scored, original = [], WalkLearner.probabilities
     monkeypatch.setattr(
-        Learner, "probabilities", lambda self, at: scored.append(len(at)) or original(self, at)
+        WalkLearner, "probabilities", lambda self, at: scored.append(len(at)) or original(self, at)
     )
     for _ in range(10):
         (lease,) = session.claim("c1")
@@ -53,6 +55,25 @@ def test_a_large_queue_scores_few_nodes_again_and_stays_close_to_exact(monkeypat
     assert sum(scored) < 10 * 2500
     exact = sorted(session.scores(), key=lambda belief: -belief.probabilities["c1"])[:20]
     assert len(set(nodes(exact)) & set(nodes(session.queue("c1")))) >= 19
+
+
+def test_a_queue_with_many_classes_holds_no_table_of_nodes_by_classes(monkeypatch):
+    monkeypatch.setattr("cutwise.session.queue._CELLS", 1000)
+    monkeypatch.setattr("cutwise.learner.protocol._BLOCK_CELLS", 2000)
+    graph, rows = planted(1000, classes=200)
+    session = Session(graph, classes=[f"c{i}" for i in range(200)])
+    session.reveal_many(rows[:200])
+    scores = session.scores()
+    tracemalloc.start()
+    heads = {f"c{i}": session.queue(f"c{i}", 1)[0] for i in (199, 0, 150, 199)}
+    with open(os.devnull, "w") as nowhere:
+        session.write_scores(nowhere)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * 1000 * 200
+    for name, head in heads.items():
+        best = max(belief.probabilities[name] for belief in scores)
+        assert head.probabilities[name] == pytest.approx(best)
 
 
 def test_only_a_lease_hides_a_node_and_it_ends_in_three_ways():

@@ -9,7 +9,7 @@ import pytest
 
 from cutwise import Conflict, Graph, InvalidInput, Programs, Session, SolveFailed, UnknownNode
 from cutwise.errors import CutwiseError
-from cutwise.learner.walks import Learner
+from cutwise.learner.walks import WalkLearner
 from cutwise.log.events import decode, encode
 from tests.support import SIX_K, planted, six
 
@@ -295,7 +295,7 @@ def test_the_log_lists_and_exports_every_event():
 def test_an_event_from_a_later_release_is_refused():
     (event,) = on_path().events()
     with pytest.raises(CutwiseError, match="upgrade"):
-        decode(encode(event).replace(b'"format":1', b'"format":2'))
+        decode(encode(event).replace(b'"format":2', b'"format":3'))
 
 
 def test_two_sessions_on_one_journal_cannot_both_write_an_event():
@@ -333,7 +333,8 @@ def test_a_batch_that_ctrl_c_stops_counts_whole_or_not_at_all(place, monkeypatch
 
     with monkeypatch.context() as patch:
         patch.setattr(
-            *((Learner, "learn") if place == "learner" else (stopped.journal, "append")), interrupt
+            *((WalkLearner, "learn") if place == "learner" else (stopped.journal, "append")),
+            interrupt,
         )
         with pytest.raises(KeyboardInterrupt):
             stopped.reveal_many(rows[:50])

@@ -5,7 +5,7 @@ import weakref
 import pytest
 from sqlalchemy import text
 
-from cutwise import Session
+from cutwise.log.state import State
 from cutwise_service import karate
 from cutwise_service.runtime.cache import Cache
 from cutwise_service.store.database import DatabaseFailed
@@ -43,8 +43,8 @@ def goes_on_like(remote, local, rows):
 @pytest.fixture
 def applied(monkeypatch):
     """The numbers of the events that sessions apply."""
-    numbers, apply = [], Session._apply
-    monkeypatch.setattr(Session, "_apply", lambda s, e: (numbers.append(e.number), apply(s, e)))
+    numbers, apply = [], State.apply
+    monkeypatch.setattr(State, "apply", lambda s, e, j: (numbers.append(e.number), apply(s, e, j)))
     return numbers
 
 

@@ -38,6 +38,10 @@ def test_an_old_database_opens_whole_and_its_sessions_go_on(start, tmp_path, wri
     expected = json.loads(written.with_suffix(".json").read_text())
     sessions = [Remote(client, each["summary"]["id"]) for each in expected["sessions"]]
     assert holds(contents(client, sessions), expected)
+    reports = json.loads(written.with_suffix(".reports.json").read_text())
+    for session, report in zip(sessions, reports, strict=True):
+        # The best smooth labelling is solved for anew, to within the tolerance.
+        assert {name: session.regret()[name] for name in report} == pytest.approx(report, abs=1e-3)
 
     for session, before in zip(sessions, expected["sessions"], strict=True):
         pending = [event for event in before["events"] if event["type"] == "prediction"][-1]

@@ -1,6 +1,19 @@
-"""The learner: calibrated class probabilities from the known labels around a node."""
+"""An online softmax over what two random walks from a node find. See docs/learner.md.
 
-from cutwise.learner.walks.influence import Influence
-from cutwise.learner.walks.online import Learner, warm_up
+| here | the usual term |
+| --- | --- |
+| walk, push | forward push, as for personalised PageRank (Andersen, Chung and Lang, 2006) |
+| FAR | a partially absorbing random walk, which labels absorb |
+| NEAR | personalised PageRank |
+| trail; `waiting`, `pushed` | the push's sparse vectors; its residual, and its estimate |
+| `heard`, a tally | the walks' mass on labelled nodes, by class |
+| `loud`, faint | a gate from 0 to 1 on that mass: much evidence, or little |
+| taste | a neighbour's class preference, or monophily (Altenburger and Ugander, 2018) |
+| guess, residual | a label's prequential prediction, and its one-hot vector less that |
+| `Sheet` | the workspace of one prediction |
+| `Model`, a step | a Laplace approximation, and its update as in an extended Kalman filter |
+"""
 
-__all__ = ["Influence", "Learner", "warm_up"]
+from cutwise.learner.walks.online import WalkLearner
+
+__all__ = ["WalkLearner"]

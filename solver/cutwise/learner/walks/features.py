@@ -1,7 +1,7 @@
 """The features of a class c at a node, and what is believed of their weights at the start.
 
 Each name is a row of `Sheet.features`, which `reading` fills. The features overlap, so the sign
-of one weight says little. After a change, raise `Learner.VERSION`.
+of one weight says little. After a change, raise the learner's `VERSION`.
 """
 
 import numpy as np

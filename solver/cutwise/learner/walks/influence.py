@@ -1,23 +1,11 @@
 """From the trail of a walk to the labels behind a node's probabilities."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
+from cutwise.learner.protocol import Influence
 from cutwise.learner.walks import reading
-from cutwise.learner.walks.layout import FAR, NEAR, Edges, Known, Trail
-
-
-@dataclass(frozen=True)
-class Influence:
-    """A known label that the walks from a node reached. Nodes and classes are indices."""
-
-    node: int
-    label: int
-    share: float  # of the weight of all the labels reached
-    supports: bool  # False if most of it arrives over an odd number of negative edges
-    path: tuple[int, ...]  # along edges, from the node asked about to `node`
+from cutwise.learner.walks.layout import FAR, NEAR, WALKS, Edges, Known, Trail
 
 
 def influences(
@@ -58,7 +46,7 @@ def _arrivals(
     edges: Edges, known: Known, trail: Trail, count: int, faint: float
 ) -> tuple[Ints, Ints, Floats]:
     """Where mass met a label: the state, the slot that it came from, and each walk's mass."""
-    onward = np.zeros((count, 2))
+    onward = np.zeros((count, WALKS))
     reading.last_steps(edges, known, trail, count, faint, onward)
     slots, spokes = _spokes(edges, trail, np.flatnonzero(onward[:, FAR]))
     labelled = np.flatnonzero(known.labels[edges.indices[spokes]] >= 0)

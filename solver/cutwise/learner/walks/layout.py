@@ -12,7 +12,15 @@ from cutwise.graph import Graph
 from cutwise.learner.walks.features import FEATURES
 
 # The two walks. FAR stops only at labels; NEAR fades at every step and passes through them.
-FAR, NEAR = 0, 1
+FAR, NEAR = range(2)
+WALKS = 2
+
+# The rows of the votes. Logs hold these names, so a name must keep its meaning.
+EXPERTS = ("neighbours", "far walk", "near walk", "commonest class")
+BY_NEIGHBOURS, BY_FAR, BY_NEAR, BY_COUNT = range(len(EXPERTS))
+
+# A tally's signs: routes with an even and an odd number of negative edges.
+FOR, AGAINST = range(2)
 
 # A tally[sign, class, column] sums labels by the sign of the route to them. A label counts 1,
 # 1/degree and 1/sqrt(degree) in the first three columns; RESIDUAL is weighted as ROOT is.
@@ -21,6 +29,7 @@ COLUMNS = 4
 
 BUCKETS = 16  # of degrees, by powers of two
 GUESSES = 3  # classes kept of the probabilities that a node had when its label came
+GUESSED, CHANCE = range(2)  # the columns of a guess
 
 PUSH_BUDGET = 16_384  # edges that a walk may follow
 SEEK_BUDGET = 4_096  # and then, if it has met no label
@@ -51,7 +60,7 @@ class Known(NamedTuple):
     """The labels, and counts that follow from them exactly, in whatever order they came."""
 
     labels: Ints  # [node] a class, or -1
-    guesses: NDArray[np.float32]  # [node, guess] a class and its probability
+    guesses: NDArray[np.float32]  # [node, guess, column]
     counts: Floats  # [class]
     by_bucket: Floats  # [bucket, class]
     links: Floats  # [sign, class, class] edges between labelled nodes
@@ -92,19 +101,19 @@ class Trail(NamedTuple):
             np.zeros(SLOTS, np.int32),
             np.zeros(SLOTS, np.int32),
             np.zeros(SLOTS),
-            np.zeros((SLOTS, 2)),
-            np.zeros((SLOTS, 2)),
+            np.zeros((SLOTS, WALKS)),
+            np.zeros((SLOTS, WALKS)),
         )
 
 
 class Sheet(NamedTuple):
-    """The working of the last assessment."""
+    """The workspace of the last assessment."""
 
     heard: Floats  # [walk] the tally of the labels that it reached
     around: Floats  # the tally of one node's neighbours
     prior: Floats  # [class]
     features: Floats  # [feature, class]
-    level: Ints  # [0] how close the node is to labels
+    level: Ints  # one cell: how close the node is to labels
     weights: Floats  # [feature] those that it is answered with
     probabilities: Floats  # [class]
     votes: Floats  # [expert, class]
@@ -113,12 +122,12 @@ class Sheet(NamedTuple):
     def empty(cls, classes: int, signed: bool) -> Sheet:
         tally = 1 + signed, classes, COLUMNS
         return cls(
-            np.zeros((2, *tally)),
+            np.zeros((WALKS, *tally)),
             np.zeros(tally),
             np.zeros(classes),
             np.zeros((FEATURES, classes)),
             np.zeros(1, np.int64),
             np.zeros(FEATURES),
             np.zeros(classes),
-            np.zeros((4, classes)),
+            np.zeros((len(EXPERTS), classes)),
         )

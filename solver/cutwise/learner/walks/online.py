@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
+from cutwise.learner.protocol import Influence
 from cutwise.learner.walks import playing, reading, writing
-from cutwise.learner.walks.influence import Influence, influences, most_moved
-from cutwise.learner.walks.layout import Edges, Known, Sheet, Trail
+from cutwise.learner.walks.influence import influences, most_moved
+from cutwise.learner.walks.layout import EXPERTS, GUESSED, Edges, Known, Sheet, Trail
 from cutwise.learner.walks.model import Model
 
 
-class Learner:
+class WalkLearner:
     """An online softmax over what walks from a node find. One caller at a time.
 
     Nodes and classes are indices. The state depends, bit for bit, only on the sequence of calls
     to `learn`, `relabel` and `moved`.
     """
 
-    VERSION = 6  # of the features and of `state`
+    VERSION: ClassVar[str] = "walks 6"
+    EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS
 
     def __init__(self, graph: Graph, classes: int) -> None:
         if not 2 <= classes <= np.iinfo(np.int16).max:
@@ -104,7 +107,7 @@ class Learner:
         finally:
             reading.clear(self._trail, count)
 
-    def moved(self, graph: Graph, places: Ints) -> Learner:
+    def moved(self, graph: Graph, places: Ints) -> WalkLearner:
         """A new learner on `graph`, in which node i of the old graph is `places[i]`."""
         state = self.state()
         state["nodes"] = np.asarray(places)[state["nodes"]]
@@ -123,13 +126,18 @@ class Learner:
         }
 
     @classmethod
-    def restore(cls, graph: Graph, classes: int, state: Arrays) -> Learner:
+    def restore(cls, graph: Graph, classes: int, state: Arrays) -> WalkLearner:
         """A learner that goes on exactly as the one that gave `state` would."""
         learner = cls(graph, classes)
         nodes, labels = np.array(state["nodes"], np.int64), np.array(state["labels"], np.int64)
-        guessed = state["guesses"][:, :, 0]
+        shapes = {name: values.shape[1:] for name, values in learner.state().items()}
+        sizes = {"nodes": len(nodes), "labels": len(nodes), "guesses": len(nodes)}
+        for name, values in learner.state().items():
+            if state[name].shape != (sizes.get(name, len(values)), *shapes[name]):
+                raise ValueError(f"The learner's state does not fit: {name} has another shape.")
+        guessed = state["guesses"][:, :, GUESSED]
         for indices, end in ((nodes, len(graph)), (labels, classes), (guessed, classes)):
-            if len(indices) != len(nodes) or not ((indices >= 0) & (indices < end)).all():
+            if not ((indices >= 0) & (indices < end)).all():
                 raise ValueError("The learner's state does not fit this graph and these classes.")
         learner._known.guesses[nodes] = state["guesses"]
         writing.count_labels(learner._edges, learner._known, nodes, labels)
@@ -137,6 +145,19 @@ class Learner:
         learner._model.covariance[:] = state["covariance"]
         learner._model.experience[:] = state["experience"]
         return learner
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Compile every kernel, or load it from the cache."""
+        graph = Graph.from_edges([(0, 1), (1, 2)])
+        learner = cls(graph, 2)
+        learner.play([0], [0])
+        learner.learn(2, 0)
+        learner.relabel(0, 1)
+        learner.probabilities(np.array([1]))
+        learner.nearby(0, 1)
+        learner.explain(1, 1)
+        cls.restore(graph, 2, learner.state())
 
     def _checked(self, node: int) -> int:
         # The kernels do not check their indices.
@@ -149,16 +170,3 @@ class Learner:
             self._assessed = -1
             reading.assess(*self._arrays, node)
             self._assessed = node
-
-
-def warm_up() -> None:
-    """Compile every kernel, or load it from the cache."""
-    graph = Graph.from_edges([(0, 1), (1, 2)])
-    learner = Learner(graph, 2)
-    learner.play([0], [0])
-    learner.learn(2, 0)
-    learner.relabel(0, 1)
-    learner.probabilities(np.array([1]))
-    learner.nearby(0, 1)
-    learner.explain(1, 1)
-    Learner.restore(graph, 2, learner.state())

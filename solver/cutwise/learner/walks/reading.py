@@ -11,8 +11,16 @@ from cutwise.arrays import Floats, Ints
 from cutwise.jit import kernel
 from cutwise.learner.walks import features as f
 from cutwise.learner.walks.layout import (
+    AGAINST,
+    BY_COUNT,
+    BY_FAR,
+    BY_NEAR,
+    BY_NEIGHBOURS,
+    CHANCE,
     COLUMNS,
     FAR,
+    FOR,
+    GUESSED,
     LIGHT,
     NEAR,
     PLAIN,
@@ -20,6 +28,7 @@ from cutwise.learner.walks.layout import (
     RESIDUAL,
     ROOT,
     SEEK_BUDGET,
+    WALKS,
     Edges,
     Known,
     Sheet,
@@ -37,7 +46,6 @@ SAMPLE = 256  # neighbours whose own neighbours are read
 DOUBT_UNTIL, TRUST_FROM = 8, 20  # labels learned
 ENOUGH_ALIKE = 6  # of them, at nodes about as close to labels as the one asked
 TINY = 1e-300
-BY_NEIGHBOURS, BY_FAR, BY_NEAR, BY_COUNT = range(4)  # the rows of the votes
 
 compiled = kernel(error_model="numpy", _nrt=False)
 inlined = kernel(error_model="numpy", _nrt=False, forceinline=True)
@@ -65,7 +73,7 @@ def _push(edges: Edges, known: Known, trail: Trail, slot: int, count: int, width
     far, near = _onward(known, trail, slot)
     strength = max(edges.strengths[node], TINY)
     far, near = far / strength, near / strength
-    for walk in range(2):
+    for walk in range(WALKS):
         trail.pushed[slot, walk] += trail.waiting[slot, walk]
         trail.waiting[slot, walk] = 0.0
     # The hot loop. It has no branch, and its unsigned indices spare the test for negative ones.
@@ -170,7 +178,7 @@ def clear(trail: Trail, count: int) -> None:
     """Make the trail ready for the next walk."""
     for slot in range(count):
         trail.slot_of[trail.states[slot]] = 0
-        for walk in range(2):
+        for walk in range(WALKS):
             trail.waiting[slot, walk] = trail.pushed[slot, walk] = 0.0
 
 
@@ -183,7 +191,7 @@ def _count(edges: Edges, known: Known, node: int, mass: float, tally: Floats, si
     tally[sign, label, ROOT] += mass * root
     tally[sign, label, RESIDUAL] += mass * root
     for guess in range(known.guesses.shape[1]):
-        guessed, chance = known.guesses[node, guess, 0], known.guesses[node, guess, 1]
+        guessed, chance = known.guesses[node, guess, GUESSED], known.guesses[node, guess, CHANCE]
         tally[sign, int(guessed), RESIDUAL] -= mass * root * chance
 
 
@@ -206,7 +214,7 @@ def _gather(
     for slot in range(count):
         node, odd = trail.states[slot] >> 1, trail.states[slot] & 1
         if known.labels[node] >= 0:
-            for walk in range(2):
+            for walk in range(WALKS):
                 mass = trail.waiting[slot, walk] + trail.pushed[slot, walk]
                 _count(edges, known, node, mass, heard[walk], odd)
     for slot in range(count):
@@ -264,11 +272,11 @@ def _shares(tally: Floats, column: int, out: Floats) -> float:
     """Each class's share of a column, and its total. Mass against a class goes to the others."""
     total, classes = _total(tally, column), len(out)
     for c in range(classes):
-        out[c] = tally[0, c, column] / total if total > 0 else 1 / classes
-    if len(tally) == 2 and total > 0:
-        against = _total(tally[1:], column)
+        out[c] = tally[FOR, c, column] / total if total > 0 else 1 / classes
+    if len(tally) > AGAINST and total > 0:
+        against = _total(tally[AGAINST:], column)
         for c in range(classes):
-            out[c] += (against - tally[1, c, column]) / total / (classes - 1)
+            out[c] += (against - tally[AGAINST, c, column]) / total / (classes - 1)
     return total
 
 

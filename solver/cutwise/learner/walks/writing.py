@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 from cutwise.arrays import Floats, Ints
 from cutwise.jit import kernel
 from cutwise.learner.walks.features import FEATURES
-from cutwise.learner.walks.layout import LIGHT, PLAIN, RESIDUAL, ROOT, Edges, Known, Sheet
+from cutwise.learner.walks.layout import (
+    CHANCE,
+    GUESSED,
+    LIGHT,
+    PLAIN,
+    RESIDUAL,
+    ROOT,
+    Edges,
+    Known,
+    Sheet,
+)
 from cutwise.learner.walks.model import Model
 from cutwise.learner.walks.reading import softmax
 
@@ -48,7 +58,8 @@ def count_label(edges: Edges, known: Known, node: int, label: int, change: int) 
             tally[label, ROOT] += change * _on_grid(share * root)
             tally[label, RESIDUAL] += change * _on_grid(share * root)
             for guess in range(known.guesses.shape[1]):
-                guessed, chance = known.guesses[node, guess, 0], known.guesses[node, guess, 1]
+                guessed = known.guesses[node, guess, GUESSED]
+                chance = known.guesses[node, guess, CHANCE]
                 tally[int(guessed), RESIDUAL] -= change * _on_grid(share * root * chance)
 
 
@@ -68,9 +79,9 @@ def _keep_guesses(probabilities: Floats, guesses: NDArray[np.float32]) -> None:
     left, last = probabilities.copy(), len(guesses)
     for guess in range(last):
         best = left.argmax()
-        guesses[guess, 0], left[best] = best, -1.0
+        guesses[guess, GUESSED], left[best] = best, -1.0
     for guess in range(last):
-        guesses[guess, 1] = probabilities[int(guesses[guess, 0])] - left[left.argmax()]
+        guesses[guess, CHANCE] = probabilities[int(guesses[guess, GUESSED])] - left[left.argmax()]
 
 
 @compiled

@@ -1,0 +1,78 @@
+"""What a session needs of a learner. tests/library/learner/test_protocol.py has the checks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol, Self
+
+from cutwise.arrays import Arrays, Floats, Ints
+from cutwise.graph import Graph
+
+_BLOCK_CELLS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Influence:
+    """A known label that the walks from a node reached. Nodes and classes are indices."""
+
+    node: int
+    label: int
+    share: float  # of the weight of all the labels reached
+    supports: bool  # False if most of it arrives over an odd number of negative edges
+    path: tuple[int, ...]  # along edges, from the node asked about to `node`
+
+
+class Learner(Protocol):
+    """Beliefs that follow, bit for bit, from the labels given to it: looking changes nothing.
+
+    Nodes and classes are indices. It has one caller at a time, and never sees the seed.
+    """
+
+    VERSION: ClassVar[str]  # another for every change in its answers or in `state`
+    EXPERTS: ClassVar[tuple[str, ...]]  # the names of its rows of votes
+
+    def __init__(self, graph: Graph, classes: int) -> None: ...
+
+    def assess(self, node: int) -> tuple[Floats, Floats]:
+        """An unlabelled node's probabilities [class], and the votes [expert, class]."""
+
+    def probabilities(self, nodes: Ints) -> Floats:
+        """[node, class]: exactly what `assess` gives."""
+
+    def explain(self, node: int, limit: int) -> list[Influence]:
+        """Up to `limit` labels that weigh most in a node's probabilities, heaviest first."""
+
+    def nearby(self, node: int, limit: int) -> Ints:
+        """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
+
+    def learn(self, node: int, label: int) -> None:
+        """Take the label of a node that has none."""
+
+    def relabel(self, node: int, label: int) -> None:
+        """Correct a known label, or withdraw it with -1."""
+
+    def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
+        """`assess` and then `learn` each node in turn. Gives what `assess` gave, stacked."""
+
+    def moved(self, graph: Graph, places: Ints) -> Self:
+        """A new learner on `graph`, in which node i of the old graph is `places[i]`."""
+
+    def state(self) -> Arrays:
+        """Copies of all that `restore` needs, with no Python objects in them."""
+
+    @classmethod
+    def restore(cls, graph: Graph, classes: int, state: Arrays) -> Self:
+        """One that goes on as the giver of `state` would. ValueError or KeyError if it misfits."""
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Compile all that it needs, so that no round waits."""
+
+
+def probability_blocks(
+    learner: Learner, nodes: Ints, classes: int
+) -> Iterator[tuple[Ints, Floats]]:
+    """Nodes and their probabilities, a few at a time: nodes times classes may not fit in memory."""
+    size = _BLOCK_CELLS // classes
+    for start in range(0, len(nodes), size):
+        block = nodes[start : start + size]
+        yield block, learner.probabilities(block)

@@ -1,0 +1,141 @@
+"""A session's hold on its log: the one way to commit events, and recovery from the log."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import RLock
+from typing import ClassVar, Self
+
+from cutwise.graph import Graph
+from cutwise.learner import DEFAULT_LEARNER, Learner
+from cutwise.log.events import Corrected, Event, GraphSet, Labelled
+from cutwise.log.journal import Journal, opening
+from cutwise.log.state import State
+from cutwise.programs import Programs
+from cutwise.session import snapshot
+from cutwise.session.curve import CurveCache
+from cutwise.session.game import Game, ProgramsFactory
+from cutwise.session.queue import Ranking
+from cutwise.session.settings import Settings
+
+
+class Core:
+    """All that a session holds in memory, which is a cache of its journal."""
+
+    learner_type: ClassVar[type[Learner]] = DEFAULT_LEARNER
+
+    @classmethod
+    def resume(
+        cls,
+        settings: Settings,
+        journal: Journal,
+        saved: bytes | None = None,
+        programs: ProgramsFactory = Programs,
+    ) -> Self:
+        """Go on from a journal whose first event is `settings.on(graph, 0, time)`.
+
+        `saved` is a `snapshot()` of that session, which spares reading the log up to there.
+        """
+        session = cls.__new__(cls)
+        session._open(settings, journal, saved, programs)
+        return session
+
+    def _open(
+        self,
+        settings: Settings,
+        journal: Journal,
+        saved: bytes | None,
+        programs: ProgramsFactory,
+    ) -> None:
+        self.requested = settings
+        self.journal = journal
+        self.clock: Callable[[], float] = time.time
+        self._programs = programs
+        self._lock = RLock()
+        self._curves = CurveCache(journal, self._game_for)
+        self._load(saved)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Hold the lock. If Ctrl-C or a fault cut an update short, first read the log afresh."""
+        with self._lock:
+            if self._torn:
+                self._load(None)
+            yield
+
+    def _load(self, saved: bytes | None) -> None:
+        self._torn = True
+        settings, journal = self.requested, self.journal
+        loaded = snapshot.load(saved, settings, journal, self.learner_type) if saved else None
+        if loaded is None:
+            state = State(settings.classes, *opening(journal))
+            loaded = state, self.learner_type(state.graph, len(settings.classes))
+        self._state, self._learner = loaded
+        self._game = Game(settings, self._state.setup, self.graph, self._programs)
+        self._ranking: Ranking | None = None
+        self._apply_all(journal.read(self._state.length))
+
+    @property
+    def graph(self) -> Graph:
+        return self._state.graph
+
+    @property
+    def log_length(self) -> int:
+        with self._turn():
+            return self._state.length
+
+    def snapshot(self) -> bytes:
+        with self._turn():
+            return snapshot.dump(self.requested, self.journal, self._state, self._learner)
+
+    def catch_up(self) -> None:
+        """Apply what others have added to the journal."""
+        with self._turn():
+            # Read first: a journal that fails must not cost a reload.
+            self._apply_all(list(self.journal.read(self.log_length)))
+
+    def _game_for(self, state: State) -> Game:
+        if state.setup == self._game.setup:
+            return self._game
+        return Game(self.requested, state.setup, state.graph, self._programs)
+
+    def _commit(self, events: Sequence[Event], learned: bool = False) -> None:
+        """Have the journal keep `events`, and then apply them.
+
+        With `learned`, the learner has their labels already, and the caller minds `_torn`.
+        """
+        if not events:
+            return
+        torn, self._torn = self._torn, True
+        try:
+            self.journal.append(events)
+        except Exception:
+            self._torn = torn
+            raise
+        for event in events:
+            self._apply(event, learned)
+        self._torn = torn
+
+    def _apply_all(self, events: Iterable[Event]) -> None:
+        self._torn = True
+        for event in events:
+            self._apply(event)
+        self._torn = False
+
+    def _apply(self, event: Event, learned: bool = False) -> None:
+        state, old_graph = self._state, self._state.graph
+        state.apply(event, self.journal)
+        if learned:
+            return
+        if isinstance(event, (Labelled, Corrected)):
+            node = state.graph.index(event.node)
+            if isinstance(event, Labelled):
+                self._learner.learn(node, state.labels[node])
+            else:
+                self._learner.relabel(node, state.labels[node])
+            if self._ranking:
+                self._ranking.note_change(node)
+        elif isinstance(event, GraphSet):
+            self._learner = self._learner.moved(state.graph, state.graph.places_of(old_graph))
+            self._game = self._game_for(state)
+            self._ranking = None

@@ -1,0 +1,105 @@
+"""Review work: the queue, and leases on its nodes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cutwise.errors import Conflict, InvalidInput
+from cutwise.log.events import Leased, Released
+from cutwise.log.state import State
+from cutwise.session import decide, views
+from cutwise.session.queue import Ranking
+from cutwise.session.results import Belief, Lease
+from cutwise.session.rounds import Rounds
+from cutwise.values import Name, as_count, as_number, as_text, shown
+
+DEFAULT_LEASE_SECONDS = 900.0
+LONGEST_LEASE_SECONDS = 366 * 86400.0
+
+
+class Review(Rounds):
+    """The commands by which several reviewers share the unlabelled nodes."""
+
+    def queue(self, label: Name | None = None, limit: int = 20) -> list[Belief]:
+        """The unlabelled, unleased nodes most likely to be `label`, or else the least certain."""
+        with self._turn():
+            top = self._top(label, as_count(limit, "`limit`", 1))
+            return list(views.beliefs(self._state, self._learner, np.array(top, np.int64)))
+
+    def claim(
+        self,
+        label: Name | None = None,
+        count: int = 1,
+        seconds: float = DEFAULT_LEASE_SECONDS,
+        reviewer: str | None = None,
+    ) -> list[Lease]:
+        """Predict the next nodes of the queue, and hide them from it until they are labelled,
+        released or `seconds` have passed."""
+        with self._turn():
+            return self._lease(self._top(label, as_count(count, "`count`", 1)), seconds, reviewer)
+
+    def lease(
+        self, node: Name, seconds: float = DEFAULT_LEASE_SECONDS, reviewer: str | None = None
+    ) -> Lease:
+        """Claim one named node, or renew the lease that `reviewer` has on it."""
+        with self._turn():
+            return self._lease([decide.unlabelled(self._state, node)], seconds, reviewer)[0]
+
+    def leases(self) -> list[Lease]:
+        """The leases that have not expired, by node."""
+        with self._turn():
+            active = sorted(self._state.active_leases(self.clock()), key=lambda each: each.node)
+            return [views.lease(self._state, lease) for lease in active]
+
+    def release(self, node: Name, reviewer: str | None = None) -> bool:
+        """Put a leased node back in the queue, and tell whether it was leased.
+
+        With `reviewer`, a lease that has since gone to someone else is left alone.
+        """
+        with self._turn():
+            state, now = self._state, self.clock()
+            lease = state.leases.get(state.graph.nodes[state.graph.index(node)])
+            if lease is None or lease.expires <= now:
+                return False
+            if reviewer is not None and lease.reviewer != reviewer:
+                raise Conflict(
+                    f"The node {shown(lease.node)} is not leased to {shown(reviewer)}. "
+                    "Leave `reviewer` out to release it all the same."
+                )
+            self._commit([Released(number=state.length, time=now, node=lease.node)])
+            return True
+
+    def _lease(self, nodes: list[int], seconds: float, reviewer: str | None) -> list[Lease]:
+        state = self._state
+        _, new = self._decide_predictions(nodes, False)
+        first = state.length + len(new)
+        leases = _new_leases(state, nodes, seconds, reviewer, first, self.clock())
+        self._commit([*new, *leases])
+        return [views.lease(state, lease) for lease in leases]
+
+    def _top(self, label: Name | None, limit: int) -> list[int]:
+        state = self._state
+        number = None if label is None else decide.class_number(state, label)
+        leased = [state.graph.index(lease.node) for lease in state.active_leases(self.clock())]
+        self._ranking = self._ranking or Ranking(state, self._learner)
+        top: list[int] = self._ranking.top(number, limit, np.array(leased, np.int64)).tolist()
+        return top
+
+
+def _new_leases(
+    state: State, nodes: Sequence[int], seconds: float, reviewer: str | None, first: int, now: float
+) -> list[Leased]:
+    """Leases on nodes that nobody else holds, numbered from `first`."""
+    if not 0 < as_number(seconds, "`seconds`") <= LONGEST_LEASE_SECONDS:
+        raise InvalidInput("A lease's `seconds` must be above 0 and at most a year.")
+    reviewer = None if reviewer is None else as_text(reviewer, "`reviewer`")
+    names = [state.graph.nodes[node] for node in nodes]
+    for held in filter(None, map(state.leases.get, names)):
+        if held.expires > now and (reviewer is None or held.reviewer != reviewer):
+            raise Conflict(
+                f"The node {shown(held.node)} is leased already. Take another, or release it first."
+            )
+    return [
+        Leased(number=number, time=now, node=name, expires=now + float(seconds), reviewer=reviewer)
+        for number, name in enumerate(names, first)
+    ]

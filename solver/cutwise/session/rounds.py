@@ -1,0 +1,169 @@
+"""Predicting and labelling."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from cutwise.arrays import Floats
+from cutwise.log.events import Predicted
+from cutwise.log.state import NONE
+from cutwise.rules.base import Advice, Votes
+from cutwise.session import decide, views
+from cutwise.session.core import Core
+from cutwise.session.results import LabelCounts, Outcome, Prediction
+from cutwise.values import LabelRows, Name
+
+BLOCK = 512  # rounds that the learner takes in one call
+_REPLACE = "Set `replace` to correct it."
+
+
+class Rounds(Core):
+    """The commands that predict nodes and change labels."""
+
+    def predict(self, node: Name, programs: bool = False, peek: bool = False) -> Prediction:
+        """Answer for an unlabelled node; until a label changes, always with the same answer.
+
+        `programs` solves the pair even if the rule has no need of it. `peek` records nothing.
+        """
+        return self.predict_many([node], programs, peek)[0]
+
+    def predict_many(
+        self, nodes: Iterable[Name], programs: bool = False, peek: bool = False
+    ) -> list[Prediction]:
+        """Predict each node, all or nothing."""
+        with self._turn():
+            state = self._state
+            indices = [decide.unlabelled(state, node) for node in decide.listed(nodes)]
+            programs = programs and len(state.classes) == 2
+            current, new = self._decide_predictions(indices, programs)
+            extra = {
+                node: self._game.playouts.pair(state, node)
+                for node, event in current.items()
+                if programs and not event.programs
+            }
+            if not peek:
+                self._commit(new)
+            return [views.prediction(state, current[i], extra.get(i), peek) for i in indices]
+
+    def reveal(
+        self, node: Name, label: Name, replace: bool = False, prediction: int | None = None
+    ) -> Outcome:
+        """Give a node's true label. It scores `prediction`, by default the node's latest."""
+        with self._turn():
+            state = self._state
+            index, number = state.graph.index(node), decide.class_number(state, label)
+            known = state.labels[index]
+            if known == NONE:
+                new = [(index, number, decide.answered(state, self.journal, index, prediction))]
+                self._commit(decide.new_labels(state, self._game, new, state.length, self.clock()))
+            elif known != number:
+                if not replace:
+                    decide.check_label(state, index, label, _REPLACE)
+                self._correct(index, number)
+            return views.outcome(state, index, changed=known != number)
+
+    def reveal_many(self, labels: LabelRows, replace: bool = False) -> LabelCounts:
+        """Give `(node, label)` rows or a mapping, all or nothing. Their order does not matter."""
+        with self._turn():
+            state, now = self._state, self.clock()
+            rows = decide.checked_batch(state, labels)
+            new = [
+                (node, label, state.pending.get(state.graph.nodes[node]))
+                for node, label in rows
+                if state.labels[node] == NONE
+            ]
+            other = [row for row in rows if state.labels[row[0]] not in (NONE, row[1])]
+            if other and not replace:
+                decide.check_label(state, other[0][0], state.classes[other[0][1]], _REPLACE)
+            added = decide.new_labels(state, self._game, new, state.length, now)
+            corrected = [
+                decide.correction(state, self.journal, node, label, number, now)
+                for number, (node, label) in enumerate(other, state.length + len(added))
+            ]
+            self._commit([*added, *corrected])
+            scored = sum(event.prediction is not None for event in added)
+            return LabelCounts(len(new), scored, len(other), len(rows) - len(new) - len(other))
+
+    def play(self, rows: LabelRows) -> list[Predicted]:
+        """`predict` and then `reveal` each `(node, label)` row, faster. Gives the predictions.
+
+        Each round counts on its own: those before a failed solve stay.
+        """
+        with self._turn():
+            rounds, played = decide.checked_rounds(self._state, rows), list[Predicted]()
+            self._ranking = None
+            self._torn = True  # while the learner is ahead of the log
+            for start in range(0, len(rounds), BLOCK):
+                played += self._play_block(rounds[start : start + BLOCK])
+            self._torn = False
+            return played
+
+    def withdraw(self, node: Name, label: Name | None = None) -> Outcome:
+        """Take a label back. Its round no longer counts, and the node can be predicted again.
+
+        With `label`, one that has since been corrected to another is left alone.
+        """
+        with self._turn():
+            index = self.graph.index(node)
+            if known := self._state.labels[index] != NONE:
+                if label is not None:
+                    way_out = "Leave `label` out to withdraw it all the same."
+                    decide.check_label(self._state, index, label, way_out)
+                self._correct(index, NONE)
+            return views.outcome(self._state, index, changed=known)
+
+    def _play_block(self, rounds: Sequence[tuple[int, int]]) -> list[Predicted]:
+        """The learner never depends on the rule, so it goes first, and the rule follows it."""
+        state, game, version = self._state, self._game, self._learner.VERSION
+        nodes, labels = zip(*rounds, strict=True)
+        probabilities, votes = self._learner.play(nodes, labels)
+        found = zip(probabilities.tolist(), self._seated(votes).tolist(), strict=True)
+        advice: Advice = dict(zip(nodes, found, strict=True)).__getitem__
+        played = []
+        for node, label in rounds:
+            now, made = self.clock(), state.fresh_prediction(node)
+            new = (
+                [] if made else decide.predictions(state, game, advice, version, [node], False, now)
+            )
+            made = made or new[0]
+            first = state.length + len(new)
+            labelled = decide.new_labels(state, game, [(node, label, made)], first, now)
+            self._commit([*new, *labelled], learned=True)
+            played.append(made)
+        return played
+
+    def _advice(self, node: int) -> tuple[list[float], Votes]:
+        probabilities, votes = self._learner.assess(node)
+        return probabilities.tolist(), self._seated(votes).tolist()
+
+    def _seated(self, votes: Floats) -> Floats:
+        """The votes of the experts that the log names. One that the learner lacks votes evenly."""
+        named, offered = self._state.setup.experts, self._learner.EXPERTS
+        if named == offered:
+            return votes
+        by_name = dict(zip(offered, np.moveaxis(votes, -2, 0), strict=True))
+        even = np.full_like(by_name[offered[0]], 1 / votes.shape[-1])
+        return np.stack([by_name.get(name, even) for name in named], axis=-2)
+
+    def _decide_predictions(
+        self, nodes: Sequence[int], programs: bool
+    ) -> tuple[dict[int, Predicted], list[Predicted]]:
+        """Each node's prediction for the labels as they are, and those of them that are new."""
+        current, missing = {}, []
+        for node in dict.fromkeys(nodes):
+            if made := self._state.fresh_prediction(node):
+                current[node] = made
+            else:
+                missing.append(node)
+        if not missing:
+            return current, []
+        version, now = self._learner.VERSION, self.clock()
+        new = decide.predictions(
+            self._state, self._game, self._advice, version, missing, programs, now
+        )
+        current.update(zip(missing, new, strict=True))
+        return current, new
+
+    def _correct(self, node: int, label: int) -> None:
+        number, now = self._state.length, self.clock()
+        self._commit([decide.correction(self._state, self.journal, node, label, number, now)])

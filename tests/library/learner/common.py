@@ -1,0 +1,38 @@
+"""Graphs and lessons that the learners' tests share."""
+
+import numpy as np
+
+from cutwise import Graph
+from tests.support import planted
+
+N, CLASSES = 300, 3
+ORDER = np.random.default_rng(0).permutation(N)
+KNOWN, UNKNOWN = ORDER[:120], ORDER[120:]
+
+
+def weighted(signed):
+    """A weighted graph in which some nodes are hubs, and node i has class i % 3."""
+    rng = np.random.default_rng(0)
+    base, _ = planted(N, CLASSES, degree=10, mixing=0.3)
+    low, high = (np.array(base.nodes, int)[end] for end in (base.pairs().low, base.pairs().high))
+    weights = rng.uniform(0.2, 3, len(low))
+    if signed:
+        weights[(low - high) % CLASSES != 0] *= -1
+    ids = [f"{i:03}" for i in range(N)]
+    edges = [(ids[u], ids[v], w) for u, v, w in zip(low, high, weights, strict=True)]
+    return Graph.from_edges(edges, ids)
+
+
+def taught(kind, graph, nodes=KNOWN):
+    learner = kind(graph, CLASSES)
+    for node in nodes:
+        learner.learn(node, node % CLASSES)
+    return learner
+
+
+def assert_same_future(one, other, nodes=UNKNOWN):
+    for node in nodes:
+        for mine, theirs in zip(one.assess(node), other.assess(node), strict=True):
+            assert np.array_equal(mine, theirs)
+        one.learn(node, node % CLASSES)
+        other.learn(node, node % CLASSES)

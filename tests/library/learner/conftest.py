@@ -1,0 +1,8 @@
+import pytest
+
+from tests.library.learner.common import weighted
+
+
+@pytest.fixture(scope="module", params=["unsigned", "signed"])
+def graph(request):
+    return weighted(request.param == "signed")

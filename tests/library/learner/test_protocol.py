@@ -1,0 +1,184 @@
+"""The checks that every learner must pass. Add a new learner to `LEARNERS`."""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cutwise.learner import DEFAULT_LEARNER
+from tests.library.learner.common import CLASSES, KNOWN, UNKNOWN, N, assert_same_future, taught
+
+LEARNERS = [DEFAULT_LEARNER]
+ANSWERS = Path(__file__).with_name("answers")
+
+
+@pytest.fixture(params=LEARNERS, ids=lambda kind: kind.__name__)
+def kind(request):
+    return request.param
+
+
+def test_the_answers_change_only_with_the_version(kind, graph):
+    """A replica that resumed from a snapshot of other code would answer as no other does."""
+    learner, found = kind(graph, CLASSES), {}
+    for name, lesson in LESSONS.items():
+        learner = lesson(learner, graph) or learner
+        probabilities, votes = zip(*map(learner.assess, UNKNOWN[-40:]), strict=True)
+        # Sums with uneven weights keep the file small, and still show a change in any answer.
+        mix = np.sqrt(np.arange(1, 41))
+        found[name] = [*mix @ np.array(probabilities), *np.tensordot(mix, votes, 1).ravel()]
+    found["state"] = [values.size for _, values in sorted(learner.state().items())]
+    file = ANSWERS / f"{kind.VERSION} {'signed' if graph.signed else 'plain'}.json".replace(
+        " ", "-"
+    )
+    if not file.exists():
+        file.write_text(json.dumps(found) + "\n")
+        pytest.fail(f"Wrote {file.name} for this new version. Commit it, and delete the old one.")
+    expected = {
+        name: pytest.approx(row, rel=1e-7) for name, row in json.loads(file.read_text()).items()
+    }
+    assert found == expected, (
+        "The answers or the state have changed: give the learner another VERSION."
+    )
+
+
+def _learn(nodes):
+    def lesson(learner, graph):
+        for node in nodes:
+            learner.learn(node, node % CLASSES)
+
+    return lesson
+
+
+def _correct(learner, graph):
+    for node, label in zip(KNOWN, [0, -1, 1, 2, -1], strict=False):
+        learner.relabel(node, label)
+
+
+LESSONS = {
+    "a few labels": _learn(KNOWN[:12]),
+    "many labels": _learn(KNOWN[12:]),
+    "corrections": _correct,
+    "a move": lambda learner, graph: learner.moved(graph.extend([("000", "z", 2)]), np.arange(N)),
+}
+
+
+def test_probabilities_and_votes_are_distributions_and_a_block_plays_as_single_calls(kind, graph):
+    single, labels = kind(graph, CLASSES), KNOWN % CLASSES
+    probabilities, votes = kind(graph, CLASSES).play(KNOWN.tolist(), labels.tolist())
+    assert votes.shape == (len(KNOWN), len(set(kind.EXPERTS)), CLASSES)
+    for table in (probabilities, votes):
+        assert table.min() >= 0
+        assert table.sum(axis=-1) == pytest.approx(1)
+    for row, node in enumerate(KNOWN):
+        given = single.assess(node)
+        assert np.array_equal(given[0], probabilities[row])
+        assert np.array_equal(given[1], votes[row])
+        single.learn(node, labels[row])
+    assert (probabilities.argmax(axis=1) == labels)[60:].mean() > 0.7
+
+
+def test_a_state_with_a_part_of_another_size_is_refused(kind, graph):
+    state = taught(kind, graph).state()
+    for name, values in state.items():
+        for other in (values[:1], values[:-1], np.concatenate([values, values[:1]])):
+            if other.shape != values.shape:
+                with pytest.raises(ValueError, match="does not fit"):
+                    kind.restore(graph, CLASSES, {**state, name: other})
+
+
+def test_looking_changes_nothing(kind, graph):
+    watched = kind(graph, CLASSES)
+    for step, node in enumerate(KNOWN):
+        for array in watched.assess(node):
+            array[:] = 0
+        if step % 4 == 0:
+            watched.assess(UNKNOWN[0])
+        elif step % 4 == 1:
+            watched.probabilities(UNKNOWN[:3])
+        elif step % 4 == 2:
+            watched.explain(UNKNOWN[1], 3)
+            watched.nearby(KNOWN[0], 3)
+        watched.learn(node, node % CLASSES)
+    assert_same_future(watched, taught(kind, graph))
+
+
+@pytest.mark.parametrize("known", [3, 14, 120])
+def test_bulk_probabilities_are_those_of_assess(kind, graph, known):
+    learner = taught(kind, graph, KNOWN[:known])
+    one_by_one = [learner.assess(node)[0] for node in UNKNOWN]
+    assert np.array_equal(learner.probabilities(UNKNOWN), one_by_one)
+    assert learner.probabilities(UNKNOWN[:0]).shape == (0, CLASSES)
+
+
+@pytest.mark.parametrize("known", [0, 14, 120])
+def test_a_restored_learner_goes_on_exactly(kind, graph, known, tmp_path):
+    learner = taught(kind, graph, KNOWN[:known])
+    for node, label in zip(KNOWN[:known], [0, -1, 1, 2, -1], strict=False):
+        learner.relabel(node, label)
+    np.savez(tmp_path / "state.npz", **learner.state())
+    with np.load(tmp_path / "state.npz") as stored:
+        restored = kind.restore(graph, CLASSES, dict(stored))
+    assert_same_future(learner, restored)
+
+
+def test_withdrawn_labels_are_not_heard_and_can_be_learned_again(kind, graph):
+    learner = taught(kind, graph)
+    learner.assess(UNKNOWN[0])
+    for node in KNOWN:
+        learner.relabel(node, -1)
+    assert learner.assess(UNKNOWN[0])[0] == pytest.approx(np.full(CLASSES, 1 / CLASSES))
+    assert learner.explain(UNKNOWN[0], 5) == []
+    learner.learn(KNOWN[0], 2)
+    assert {(i.node, i.label) for i in learner.explain(UNKNOWN[0], 5)} == {(KNOWN[0], 2)}
+
+
+def test_a_move_to_the_same_graph_changes_nothing(kind, graph):
+    assert_same_future(taught(kind, graph).moved(graph, np.arange(N)), taught(kind, graph))
+
+
+def test_reasons_follow_real_edges_and_their_signs(kind, graph):
+    learner, weights = taught(kind, graph), graph.adjacency().toarray()
+    for node in UNKNOWN[:20]:
+        reasons = learner.explain(node, N)
+        shares = [reason.share for reason in reasons]
+        assert sum(shares) == pytest.approx(1)
+        assert shares == sorted(shares, reverse=True)
+        assert len({reason.node for reason in reasons}) == len(reasons)
+        for reason in reasons:
+            assert (reason.path[0], reason.path[-1]) == (node, reason.node)
+            assert reason.node in KNOWN
+            assert reason.label == reason.node % CLASSES
+            sign = np.prod([np.sign(weights[u, v]) for u, v in pairwise(reason.path)])
+            assert sign == (1 if reason.supports else -1)
+
+
+def test_nearby_holds_the_nodes_that_a_label_moves_most(kind, graph):
+    learner, found = taught(kind, graph), []
+    for node in KNOWN[:10]:
+        before = learner.probabilities(UNKNOWN)
+        learner.relabel(node, (node + 1) % CLASSES)
+        change = np.abs(np.log(learner.probabilities(UNKNOWN) / before)).sum(axis=1)
+        learner.relabel(node, node % CLASSES)
+        nearby = learner.nearby(node, 30)
+        assert set(nearby) <= set(UNKNOWN)
+        found.extend(np.isin(UNKNOWN[np.argsort(-change)[:5]], nearby))
+    assert np.mean(found) >= 0.9
+
+
+def test_indices_out_of_range_never_reach_a_kernel(kind, graph):
+    learner = taught(kind, graph)
+    for node in (-1, N):
+        with pytest.raises(IndexError):
+            learner.assess(node)
+        with pytest.raises(IndexError):
+            learner.probabilities(np.array([0, node]))
+    for node, label in ((UNKNOWN[0], CLASSES), (UNKNOWN[0], -1), (KNOWN[0], 0)):
+        with pytest.raises(ValueError, match="cannot take"):
+            learner.learn(node, label)
+    with pytest.raises(ValueError, match="no label to change"):
+        learner.relabel(UNKNOWN[0], 0)
+    with pytest.raises(ValueError, match="does not fit"):
+        learner.moved(graph, np.full(N, -1))
+    assert_same_future(learner, taught(kind, graph), UNKNOWN[:5])
