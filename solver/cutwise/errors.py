@@ -1,5 +1,8 @@
 """What Cutwise raises. A message names the cause and the way out; nothing has changed."""
 
+import copy
+from typing import Any, Self
+
 
 class CutwiseError(Exception):
     """The base of every error that is meant for the user.
@@ -12,13 +15,31 @@ class CutwiseError(Exception):
         super().__init__(message)
         self.options = options
 
+    def at(self, place: str) -> Self:
+        """The same error, fields and all, with a place such as "Edge 3" before its message."""
+        placed = copy.copy(self)
+        placed.args = (f"{place}: {self}",)
+        return placed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy is made without `__init__`, whose parameters differ among the subclasses.
+        return _bare, (type(self), *self.args), vars(self)
+
+
+def _bare(kind: type[CutwiseError], *args: object) -> CutwiseError:
+    return kind.__new__(kind, *args)
+
 
 class InvalidInput(CutwiseError, ValueError):
     """A value, a setting or a file that cannot be used as it stands."""
 
 
 class LimitExceeded(InvalidInput):
-    """Input past a stated limit."""
+    """Input past a stated limit. `limit` is its name in `Limits`, if it can be raised there."""
+
+    def __init__(self, message: str, *options: str, limit: str | None = None) -> None:
+        super().__init__(message, *options)
+        self.limit = limit
 
 
 class UnknownNode(CutwiseError, LookupError):

@@ -25,7 +25,8 @@ class Limits:
         if found > limit:
             raise LimitExceeded(
                 f"The input has {found:,} {what}, past the limit {name} of {limit:,}. "
-                "Send less, or raise that limit."
+                "Send less, or raise that limit.",
+                limit=name,
             )
 
     def check_unpacked(self, size: int, packed: int) -> None:

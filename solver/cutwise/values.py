@@ -52,22 +52,27 @@ def as_label_rows(rows: LabelRows) -> list[tuple[Name, Name]]:
     return pairs
 
 
-def as_number(value: object, what: str) -> float:
-    """A finite number."""
+def as_number(value: object, what: str = "", *, option: str = "") -> float:
+    """A finite number. An error calls it `what`, or by the name of its `option`."""
     if isinstance(value, Real) and not isinstance(value, bool):
         try:
             if math.isfinite(value):
                 return float(value)
         except OverflowError:
             pass
-    raise InvalidInput(f"{what} must be a finite number, not {shown(value)}.")
+    raise _not("a finite number", value, what, option)
 
 
-def as_count(value: object, what: str, least: int = 0) -> int:
-    """A whole number from `least` up."""
+def as_count(value: object, what: str = "", least: int = 0, *, option: str = "") -> int:
+    """A whole number from `least` up. An error calls it `what`, or by the name of its `option`."""
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
         return int(value)
-    raise InvalidInput(f"{what} must be a whole number, {least} or more, not {shown(value)}.")
+    raise _not(f"a whole number, {least} or more", value, what, option)
+
+
+def _not(kind: str, value: object, what: str, option: str) -> InvalidInput:
+    message = f"{what or f'`{option}`'} must be {kind}, not {shown(value)}."
+    return InvalidInput(message, option) if option else InvalidInput(message)
 
 
 def counted(count: int, noun: str) -> str:

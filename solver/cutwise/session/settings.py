@@ -57,7 +57,7 @@ class Settings:
             raise InvalidInput("Give `K` or `cut_fraction`, not both.")
         if K is None and cut_fraction is None:
             cut_fraction = DEFAULT_CUT_FRACTION
-        if as_number(tolerance, "`tolerance`") <= 0:
+        if as_number(tolerance, option="tolerance") <= 0:
             raise InvalidInput("`tolerance` must be above 0.")
         if seed is None:
             seed = secrets.randbelow(2**53)  # a JSON number holds it exactly
@@ -93,6 +93,7 @@ class Settings:
             K = as_number(
                 4 * (self.cut_fraction or 0.0) * graph.total_weight,
                 "K, four times `cut_fraction` times the total weight,",
+                option="cut_fraction",
             )
         published = self.rule == "paper"
         solver = "cvxpy" if published and self.solver == "auto" else self.solver
@@ -125,7 +126,7 @@ def _check_choice(name: str, value: object, choices: Any) -> None:
 def _checked_size(name: str, value: float | None) -> float | None:
     if value is None:
         return None
-    if as_number(value, f"`{name}`") < 0:
+    if as_number(value, option=name) < 0:
         raise InvalidInput(f"`{name}` must be at least 0.")
     return float(value)
 
