@@ -2,6 +2,8 @@
 
 Any feasible f gives the lower end f'x. Any flow y along the edges gives the upper end
 ||x - div y||_1 + sqrt(K * sum of y^2/|w|). Each end is moved outward by a bound on its rounding.
+The ends are a primal and a dual bound, their distance is the duality gap, and the *energy* of f is
+the Laplacian's quadratic form f'Lf.
 """
 
 import math

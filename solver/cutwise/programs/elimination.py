@@ -2,8 +2,8 @@
 
 Eliminating a node joins all its neighbours to each other. With up to three that is done exactly, so
 paths and trees are solved outright. With more, a random tree stands in for the clique (after Kyng
-and Sachdeva), so the edges never grow in number. Pivots are sums of positive terms, which keeps
-them accurate whatever the spread of the weights.
+and Sachdeva, "Approximate Gaussian elimination for Laplacians", 2016), so the edges never grow in
+number. Pivots are sums of positive terms, which keeps them accurate whatever the weights' spread.
 """
 
 import math
@@ -22,13 +22,16 @@ _wide = cast(Callable[[Any], int], np.int64)
 
 
 class Factor(NamedTuple):
-    """Step i eliminated `order[i]`, passing `shares` of it to `rows`, from `starts[i]` on."""
+    """An LDL' factorisation, with the triangle in compressed sparse columns.
 
-    order: Ints
-    pivots: Floats
-    starts: Ints
-    rows: Ints
-    shares: Floats
+    Step i eliminated `order[i]`, passing `shares` of it to `rows`, from `starts[i]` on.
+    """
+
+    order: Ints  # (nodes,): the permutation
+    pivots: Floats  # (nodes,): the diagonal D
+    starts: Ints  # (nodes + 1,)
+    rows: Ints  # (at least starts[-1],)
+    shares: Floats  # as `rows`: the triangle's entries, negated
 
     def solve(self, b: Floats) -> Floats:
         y = b.copy()
@@ -37,13 +40,19 @@ class Factor(NamedTuple):
 
 
 class Lists(NamedTuple):
-    """Linked lists of half-edges. Halves h and h ^ 1 are one edge, gone once its weight is 0."""
+    """What is left of the matrix (the Schur complement), as linked lists of half-edges.
 
-    head: Ints
-    degree: Ints
-    following: Ints
-    end: Ints
-    weight: Floats
+    Halves h and h ^ 1 are the edge h >> 1, which is gone once its weight is 0.
+    """
+
+    head: Ints  # (nodes,): each node's first half, or -1
+    degree: Ints  # (nodes,): its number of edges
+    excess: Floats  # (nodes,): by how much its diagonal entry is dominant
+    following: Ints  # (2 edges,): the next half in the same list, or -1
+    end: Ints  # (2 edges,): the node that the half leads to
+    weight: Floats  # (edges,)
+    half_to: Ints  # (nodes,): scratch; the half from the node in hand to each other, or -1
+    after: Floats  # (nodes,): scratch; for each of that node's edges, the sum of the heavier ones
 
 
 def factorise(pairs: Pairs, excess: Floats) -> Factor:
@@ -52,20 +61,23 @@ def factorise(pairs: Pairs, excess: Floats) -> Factor:
     capacity = 4 * m
     while True:
         lists = Lists(
-            np.full(n, -1, np.int32),
-            np.zeros(n, np.int32),
-            np.empty(2 * m, np.int32),
-            np.column_stack([pairs.low, pairs.high]).ravel().astype(np.int32),
-            pairs.weights.copy(),
+            head=np.full(n, -1, np.int32),
+            degree=np.zeros(n, np.int32),
+            excess=excess.copy(),
+            following=np.empty(2 * m, np.int32),
+            end=np.column_stack([pairs.low, pairs.high]).ravel().astype(np.int32),
+            weight=pairs.weights.copy(),
+            half_to=np.full(n, -1, np.int32),
+            after=np.empty(n),
         )
         factor = Factor(
-            np.arange(n, dtype=np.int32),
-            np.empty(n),
-            np.zeros(n + 1, np.int32),
-            np.empty(capacity, np.int32),
-            np.empty(capacity),
+            order=np.arange(n, dtype=np.int32),
+            pivots=np.empty(n),
+            starts=np.zeros(n + 1, np.int32),
+            rows=np.empty(capacity, np.int32),
+            shares=np.empty(capacity),
         )
-        if _eliminate(lists, excess.copy(), factor, np.full(n, -1, np.int32), np.empty(n)):
+        if _eliminate(lists, factor):
             return factor
         capacity *= 3
 
@@ -77,9 +89,9 @@ def _attach(lists: Lists, half: int, node: int) -> None:
 
 
 @kernel(_nrt=False)
-def _collect(lists: Lists, node: int, excess: Floats, half_to: Ints, rows: Ints, at: int) -> int:
+def _collect(lists: Lists, node: int, rows: Ints, at: int) -> int:
     """Merge the node's parallel edges, and list in `rows` the halves that remain."""
-    stop = at
+    excess, half_to, stop = lists.excess, lists.half_to, at
     half = lists.head[node]
     while half >= 0:
         other, w = lists.end[half], lists.weight[half >> 1]
@@ -120,12 +132,11 @@ def _sort(halves: Ints, at: int, stop: int, weight: Floats) -> None:
 
 
 @kernel(_nrt=False, error_model="numpy")
-def _remove(
-    lists: Lists, node: int, excess: Floats, factor: Factor, step: int, half_to: Ints, after: Floats
-) -> None:
+def _remove(lists: Lists, node: int, factor: Factor, step: int) -> None:
     """Eliminate one node, reusing each of its edges for one between two of its neighbours."""
     rows, shares, at = factor.rows, factor.shares, _wide(factor.starts[step])
-    stop = _collect(lists, node, excess, half_to, rows, at)
+    excess, after = lists.excess, lists.after
+    stop = _collect(lists, node, rows, at)
     _sort(rows, at, stop, lists.weight)
     degree, total = stop - at, 0.0
     for i in range(degree - 1, -1, -1):
@@ -160,13 +171,13 @@ def _remove(
 
 
 @kernel(_nrt=False)
-def _eliminate(lists: Lists, excess: Floats, factor: Factor, half_to: Ints, after: Floats) -> bool:
+def _eliminate(lists: Lists, factor: Factor) -> bool:
     """Eliminate all nodes, those of low degree first. False if the factor has too little room."""
     for edge in range(len(lists.weight)):
         u, v = lists.end[2 * edge], lists.end[2 * edge + 1]
         _attach(lists, 2 * edge, _wide(u))
         _attach(lists, 2 * edge + 1, _wide(v))
-    order, n = factor.order, len(excess)
+    order, n = factor.order, len(factor.order)
     step, ceiling = _wide(0), 2
     while step < n:
         before = step
@@ -176,7 +187,7 @@ def _eliminate(lists: Lists, excess: Floats, factor: Factor, half_to: Ints, afte
                 if factor.starts[step] + lists.degree[node] > len(factor.rows):
                     return False
                 order[i], order[step] = order[step], node
-                _remove(lists, _wide(node), excess, factor, step, half_to, after)
+                _remove(lists, _wide(node), factor, step)
                 step += 1
         if 16 * (step - before) < n - before:
             ceiling += 1 + ceiling // 4
@@ -185,6 +196,7 @@ def _eliminate(lists: Lists, excess: Floats, factor: Factor, half_to: Ints, afte
 
 @kernel(_nrt=False, error_model="numpy")
 def _substitute(factor: Factor, y: Floats) -> None:
+    """Forward and back substitution, in place."""
     order, pivots, starts, rows, shares = factor
     for step in range(len(order)):
         value = y[order[step]]

@@ -17,9 +17,9 @@ from cutwise.programs.certificate import Certifier
 from cutwise.programs.elimination import factorise
 from cutwise.programs.gradients import conjugate_gradients
 from cutwise.programs.native import backend
+from cutwise.programs.native.driver import Sweeper, SweepRun
 from cutwise.programs.native.interior import Interior
 from cutwise.programs.native.layout import Layout
-from cutwise.programs.native.relaxation import Relaxation, Sweeper
 from cutwise.programs.native.sweeps import product
 from tests.support import planted, real_graph
 
@@ -78,7 +78,7 @@ def test_the_solvers_agree_within_their_gaps(problem):
 def test_a_bracket_is_true_however_early_a_method_stops(problem, limit):
     graph, K, x = problem
     true = Programs(graph, K, "native", 1e-6).solve(x)
-    swept = Relaxation(Sweeper(graph), K, Deadline(None)).solve(x, 1e-9, limit)
+    swept = SweepRun(Sweeper(graph), K, Deadline(None)).solve(x, 1e-9, limit)
     inner = Interior(Certifier(graph, K)).solve(x, 1e-9, limit, Deadline(None))
     for bracket in (swept, inner):
         assert bracket.lower <= true.upper

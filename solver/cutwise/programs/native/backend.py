@@ -8,8 +8,8 @@ from cutwise.arrays import Floats
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Deadline, Unsolved
 from cutwise.programs.certificate import Bracket, Certifier
+from cutwise.programs.native.driver import Sweeper, SweepRun
 from cutwise.programs.native.interior import Interior
-from cutwise.programs.native.relaxation import Relaxation, Sweeper
 from cutwise.programs.per_graph import PerGraph
 
 # The interior method costs as much as 1,000 to 3,000 sweeps, and much more memory.
@@ -34,12 +34,12 @@ class Native:
             return Interior(Certifier(self._graph, self._K))
 
     def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
-        relaxation = Relaxation(_sweeper(self._graph), self._K, deadline)
+        run = SweepRun(_sweeper(self._graph), self._K, deadline)
         alone = self._graph.edges > INTERIOR_EDGES
         brackets: list[Bracket] = []
         sweeps = 0
         for x in xs:
-            bracket = relaxation.solve(x, tolerance, SWEEPS_ALONE if alone else SWEEPS)
+            bracket = run.solve(x, tolerance, SWEEPS_ALONE if alone else SWEEPS)
             if not bracket.gap <= tolerance:
                 if alone:
                     raise Unsolved(f"stopped at a gap of {bracket.gap:.2g}")

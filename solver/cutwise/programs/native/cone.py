@@ -29,7 +29,7 @@ def quotient(v: Floats, u: Floats) -> Floats:
 
 
 def crowding(v: Floats, step: Floats) -> float:
-    """1/t for the t at which v + t step leaves the cone; 0 or less if it never does."""
+    """1/t for the longest step length t that keeps v + t step in the cone; 0 or less if all do."""
     det = determinant(v)
     middle = (v[0] * step[0] - dot(v[1:], step[1:])) / det
     return float(math.sqrt(max(0.0, middle**2 - determinant(step) / det)) - middle)

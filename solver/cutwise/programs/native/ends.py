@@ -2,24 +2,34 @@
 
 Used as they stand, f and its flow w(f_u - f_v)/s leave a gap in proportion to the error of f. After
 the two repairs here the gap goes with the square of that error, which saves half of the sweeps.
+
+The lower *end* is a primal bound and the upper one a dual bound. The box *holds* a node whose bound
+is active, and the others are *free*. *Unmet* x is the dual residual, x less the flow's divergence.
 """
 
 import math
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from cutwise.arrays import Floats, Ints
+from cutwise.arrays import Floats
 from cutwise.jit import kernel
 from cutwise.programs.certificate import EPS
-from cutwise.programs.native.layout import Places
-
-Forest: TypeAlias = tuple[Places, Places, Floats]
+from cutwise.programs.native.layout import Csr, Places
+from cutwise.programs.native.sweeps import Work
 
 BLOCK = 1024
 FIRM = 0.05  # a node is held firmly if the box takes this share of its x
 # The compiler may reorder sums, which the error bounds allow for, but must keep NaN.
 REORDER = {"reassoc", "contract", "nsz"}
+
+
+class Forest(NamedTuple):
+    """Edges of the graph, as arrays of one length. A node is a child before it is a parent."""
+
+    children: Places
+    parents: Places
+    weights: Floats
 
 
 @kernel(_nrt=False, fastmath=REORDER)
@@ -45,15 +55,13 @@ def _length(a: Floats, scratch: Floats) -> float:
 
 
 @kernel(_nrt=False, fastmath=REORDER, error_model="numpy")
-def lower_end(
-    x: Floats, f: Floats, lf: Floats, degrees: Floats, inverse: Floats,
-    K: float, error: float, out: Floats,
-) -> float:  # fmt: skip
-    """Move the free nodes along Lf until the energy meets K. Leaves the point in `out`.
+def lower_end(work: Work, degrees: Floats, inverse: Floats, error: float) -> float:
+    """Move the free nodes along Lf until the energy meets K. Leaves that in `work.point`.
 
     A step e changes the energy by 2 e'Lf + e'Le, and e'Le <= 2 sum(degree e^2), so feasibility
     is proved without another product. `error` bounds that of `lf` in the 1-norm.
     """
+    K, x, f, lf, out = work.K, work.x, work.f, work.lf, work.point
     energy, slip = _dot(f, lf)
     room = K * (1 - 4 * EPS) - energy - slip - 5 * error
     slope = curve = 0.0
@@ -78,14 +86,13 @@ def lower_end(
 
 
 @kernel()
-def grow_forest(
-    indptr: Ints, indices: Ints, weights: Floats, unit: float, place: Places,
-    x: Floats, f: Floats, lf: Floats, s: float,
-) -> Forest:  # fmt: skip
-    """Edges (child, parent, weight) that lead each node by a short way to one that the box holds.
+def grow_forest(work: Work, csr: Csr, place: Places, unit: float, s: float) -> Forest:
+    """A breadth-first spanning forest, whose roots are the nodes that the box holds firmly.
 
-    Parents come before their children. Where no node is held firmly, any node is the root.
+    In a component that has none, any node is the root.
     """
+    x, f, lf = work.x, work.f, work.lf
+    indptr, indices, weights = csr
     n = len(place)
     queue, parent = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32)
     edge = np.empty(n + 1, np.uint32)
@@ -120,18 +127,18 @@ def grow_forest(
             queue[count], parent[count] = place[queue[i]], place[parent[i]]
             weight[count] = weights[edge[i]] / unit
             count += 1
-    return queue[:count], parent[:count], weight[:count]
+    return Forest(queue[:count], parent[:count], weight[:count])
 
 
 @kernel(_nrt=False, fastmath=REORDER, error_model="numpy")
-def upper_end(
-    x: Floats, f: Floats, lf: Floats, s: float, K: float, error: float,
-    children: Places, parents: Places, weights: Floats, unmet: Floats, scratch: Floats,
-) -> float:  # fmt: skip
+def upper_end(work: Work, forest: Forest, s: float, error: float) -> float:
     """The upper end of f's flow, once what free nodes leave unmet is sent down the forest.
 
     At a node that the box holds, unmet x of the node's own sign adds nothing to the gap.
+    Overwrites `work.point`.
     """
+    x, f, lf, unmet, scratch = work.x, work.f, work.lf, work.point, work.scratch
+    children, parents, weights = forest
     for u in range(len(f)):
         unmet[u] = s * x[u] - lf[u]
     added = size = carried = 0.0
@@ -152,5 +159,5 @@ def upper_end(
     energy += added + slip + error + EPS * (len(f) + 4) * size
     whole = _length(x, scratch)
     left = _length(unmet, scratch) + 2 * error + EPS * (2 * s * whole + carried)
-    upper = (left + math.sqrt(K) * math.sqrt(energy)) / s * (1 + 8 * EPS)
+    upper = (left + math.sqrt(work.K) * math.sqrt(energy)) / s * (1 + 8 * EPS)
     return upper if upper < whole else whole

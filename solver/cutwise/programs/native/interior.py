@@ -22,7 +22,7 @@ from cutwise.programs.elimination import factorise
 from cutwise.programs.gradients import conjugate_gradients, dot
 from cutwise.programs.native import cone
 
-SIDES = np.array([[-1.0], [1.0]])
+SIDES = np.array([[-1.0], [1.0]])  # the box's slacks are 1 + SIDES * f
 STEP_SHARE = 0.99
 GRADIENT_STEPS = 60
 INEXACT = 0.03  # a Newton system's residual, as a share of the duality gap
@@ -31,11 +31,11 @@ INEXACT = 0.03  # a Newton system's residual, as a share of the duality gap
 class Point(NamedTuple):
     """An iterate, or a step from one."""
 
-    f: Floats
-    room: Floats  # 1 - f and 1 + f, kept apart from f, in which they would be lost to rounding
-    force: Floats  # their multipliers
-    s: Floats  # (1, Bf)
-    z: Floats  # its multiplier
+    f: Floats  # (nodes,)
+    room: Floats  # (2, nodes): the slacks 1 - f and 1 + f; in f they would be lost to rounding
+    force: Floats  # (2, nodes): their Lagrange multipliers
+    s: Floats  # (1 + edges,): the cone's slack (1, Bf)
+    z: Floats  # (1 + edges,): its multiplier
 
     def moved(self, step: "Point", length: float) -> "Point":
         return Point(*(now + length * change for now, change in zip(self, step, strict=True)))
@@ -44,7 +44,7 @@ class Point(NamedTuple):
         return dot(self.room, self.force) + dot(self.s, self.z)
 
     def reach(self, step: "Point", share: float) -> float:
-        """That share of the way to the boundary, and at most a whole step."""
+        """The step length: that share of the way to the boundary, and at most 1."""
         crowding = max(
             -float((step.room / self.room).min()),
             -float((step.force / self.force).min()),
@@ -127,7 +127,7 @@ class Interior:
 
 
 class Newton:
-    """The linearised optimality conditions at one point, reduced to a system in the step of f."""
+    """The linearised optimality (KKT) conditions, reduced to a system in the step of f."""
 
     def __init__(self, program: Interior, point: Point, x: Floats) -> None:
         self._program, self._point = program, point

@@ -3,6 +3,7 @@
 Nodes are grouped by colour, so that no two in a group are neighbours and a whole group can be
 updated at once. Their neighbours are stored in four lanes, which gives the processor four sums to
 work on. A *bundle* is up to four nodes with a lane each, or one of high degree across all four.
+This is the sliced ELLPACK format for sparse matrices (SELL-C), with bundles as slices of height 4.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -18,25 +19,35 @@ from cutwise.programs.certificate import EPS, weight_unit
 # Numba checks a signed index for being negative at every access.
 Places: TypeAlias = NDArray[np.uint32]
 
-LANES = 4
-WIDE = 24
+LANES = 4  # the sweeps keep each lane's sum in a variable of its own
+WIDE = 24  # from this many neighbours up, a node has a bundle to itself
+# A bundle has two runs of neighbours: of the colours before its own, and of those after it.
+EARLIER, LATER = range(2)
 # Vectors end in zeros: empty lanes read them, and a short bundle's spare sums land there. They also
 # keep vectors far enough apart that compiled loops take the same path wherever they are allocated.
 SPARE = 32
 
 
-class Lanes(NamedTuple):
-    """What a sweep reads. Weights are divided by `Layout.unit`."""
+class Csr(NamedTuple):
+    """The graph's adjacency matrix in compressed sparse rows, in the graph's order and units."""
 
-    groups: Places  # the first bundle of each colour, and the end
-    bundles: Places  # the first node of each bundle, and the end
-    rows: Places  # where each bundle's earlier and later neighbours start, and the end
-    neighbours: Places  # the four lanes, interleaved
-    loads: Places  # where each bundle's weights start, and the end; it has none if all are 1
-    weights: Floats  # in the order of `neighbours`
-    degrees: Floats
-    inverse: Floats  # 1/degree; 0 for isolated nodes, which come last and are in no bundle
-    roots: NDArray[np.float32]  # sqrt(degree)
+    indptr: Ints  # (nodes + 1,)
+    indices: Ints  # (2 edges,)
+    weights: Floats  # (2 edges,)
+
+
+class Lanes(NamedTuple):
+    """What a sweep reads. Weights are divided by `Layout.unit`. Each list of starts has an end."""
+
+    groups: Places  # (colours + 1,): the first bundle of each colour
+    bundles: Places  # (bundles + 1,): the first node of each bundle
+    rows: Places  # (2 bundles + 1,): where each bundle's EARLIER and LATER neighbours start
+    neighbours: Places  # (rows[-1],): the four lanes, interleaved
+    loads: Places  # (bundles + 1,): where each bundle's weights start; it has none if all are 1
+    weights: Floats  # (loads[-1],): in the order of `neighbours`
+    degrees: Floats  # (size,): the sum of |w| at each node
+    inverse: Floats  # (size,): 1/degree; 0 for isolated nodes, which come last and are in no bundle
+    roots: NDArray[np.float32]  # (size,): sqrt(degree)
 
 
 class Layout:
@@ -44,6 +55,7 @@ class Layout:
 
     def __init__(self, graph: Graph) -> None:
         n = len(graph)
+        self.csr = Csr(graph.indptr, graph.indices, graph.weights)
         counts = np.diff(graph.indptr)
         colour = _colour(graph.indptr, graph.indices, np.argsort(counts, kind="stable"))
         earlier = _count_earlier(graph.indptr, graph.indices, colour)
@@ -60,18 +72,14 @@ class Layout:
         loads = np.append(0, np.cumsum(lengths)).astype(np.uint32)
         neighbours = np.full(int(rows[-1]), n, np.uint32)
         weights = np.zeros(int(loads[-1]))
-        _fill(
-            graph.indptr, graph.indices, graph.weights, order, self.place,
-            bundles, rows, neighbours, loads, weights,
-        )  # fmt: skip
-        weights /= self.unit
-
         degrees = self.spread(np.where(weighted, graph.degrees / self.unit, counts))
         inverse = 1 / np.where(degrees > 1e-300, degrees, np.inf)
         roots = np.sqrt(degrees).astype(np.float32)
         self.lanes = Lanes(
             groups, bundles, rows, neighbours, loads, weights, degrees, inverse, roots
         )
+        _fill(self.lanes, self.csr, order, self.place)
+        weights /= self.unit
         # Bounds the summed rounding error of the entries of Lf, for any f in the box.
         self.error = 2 * EPS * float(((counts + 2) * degrees[self.place]).sum())
 
@@ -97,7 +105,7 @@ def _take(vector: Floats, place: Places) -> Floats:
 
 @kernel()
 def _colour(indptr: Ints, indices: Ints, order: Ints) -> Ints:
-    """Give each node in turn the least colour that no neighbour has. Isolated nodes get n."""
+    """Greedy colouring: each node gets the least colour that no neighbour has; if isolated, n."""
     n = len(order)
     colour = np.full(n, n, np.int32)
     seen_by = np.full(n + 1, -1, np.int32)
@@ -151,31 +159,22 @@ def _bundle(colour: Ints, earlier: Ints, counts: Ints) -> tuple[Places, Places, 
     )
 
 
-@kernel()
-def _fill(
-    indptr: Ints,
-    indices: Ints,
-    given: Floats,
-    order: Ints,
-    place: Places,
-    bundles: Places,
-    rows: Places,
-    neighbours: Places,
-    loads: Places,
-    weights: Floats,
-) -> None:
+@kernel(_nrt=False)
+def _fill(lanes: Lanes, csr: Csr, order: Ints, place: Places) -> None:
+    """Copy the edges into the lanes. `order` is the inverse of `place`."""
+    bundles, rows, loads = lanes.bundles, lanes.rows, lanes.loads
     for b in range(len(bundles) - 1):
         stride = 1 if bundles[b + 1] == bundles[b] + 1 else LANES
         for lane in range(np.int64(bundles[b + 1]) - bundles[b]):
             u = order[bundles[b] + lane]
-            earlier = np.int64(rows[2 * b]) + lane
-            later = np.int64(rows[2 * b + 1]) + lane
-            for k in range(indptr[u], indptr[u + 1]):
-                v = place[indices[k]]
+            earlier = np.int64(rows[2 * b + EARLIER]) + lane
+            later = np.int64(rows[2 * b + LATER]) + lane
+            for k in range(csr.indptr[u], csr.indptr[u + 1]):
+                v = place[csr.indices[k]]
                 is_earlier = v < bundles[b]
                 slot = earlier if is_earlier else later
                 earlier += stride * is_earlier
                 later += stride * (not is_earlier)
-                neighbours[slot] = v
+                lanes.neighbours[slot] = v
                 if loads[b] < loads[b + 1]:
-                    weights[slot - rows[2 * b] + loads[b]] = given[k]
+                    lanes.weights[slot - rows[2 * b] + loads[b]] = csr.weights[k]

@@ -1,4 +1,7 @@
-"""The move that sweeps are slowest to make: a whole balanced component along its null vector."""
+"""The move that sweeps are slowest to make: a whole balanced component along its null vector.
+
+In multigrid's terms this is a coarse correction, with one unknown for each component.
+"""
 
 from typing import NamedTuple
 
@@ -8,6 +11,7 @@ from cutwise.arrays import Floats
 from cutwise.graph import Graph
 from cutwise.jit import kernel
 from cutwise.programs.native.layout import Layout, Places
+from cutwise.programs.native.sweeps import Work
 
 LEAST_SHIFT = 0.02
 PRECISION = 1e-3
@@ -16,9 +20,9 @@ PRECISION = 1e-3
 class NullSpace(NamedTuple):
     """The nodes of the balanced components that have an edge, one component after another."""
 
-    starts: Places
+    starts: Places  # (components + 1,): where each starts in the other three, and the end
     places: Places
-    signs: Floats
+    signs: Floats  # the null vector, of +1 and -1
     degrees: Floats
 
 
@@ -34,7 +38,10 @@ def null_space(graph: Graph, layout: Layout) -> NullSpace:
 
 @kernel(fastmath=True, error_model="numpy")
 def _balance_point(targets: Floats, degrees: Floats, start: int, stop: int, pull: float) -> float:
-    """The t at which the box pushes back on `targets` + t as hard as x pulls, by guarded Newton."""
+    """The t at which the box pushes back on `targets` + t as hard as x pulls.
+
+    That is the root of a falling, piecewise linear function: Newton's method, guarded by bisection.
+    """
     low, high, t = -2.0, 2.0, 0.0
     for _ in range(16):
         force, stiffness = pull, 0.0
@@ -51,9 +58,10 @@ def _balance_point(targets: Floats, degrees: Floats, start: int, stop: int, pull
 
 
 @kernel()
-def shift(null: NullSpace, x: Floats, f: Floats, target: Floats, s: float, scratch: Floats) -> bool:
+def shift(null: NullSpace, work: Work, s: float) -> bool:
     """Move each component that is far from its balance point. Returns whether any was."""
     starts, places, signs, degrees = null
+    x, f, target, scratch = work.x, work.f, work.target, work.scratch
     moved = False
     for component in range(len(starts) - 1):
         start, stop = starts[component], starts[component + 1]

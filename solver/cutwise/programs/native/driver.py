@@ -9,7 +9,7 @@ from cutwise.programs.certificate import Bracket
 from cutwise.programs.native.ends import Forest, grow_forest, lower_end, upper_end
 from cutwise.programs.native.layout import Layout
 from cutwise.programs.native.shift import null_space, shift
-from cutwise.programs.native.sweeps import Work, iterate, product, start
+from cutwise.programs.native.sweeps import allocate, iterate, product, start
 
 SHIFT_SPACING = 3  # shifts are tried after 3, 9, 27... sweeps
 VISITS_PER_CALL = 50_000_000  # edges that a kernel may visit before Python looks at the clock
@@ -21,27 +21,25 @@ class Sweeper:
     def __init__(self, graph: Graph) -> None:
         self.layout = Layout(graph)
         self.null = null_space(graph, self.layout)
-        self.csr = graph.indptr, graph.indices, graph.weights
         self.sweeps_per_call = max(1, VISITS_PER_CALL // len(graph.indices))
         # The certificate sends a node's error along one edge where a sweep spreads it over all,
         # so its gap is larger than the sweeps' guess by about the degree.
         self.stretch = 1.5 * len(graph.indices) / int(self.layout.lanes.bundles[-1])
 
 
-class Relaxation:
+class SweepRun:
     """One caller's run of sweeps. Each solve after the first starts where the last one ended."""
 
     def __init__(self, sweeper: Sweeper, K: float, deadline: Deadline) -> None:
         self._sweeper, self._layout, self._deadline = sweeper, sweeper.layout, deadline
-        self._K = K / sweeper.layout.unit
-        self._work = Work.empty(sweeper.layout.size)
+        self._work, self._history = allocate(K / sweeper.layout.unit, sweeper.layout.size)
         self._s = math.nan
         self._forest: Forest | None = None
 
     def solve(self, x: Floats, tolerance: float, limit: int) -> Bracket:
         """The first bracket within the tolerance, or the last after `limit` sweeps."""
         sweeper, lanes, work = self._sweeper, self._layout.lanes, self._work
-        cold = start(lanes, work, self._layout.place, x, self._K)
+        cold = start(lanes, work, self._layout.place, x)
         if math.isfinite(self._s):
             next_shift = SHIFT_SPACING**3
         else:
@@ -51,7 +49,7 @@ class Relaxation:
         while True:
             self._deadline.check()
             run = min(next_shift - sweeps, limit - sweeps, sweeper.sweeps_per_call)
-            self._s, done, guess = iterate(lanes, work, self._K, self._s, age, run, goal)
+            self._s, done, guess = iterate(lanes, work, self._history, self._s, age, run, goal)
             sweeps += done
             age += done
             last = sweeps >= limit or not 0 < guess < math.inf
@@ -63,17 +61,15 @@ class Relaxation:
                 goal = guess * max(0.01, 0.3 * tolerance / bracket.gap)
             if sweeps >= next_shift:
                 next_shift *= SHIFT_SPACING
-                if shift(sweeper.null, work.x, work.f, work.target, self._s, work.earlier):
+                if shift(sweeper.null, work, self._s):
                     age = 0
 
     def _bracket(self, sweeps: int) -> Bracket:
-        layout, lanes, K, s = self._layout, self._layout.lanes, self._K, self._s
-        x, f, scratch = self._work.x, self._work.f, self._work.earlier
-        lf, point = self._work.lf, self._work.point
-        product(lanes, f, lf, scratch)
+        layout, lanes, work, s = self._layout, self._layout.lanes, self._work, self._s
+        product(lanes, work.f, work.lf, work.scratch)
         # Any forest gives a true bound, and one that has served for X+ mostly serves for X-.
         if self._forest is None:
-            self._forest = grow_forest(*self._sweeper.csr, layout.unit, layout.place, x, f, lf, s)
-        upper = upper_end(x, f, lf, s, K, layout.error, *self._forest, point, scratch)
-        lower = lower_end(x, f, lf, lanes.degrees, lanes.inverse, K, layout.error, point)
-        return Bracket(lower, upper, layout.collect(point), sweeps)
+            self._forest = grow_forest(work, layout.csr, layout.place, layout.unit, s)
+        upper = upper_end(work, self._forest, s, layout.error)
+        lower = lower_end(work, lanes.degrees, lanes.inverse, layout.error)
+        return Bracket(lower, upper, layout.collect(work.point), sweeps)

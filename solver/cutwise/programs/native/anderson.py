@@ -1,0 +1,138 @@
+"""Anderson acceleration (Anderson mixing) of the sweeps, on f and log s together.
+
+A sweep is a fixed-point map, and its *residual* is its result less its start. The next sweep starts
+from a blend of the last DEPTH results, whose *shares* (mixing coefficients) add up to 1 and make
+the same blend of their residuals shortest. See Walker and Ni, "Anderson acceleration for
+fixed-point iterations" (2011). The least squares are solved by regularised normal equations.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutwise.arrays import Floats
+from cutwise.jit import kernel
+
+DEPTH = 5  # any from 2 up; as a constant, it lets the compiler unroll the loops over it
+RIDGE = 1e-6
+MAX_LOG_STEP = 0.7
+
+_ZEROS = (np.float32(0),) * DEPTH
+
+
+class History(NamedTuple):
+    """The last DEPTH sweeps. Sweep k is in the slot k % DEPTH.
+
+    The vectors hold only differences, so single precision will do.
+    """
+
+    residuals: NDArray[np.float32]  # (DEPTH, size): the residual of f, times sqrt(degree)
+    moves: NDArray[np.float32]  # (DEPTH, size): the result less that of the sweep before
+    asked: Floats  # (DEPTH,): the residual of log s
+    log_s: Floats  # (DEPTH,): its result
+    gram: Floats  # (DEPTH, DEPTH): the inner products of the residuals, with K as log s's weight
+
+    @classmethod
+    def within(cls, memory: Floats) -> "History":
+        """An empty history that keeps its vectors in `memory`, which is (DEPTH, size) zeros."""
+        halves = memory.view(np.float32).reshape(2 * DEPTH, -1)
+        residuals, moves = halves[:DEPTH], halves[DEPTH:]
+        return cls(residuals, moves, np.zeros(DEPTH), np.zeros(DEPTH), np.zeros((DEPTH, DEPTH)))
+
+
+@kernel(_nrt=False, error_model="numpy")
+def record(history: History, slot: int, K: float, s: float, energy: float) -> float:
+    """Complete the slot whose vectors a sweep has filled. Returns its residual's squared length."""
+    asked, gram = history.asked, history.gram
+    # The energy grows about as s^2.
+    asked[slot] = _limited(math.log(K / energy) / 2)
+    history.log_s[slot] = math.log(s) + asked[slot]
+    for j, overlap in enumerate(_overlaps(history.residuals, slot)):
+        gram[slot, j] = gram[j, slot] = overlap + K * asked[slot] * asked[j]
+    return float(gram[slot, slot])
+
+
+@kernel(error_model="numpy")
+def extrapolate(history: History, f: Floats, K: float, s: float, age: int) -> float:
+    """Move f to where the next sweep starts, and return that sweep's s. `age` sweeps are done."""
+    asked, log_s = history.asked, history.log_s
+    new, old = (age - 1) % DEPTH, (age - 2) % DEPTH
+    shares = _shares(history.gram, min(age, DEPTH))
+    change = -math.log(s)
+    for j in range(DEPTH):
+        change += shares[j] * log_s[j]
+    # While the box holds every node that x pulls on, as with few labels, the energy does not answer
+    # to s and mixing has no slope to follow. Cross such a plateau in growing strides.
+    settled = history.gram[new, new] < 1.5 * K * asked[new] ** 2
+    if age > 1 and settled and abs(asked[new] - asked[old]) < 0.05 * abs(asked[new]):
+        way = math.copysign(1.0, asked[new])
+        stride = way * (math.log(s) - (log_s[old] - asked[old]))
+        change = way * max(abs(asked[new]), 3 * stride)
+        for j in range(DEPTH):
+            shares[j] = j == new
+    _mix(history.moves, shares, new, f)
+    return s * math.exp(_limited(change))
+
+
+@kernel(_nrt=False)
+def _limited(log_step: float) -> float:
+    return min(MAX_LOG_STEP, max(-MAX_LOG_STEP, log_step))
+
+
+@kernel(_nrt=False, fastmath=True)
+def _overlaps(residuals: NDArray[np.float32], slot: int) -> tuple[np.float32, ...]:
+    """residuals @ residuals[slot], in one pass."""
+    # Unlike an array, a tuple stays in registers. It cannot be assigned to, so each sum in turn
+    # leaves the front and joins the back.
+    sums = _ZEROS
+    for u in range(residuals.shape[1]):
+        for j in range(DEPTH):
+            total = sums[0] + residuals[slot, u] * residuals[j, u]
+            sums = sums[1:] + (total,)  # noqa: RUF005 (Numba fails on a starred tuple here)
+    return sums
+
+
+@kernel(error_model="numpy")
+def _shares(gram: Floats, kept: int) -> Floats:
+    """The shares of the first `kept` slots, and zeros: gram^-1 1, scaled to add up to 1."""
+    system, shares = np.zeros((DEPTH, DEPTH)), np.zeros(DEPTH)
+    for i in range(kept):
+        shares[i] = 1
+        for j in range(kept):
+            system[i, j] = gram[i, j]
+        system[i, i] += RIDGE * gram[i, i] + 1e-100
+    # Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix.
+    for i in range(kept):
+        for j in range(kept):
+            if j != i:
+                factor = system[j, i] / system[i, i]
+                shares[j] -= factor * shares[i]
+                for k in range(kept):
+                    system[j, k] -= factor * system[i, k]
+    total = 0.0
+    for i in range(kept):
+        shares[i] /= system[i, i]
+        total += shares[i]
+    for i in range(kept):
+        shares[i] /= total
+    return shares
+
+
+@kernel(_nrt=False, fastmath=True)
+def _mix(moves: NDArray[np.float32], shares: Floats, newest: int, f: Floats) -> None:
+    """Replace f, the newest result, by the blend, projected on the box.
+
+    Going back from f, each move is undone by the shares of all results before it. So the oldest
+    move is not needed: its slot goes to the next sweep's move, which starts with this change of f.
+    """
+    following = moves[(newest + 1) % DEPTH]
+    for u in range(len(f)):
+        before = back = np.float32(0)
+        for k in range(1, DEPTH):
+            before += np.float32(shares[(newest + k) % DEPTH])
+            back += before * moves[(newest + k + 1) % DEPTH, u]
+        new = min(1.0, max(-1.0, f[u] - back))
+        following[u] = new - f[u]
+        f[u] = new
