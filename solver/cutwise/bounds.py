@@ -54,9 +54,9 @@ class Rademacher:
 
 def eigenvalue_bound(graph: Graph, K: float, method: str = "auto") -> EigenvalueBound:
     """sqrt(trace(M^-1)). An estimate includes four standard errors, and is the same every time."""
-    K = as_number(K, "K")
+    K = as_number(K, option="K")
     if K < 0:
-        raise InvalidInput(f"K must be 0 or more, not {shown(K)}.")
+        raise InvalidInput(f"`K` must be 0 or more, not {shown(K)}.", "K")
     if not isinstance(method, str) or method not in ("auto", "exact", "estimated"):
         raise InvalidInput(f"`method` must be auto, exact or estimated, not {shown(method)}.")
     return _spectrum(graph).bound(graph, K, method)
@@ -70,7 +70,7 @@ def report_tolerance(n: int, tolerance: float) -> float:
 def rademacher(programs: Programs, draws: int, seed: int) -> Rademacher:
     """The mean of Val(e) over random signs e, from upper ends. One draw has no standard error."""
     draws = as_count(draws, "`draws`", least=1)
-    rng = np.random.default_rng(as_count(seed, "`seed`"))
+    rng = np.random.default_rng(as_count(seed, option="seed"))
     n = len(programs.graph)
     tolerance = report_tolerance(n, programs.tolerance)
     values = np.array([programs.solve(_signs(rng, n), tolerance).upper for _ in range(draws)])

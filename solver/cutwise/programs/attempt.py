@@ -30,7 +30,9 @@ class Deadline:
     def failure(self) -> SolveFailed:
         return SolveFailed(
             f"The solve time passed its limit of {self._limit:g} s. Raise the limit or the "
-            "tolerance, or use the native solver on a large graph."
+            "`tolerance`, or set the `solver` to native on a large graph.",
+            "tolerance",
+            "solver",
         )
 
 

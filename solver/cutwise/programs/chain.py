@@ -41,7 +41,9 @@ class Solution:
 def resolve_solver(graph: Graph, solver: str) -> Literal["cvxpy", "native"]:
     """The solver that is tried first."""
     if not isinstance(solver, str) or solver not in ("auto", "cvxpy", "native"):
-        raise InvalidInput(f"`solver` must be auto, cvxpy or native, not {shown(solver)}.")
+        raise InvalidInput(
+            f"`solver` must be auto, cvxpy or native, not {shown(solver)}.", "solver"
+        )
     if solver == "cvxpy" or (solver == "auto" and graph.edges <= AUTO_CVXPY_EDGES):
         return "cvxpy"
     return "native"
@@ -64,12 +66,12 @@ class Programs:
         if not isinstance(graph, Graph):
             raise InvalidInput(f"`graph` must be a cutwise.Graph, not {shown(graph)}.")
         self.graph = graph
-        self.K = as_number(K, "K")
+        self.K = as_number(K, option="K")
         if self.K < 0:
-            raise InvalidInput(f"K must be 0 or more, not {shown(K)}.")
+            raise InvalidInput(f"`K` must be 0 or more, not {shown(K)}.", "K")
         self.solver = resolve_solver(graph, solver)
-        self.tolerance = _positive(tolerance, "`tolerance`")
-        self.time_limit = None if time_limit is None else _positive(time_limit, "`time_limit`")
+        self.tolerance = _positive(tolerance, "tolerance")
+        self.time_limit = None if time_limit is None else _positive(time_limit, "time_limit")
         native: list[Backend] = [Native(graph, self.K)]
         conic: list[Backend] = [Scs(graph, self.K), Clarabel(graph, self.K)]
         if self.solver == "native":
@@ -79,7 +81,7 @@ class Programs:
 
     def solve(self, x: ArrayLike, tolerance: float | None = None) -> Solution:
         """Val(x), for x in the order of `graph.nodes`."""
-        gap = self.tolerance if tolerance is None else _positive(tolerance, "`tolerance`")
+        gap = self.tolerance if tolerance is None else _positive(tolerance, "tolerance")
         return self._certify([self._vector(x)], gap)[0]
 
     def pair(self, x: ArrayLike, node: Name) -> tuple[Solution, Solution]:
@@ -113,7 +115,8 @@ class Programs:
             elif tolerance < (least := 4 * rounding(x)):
                 raise SolveFailed(
                     f"The tolerance of {tolerance:g} is below what rounding allows for this "
-                    f"program, about {least:.1g}. Raise the tolerance."
+                    f"program, about {least:.1g}. Raise the `tolerance`.",
+                    "tolerance",
                 )
         failures: list[str] = []
         for backend in self._backends:
@@ -130,12 +133,13 @@ class Programs:
             gap = max(bracket.gap for bracket in brackets)
             failures.append(f"{backend.name} stopped at a gap of {gap:.2g}")
         if len(solved) < len(xs):
-            tried_native = any(backend.solver == "native" for backend in self._backends)
-            raise SolveFailed(
+            message = (
                 f"No solver could certify the program within the tolerance of {tolerance:g}: "
-                f"{'; '.join(failures)}. Raise the tolerance"
-                + ("." if tried_native else ", or set the solver to native.")
+                f"{'; '.join(failures)}. Raise the `tolerance`"
             )
+            if any(backend.solver == "native" for backend in self._backends):
+                raise SolveFailed(f"{message}.", "tolerance")
+            raise SolveFailed(f"{message}, or set the `solver` to native.", "tolerance", "solver")
         return [solved[i] for i in range(len(xs))]
 
 
@@ -149,10 +153,10 @@ def warm_up() -> None:
     count_entries(graph, np.arange(3, dtype=np.int32), 3)
 
 
-def _positive(value: object, what: str) -> float:
-    number = as_number(value, what)
+def _positive(value: object, option: str) -> float:
+    number = as_number(value, option=option)
     if number <= 0:
-        raise InvalidInput(f"{what} must be more than 0, not {shown(value)}.")
+        raise InvalidInput(f"`{option}` must be more than 0, not {shown(value)}.", option)
     return number
 
 

@@ -1,4 +1,7 @@
-"""The program as CVXPY states it, for SCS or Clarabel."""
+"""The program as CVXPY states it, for SCS or Clarabel.
+
+CVXPY does not count its solving chain as public, so pyproject.toml bounds its version.
+"""
 
 import math
 import signal
@@ -38,6 +41,7 @@ class Model:
         self._problem = cp.Problem(
             cp.Maximize(self._x @ self._f), [self._cone, self._f <= 1, self._f >= -1]
         )
+        self._warm_starts: dict[str, Any] = {}
 
     def run(self, x: Floats, solver: str, warm: bool, **options: Any) -> tuple[Floats, Floats, int]:
         """The solver's point, flow and iteration count, whatever its status."""
@@ -45,7 +49,7 @@ class Model:
         data, chain, inverse = self._problem.get_problem_data(solver, solver_opts=options)
         # `Problem.solve` would hide an interrupt, and warn about a status that we do not rely on.
         with keeping_interrupts() if solver == "SCS" else nullcontext():
-            raw = chain.solve_via_data(self._problem, data, warm, solver_opts=dict(options))
+            raw = chain.solver.solve_via_data(data, warm, False, dict(options), self._warm_starts)
         if solver == "SCS" and raw["info"]["status_val"] == SCS_INTERRUPTED:
             signal.raise_signal(signal.SIGINT)
             raise SolveFailed("The solve was interrupted by a signal. Ask again.")
@@ -57,7 +61,7 @@ class Model:
 
     def forget(self) -> None:
         """Drop the warm start, so that the next caller's answer does not depend on this one."""
-        self._problem._solver_cache.clear()
+        self._warm_starts.clear()
 
 
 class Conic:

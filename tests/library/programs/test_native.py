@@ -16,7 +16,7 @@ from cutwise.programs.attempt import Deadline
 from cutwise.programs.certificate import Certifier
 from cutwise.programs.elimination import factorise
 from cutwise.programs.gradients import conjugate_gradients
-from cutwise.programs.native import backend
+from cutwise.programs.native import anderson, backend
 from cutwise.programs.native.driver import Sweeper, SweepRun
 from cutwise.programs.native.interior import Interior
 from cutwise.programs.native.layout import Layout
@@ -154,7 +154,9 @@ def test_a_graph_too_large_for_any_second_try_fails_clearly(monkeypatch):
     monkeypatch.setattr(backend, "INTERIOR_EDGES", 0)
     monkeypatch.setattr(backend, "SWEEPS_ALONE", 2)
     monkeypatch.setattr(fill, "MAX_SIZE", 0)
-    with pytest.raises(SolveFailed, match="native stopped.*scs was not tried.*Raise the tolerance"):
+    with pytest.raises(
+        SolveFailed, match="native stopped.*scs was not tried.*Raise the `tolerance`"
+    ):
         Programs(planted(100)[0], 5, "native").pair([0.5, -0.5] * 50, 0)
 
 
@@ -186,6 +188,34 @@ def test_the_packed_graph_multiplies_as_the_laplacian_does(graph):
     out, scratch = np.full((2, layout.size), np.nan)
     product(layout.lanes, layout.spread(f), out, scratch)
     assert layout.collect(out) * layout.unit == pytest.approx(graph.laplacian() @ f, abs=1e-9)
+
+
+@pytest.mark.parametrize("depth", [2, anderson.DEPTH, 8])
+def test_anderson_mixing_of_any_depth_finds_the_least_squares_blend(monkeypatch, depth):
+    if depth != anderson.DEPTH:
+        # Compiled code holds the constant, so other depths run as plain Python.
+        for name, value in vars(anderson).copy().items():
+            if hasattr(value, "py_func"):
+                monkeypatch.setattr(anderson, name, value.py_func)
+        monkeypatch.setattr(anderson, "DEPTH", depth)
+        monkeypatch.setattr(anderson, "_ZEROS", (np.float32(0),) * depth)
+    rng = np.random.default_rng(0)
+    history, f, s = anderson.History.within(np.zeros((depth, 50))), np.zeros(50), 1.0
+    residuals, results = [], []
+    for age in range(2 * depth + 1):
+        step, asked, slot = rng.normal(0, 0.05, 50), rng.normal(0, 0.05), age % depth
+        f += step
+        history.residuals[slot] = step
+        history.moves[slot] += step
+        anderson.record(history, slot, 1.0, s, np.exp(-2 * asked))
+        residuals.append([*step, asked])
+        results.append([*f, np.log(s) + asked])
+        s = anderson.extrapolate(history, f, 1.0, s, age + 1)
+
+        recent = np.array(residuals[-depth:])
+        shares = np.linalg.solve(recent @ recent.T, np.ones(len(recent)))
+        blend = shares @ results[-depth:] / shares.sum()
+        assert [*f, np.log(s)] == pytest.approx(blend, abs=1e-5)
 
 
 @pytest.mark.parametrize(

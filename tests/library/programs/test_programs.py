@@ -178,7 +178,7 @@ def test_an_iteration_limit_leads_to_the_next_solver_or_an_error(
             monkeypatch.setattr(module, limit, 2)
     programs = Programs(graph, 20, solver)
     if answers is None:
-        with pytest.raises(SolveFailed, match=r"scs .*; clarabel .*Raise the tolerance"):
+        with pytest.raises(SolveFailed, match=r"scs .*; clarabel .*Raise the `tolerance`"):
             programs.solve(playout(graph))
     else:
         solution = programs.solve(playout(graph))
@@ -190,8 +190,9 @@ def test_an_iteration_limit_leads_to_the_next_solver_or_an_error(
 def test_cvxpy_is_refused_where_its_factor_would_not_fit(monkeypatch):
     monkeypatch.setattr(fill, "MAX_ENTRIES", 10_000)
     tangled, mesh = planted(600)[0], Graph.from_networkx(nx.grid_2d_graph(10, 60))
-    with pytest.raises(SolveFailed, match=r"too large.*set the solver to native"):
+    with pytest.raises(SolveFailed, match=r"too large.*set the `solver` to native") as failure:
         Programs(tangled, 50, "cvxpy").solve(playout(tangled))
+    assert failure.value.options == ("tolerance", "solver")
     assert Programs(mesh, 50, "cvxpy").solve(playout(mesh)).backend == "scs"
 
 
@@ -268,6 +269,15 @@ def test_the_native_solver_does_not_import_cvxpy():
 def test_bad_settings(settings):
     with pytest.raises(InvalidInput, match=next(iter(settings))):
         Programs(**{"graph": six(), "K": 1, **settings})
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("K", -1), ("K", "1"), ("solver", "scs"), ("tolerance", 0)]
+)
+def test_an_error_carries_the_setting_that_it_names(option, value):
+    with pytest.raises(InvalidInput, match=f"`{option}`") as failure:
+        Programs(**{"graph": six(), "K": 1, option: value})
+    assert failure.value.options == (option,)
 
 
 @pytest.mark.parametrize(
