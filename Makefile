@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve test lint benchmarks web
+.PHONY: serve test test-bounds lint benchmarks web
 
 # Flags go in ARGS: make serve ARGS="--port 9000"
 serve: $(VENV)/.installed
@@ -13,6 +13,12 @@ serve: $(VENV)/.installed
 test: $(VENV)/.installed-test
 	$(BIN)/python -c "from cutwise.warm import warm_up; warm_up()"
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# The kernels' tests, with every index checked. Of the guard's, only the experts' have new kernels.
+test-bounds: $(VENV)/.installed-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n auto --maxprocesses 2 --dist loadfile \
+		tests/library/programs tests/library/learner tests/library/rules/test_guard.py \
+		-k "not test_guard.py or experts" $(ARGS)
 
 lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .

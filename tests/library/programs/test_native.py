@@ -1,5 +1,7 @@
 """The native solver against CVXPY and exact arithmetic, and its parts against dense algebra."""
 
+import os
+from contextlib import nullcontext
 from fractions import Fraction
 
 import networkx as nx
@@ -237,6 +239,15 @@ def test_elimination_preconditions_a_dense_uneven_graph(negative):
     matrix = graph.laplacian().toarray() + np.diag(excess)
     *_, (y, _) = conjugate_gradients(matrix.dot, factorise(graph.pairs(), excess).solve, b, 30)
     assert y == pytest.approx(np.linalg.solve(matrix, b), rel=1e-6)
+
+
+def test_a_kernel_refuses_an_index_out_of_range_in_the_run_with_bounds_checks():
+    layout = Layout(planted(100)[0])
+    f, out, scratch = np.zeros((3, layout.size))
+    # `out` is only the start of a longer vector, so that without checks nothing is harmed.
+    with pytest.raises(IndexError) if os.environ.get("NUMBA_BOUNDSCHECK") == "1" else nullcontext():
+        product(layout.lanes, f + 1, out[:-1], scratch)
+        assert not out.any()
 
 
 def test_nothing_is_left_to_compile_after_the_warm_up(monkeypatch):
