@@ -1,6 +1,13 @@
-"""Online node classification with a regret guarantee."""
+"""Online node classification with a regret guarantee.
 
-from cutwise.adapters.networkx import classify_nodes
+A name is imported when it is first used. So the command line's help loads no NumPy, and a process
+that only reads files loads no solver.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
 from cutwise.errors import (
     Conflict,
     CutwiseError,
@@ -9,12 +16,6 @@ from cutwise.errors import (
     SolveFailed,
     UnknownNode,
 )
-from cutwise.graph import Graph
-from cutwise.programs import Programs
-from cutwise.readers import graph_from_file
-from cutwise.session import Session
-
-Graph.read = staticmethod(graph_from_file)
 
 __all__ = [
     "Conflict",
@@ -28,3 +29,27 @@ __all__ = [
     "UnknownNode",
     "classify_nodes",
 ]
+
+if TYPE_CHECKING:
+    from cutwise.adapters.networkx import classify_nodes
+    from cutwise.graph import Graph
+    from cutwise.programs import Programs
+    from cutwise.session import Session
+else:
+    _HOMES = {
+        "classify_nodes": "adapters.networkx",
+        "Graph": "graph",
+        "Programs": "programs",
+        "Session": "session",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+            return globals()[name]
+        if name.isidentifier() and find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

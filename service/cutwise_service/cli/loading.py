@@ -5,13 +5,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from cutwise.errors import InvalidInput
+from cutwise.options import LABEL_OPTIONS
 from cutwise.readers import GraphFile, match_class, read_graph, read_labels
 from cutwise.replay import one_against_rest
 from cutwise.values import shown
-from cutwise_service.cli.options import GraphFlags, LabelFlags
+from cutwise_service.cli.options import LABELS_PREFIX, GraphFlags, LabelFlags
 from cutwise_service.cli.terminal import errors_in_words, fail, progress_bar, tell
-
-_PREFIX = "labels_"
 
 
 @dataclass(frozen=True)
@@ -35,12 +34,11 @@ def load_labelled(
     if flags.positive is not None and flags.classes:
         fail("Give --positive or --class, not both.")
     file = load_graph(graph_path, reading)
-    with errors_in_words(labels_path or graph_path, _PREFIX):
+    with errors_in_words(labels_path or graph_path, LABELS_PREFIX):
         if labels_path is None:
             labels = file.labels(str(flags.label_attribute), seed)
         else:
-            given = asdict(flags).items()
-            options = {k.removeprefix(_PREFIX): v for k, v in given if k.startswith(_PREFIX)}
+            options = {name: getattr(flags, LABELS_PREFIX + name) for name in LABEL_OPTIONS}
             labels = read_labels(labels_path, file.graph, **options)
     tell((*file.graph.notes, *labels.notes))
 

@@ -1,13 +1,17 @@
 """Arguments and flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, is_dataclass, make_dataclass
 from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, Option
+
+LABELS_PREFIX = "labels_"
 
 _graph = partial(typer.Option, rich_help_panel="Reading the graph", show_default=False)
 _labels = partial(typer.Option, rich_help_panel="Reading the labels", show_default=False)
@@ -23,25 +27,22 @@ LabelsPath = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
+def _flags(options: Mapping[str, Option], flag: Callable[..., Any], prefix: str = "") -> Any:
+    """A dataclass with a flag for each option. The library checks the values, in its own words."""
+    fields = []
+    for name, each in options.items():
+        kind = bool | None if each.is_switch else str | None
+        fields.append((prefix + name, Annotated[kind, flag(help=each.help)], each.default))
+    return make_dataclass("Flags", fields)
+
+
 @dataclass
-class GraphFlags:
+class GraphFlags(_flags(GRAPH_OPTIONS, _graph)):  # type: ignore[misc]
     """The options of `read_graph`."""
 
-    format: Annotated[str | None, _graph(help="Such as csv or gml, if it is not plain.")] = None
-    header: Annotated[bool | None, _graph(help="Whether the first row names columns.")] = None
-    source: Annotated[str | None, _graph(help="The column of one end: name or number.")] = None
-    target: Annotated[str | None, _graph(help="The column of the other end.")] = None
-    weight: Annotated[str | None, _graph(help="The weights' column or attribute, or none.")] = None
-    duplicates: Annotated[str, _graph(help="For repeated pairs: auto, sum or mean.")] = "auto"
-    node: Annotated[str | None, _graph(help="The node attribute that gives the ids.")] = None
-    encoding: Annotated[str | None, _graph(help="The text encoding, if not UTF-8.")] = None
-    delimiter: Annotated[str | None, _graph(help="comma, semicolon, tab or space.")] = None
-    decimal: Annotated[str | None, _graph(help="The decimal mark: point or comma.")] = None
-    comments: Annotated[bool | None, _graph(help="Whether to skip lines of # or %.")] = None
-
 
 @dataclass
-class LabelFlags:
+class LabelFlags(_flags(LABEL_OPTIONS, _labels, LABELS_PREFIX)):  # type: ignore[misc]
     """Where the labels are. `labels_x` is the option `x` of `read_labels`."""
 
     label_attribute: Annotated[
@@ -54,12 +55,6 @@ class LabelFlags:
         list[str] | None,
         _labels("--class", help="Declare the classes in order, with one flag for each."),
     ] = None
-    labels_header: Annotated[bool | None, _labels(help="As --header.")] = None
-    labels_node: Annotated[str | None, _labels(help="The nodes' column: name or number.")] = None
-    labels_label: Annotated[str | None, _labels(help="The labels' column.")] = None
-    labels_encoding: Annotated[str | None, _labels(help="As --encoding.")] = None
-    labels_delimiter: Annotated[str | None, _labels(help="As --delimiter.")] = None
-    labels_comments: Annotated[bool | None, _labels(help="As --comments.")] = None
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Errors, notes and progress, on standard error."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -12,10 +11,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from cutwise.errors import CutwiseError
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS
 from cutwise_service.cli.options import GraphFlags, LabelFlags, SettingFlags
 
 _FLAGS = {each.name for group in (GraphFlags, LabelFlags, SettingFlags) for each in fields(group)}
-_SWITCHES = ("header", "comments")
+_SWITCHES = {name for name, option in (GRAPH_OPTIONS | LABEL_OPTIONS).items() if option.is_switch}
 
 
 def printable(text: str) -> str:
@@ -28,10 +28,10 @@ def tell(notes: Iterable[str]) -> None:
         typer.echo(f"Note: {printable(note)}", err=True)
 
 
-def fail(message: str, prefix: str = "") -> NoReturn:
+def fail(message: str, options: Iterable[str] = (), prefix: str = "") -> NoReturn:
     """Stop with a message, and say which flags the options that it names are."""
     typer.echo(f"Error: {printable(message)}", err=True)
-    for name in dict.fromkeys(re.findall(r"`(\w+)`", message)):
+    for name in options:
         if prefix + name in _FLAGS:
             flag = "class" if name == "classes" else (prefix + name).replace("_", "-")
             negation = f" or --no-{flag}" if name in _SWITCHES else ""
@@ -45,7 +45,7 @@ def errors_in_words(path: Path | None = None, prefix: str = "") -> Iterator[None
     try:
         yield
     except CutwiseError as error:
-        fail(f"{place}{error}", prefix)
+        fail(f"{place}{error}", error.options, prefix)
     except BrokenPipeError:
         raise
     except OSError as error:

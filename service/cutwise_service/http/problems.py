@@ -1,7 +1,6 @@
 """Every error as an RFC 9457 problem document."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -28,7 +27,6 @@ _STATUSES = {
     Unavailable: 503,
 }
 _FAULTS_TOLD = 5
-_LIBRARY_LIMIT = re.compile(r"the limit (max_\w+) .* raise that limit\.$")
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,8 @@ def install(app: FastAPI) -> None:
 async def _refused(request: Request, error: Exception) -> Response:
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
     detail = str(error)
-    if isinstance(error, LimitExceeded) and (named := _LIBRARY_LIMIT.search(detail)):
-        detail += f" Its variable is CUTWISE_{named[1].upper()}."
+    if isinstance(error, LimitExceeded) and error.limit:
+        detail += f" Its variable is CUTWISE_{error.limit.upper()}."
     return problem(status, detail)
 
 

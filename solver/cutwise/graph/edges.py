@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
+from cutwise.options import Duplicates
 from cutwise.values import Name, as_number, as_text, counted, shown
-
-Duplicates: TypeAlias = Literal["auto", "sum", "mean"]
 
 _MIRRORED = "Every pair is listed in both directions with equal weight, so each counts once."
 
@@ -37,7 +36,7 @@ class Pairs:
 def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> EdgeRows:
     """Check `(u, v)` and `(u, v, weight)` rows and number their ids."""
     if isinstance(nodes, str):
-        raise InvalidInput("`nodes` must be a list of ids, not one text.")
+        raise InvalidInput("`nodes` must be a list of ids, not one text.", "nodes")
     numbers: dict[str, int] = {}
     for node in nodes:
         numbers.setdefault(as_text(node), len(numbers))
@@ -52,7 +51,7 @@ def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> 
             targets.append(numbers.setdefault(as_text(edge[1]), len(numbers)))
             weights.append(as_number(edge[2], "A weight") if len(edge) == 3 else 1.0)
         except InvalidInput as error:
-            raise InvalidInput(f"Edge {place}: {error}") from None
+            raise error.at(f"Edge {place}") from None
     return EdgeRows(
         list(numbers), np.array(sources, np.int32), np.array(targets, np.int32), np.array(weights)
     )
@@ -62,13 +61,15 @@ def networkx_edges(graph: Any, weight: str | None, ids: Mapping[Any, str]) -> li
     """A NetworkX graph's edges as rows, with each node replaced by its entry in `ids`."""
     edges = graph.edges(data=True)
     if weight not in (None, "weight") and edges and not any(weight in data for *_, data in edges):
-        raise InvalidInput(f"No edge has the attribute {shown(weight)}. Check `weight`.")
+        raise InvalidInput(f"No edge has the attribute {shown(weight)}. Check `weight`.", "weight")
     return [(ids[u], ids[v], data.get(weight, 1)) for u, v, data in edges]
 
 
 def check_duplicates(duplicates: object) -> None:
     if duplicates not in get_args(Duplicates):
-        raise InvalidInput(f"`duplicates` is auto, sum or mean, not {shown(duplicates)}.")
+        raise InvalidInput(
+            f"`duplicates` is auto, sum or mean, not {shown(duplicates)}.", "duplicates"
+        )
 
 
 def merge_rows(

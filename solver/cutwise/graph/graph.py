@@ -5,8 +5,9 @@ from __future__ import annotations
 import secrets
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from importlib import import_module
 from os import PathLike
-from typing import Any, ClassVar, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,6 @@ from scipy.sparse.csgraph import connected_components
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput, UnknownNode
 from cutwise.graph.edges import (
-    Duplicates,
     EdgeRows,
     Pairs,
     collect_rows,
@@ -24,12 +24,8 @@ from cutwise.graph.edges import (
     networkx_edges,
 )
 from cutwise.limits import DEFAULT_LIMITS, Limits
+from cutwise.options import Duplicates
 from cutwise.values import Name, as_text, counted, shown
-
-
-class _Read(Protocol):
-    def __call__(self, path: str | PathLike[str], **options: Any) -> Graph:
-        """From a file; the options are those of `cutwise.readers.read_graph`."""
 
 
 class Graph:
@@ -38,8 +34,6 @@ class Graph:
     Build one with `read`, `from_edges`, `from_networkx` or `from_scipy`. The constructor trusts
     its arguments: sorted ids, and pairs as `pairs()` gives them.
     """
-
-    read: ClassVar[_Read]  # the readers build on this class, so the package's root supplies it
 
     def __init__(
         self, nodes: Sequence[str], pairs: Pairs, notes: Iterable[str] = (), id: str | None = None
@@ -58,6 +52,13 @@ class Graph:
         self.indptr: Ints = _frozen(matrix.indptr, np.int32)
         self.indices: Ints = _frozen(matrix.indices, np.int32)
         self.weights: Floats = _frozen(matrix.data, np.float64)
+
+    @staticmethod
+    def read(path: str | PathLike[str], **options: Any) -> Graph:
+        """From a file; the options are those of `cutwise.readers.read_graph`."""
+        # A shortcut for users alone: the readers build on this class, which needs none of them.
+        graph: Graph = import_module("cutwise.readers").read_graph(path, **options).graph
+        return graph
 
     @classmethod
     def from_rows(
@@ -140,7 +141,7 @@ class Graph:
             raise InvalidInput("The weight matrix must be square and hold real numbers.")
         ids = [as_text(node) for node in (range(n) if nodes is None else nodes)]
         if len(ids) != n or len(set(ids)) != n:
-            raise InvalidInput(f"`nodes` must hold {n} different ids, one for each row.")
+            raise InvalidInput(f"`nodes` must hold {n} different ids, one for each row.", "nodes")
         entries = entries.astype(np.float64)
         entries.sum_duplicates()
         entries.eliminate_zeros()

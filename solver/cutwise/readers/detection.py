@@ -4,12 +4,9 @@ import re
 from pathlib import PurePath
 
 from cutwise.errors import InvalidInput
+from cutwise.options import FORMATS
 from cutwise.readers.source import Source
 from cutwise.values import shown
-
-TEXT_TABLES = ("csv", "tsv", "edgelist")
-TABLES = (*TEXT_TABLES, "parquet")
-FORMATS = (*TABLES, "graphml", "gml", "gexf", "pajek", "mtx", "json")
 
 _SUFFIXES = {name: name for name in FORMATS} | {"net": "pajek", "paj": "pajek", "cyjs": "json"}
 
@@ -43,7 +40,9 @@ def format_of(source: Source, given: str | None) -> str:
     """One of `FORMATS`."""
     if given is not None:
         if given.lower() not in _SUFFIXES:
-            raise InvalidInput(f"`format` is one of {', '.join(FORMATS)}, not {shown(given)}.")
+            raise InvalidInput(
+                f"`format` is one of {', '.join(FORMATS)}, not {shown(given)}.", "format"
+            )
         return _SUFFIXES[given.lower()]
     head = source.head(1 << 16).removeprefix(b"\xef\xbb\xbf")
     for name, start in _STARTS.items():

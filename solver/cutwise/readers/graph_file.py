@@ -9,8 +9,8 @@ import numpy as np
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
-from cutwise.graph.edges import Duplicates
 from cutwise.limits import Limits
+from cutwise.options import Duplicates
 from cutwise.readers.labels import Labels, collect_labels
 from cutwise.readers.network import Contents, find_attribute
 from cutwise.values import as_count, as_text, shown

@@ -66,7 +66,8 @@ def collect_labels(
         raise InvalidInput(
             f"None of the labelled nodes, such as {listed(strangers)}, is in the graph, whose ids "
             f"are like {listed(graph.nodes[:3])}. Use the graph's ids, or set `node` to their "
-            "column."
+            "column.",
+            "node",
         )
     if not known:
         raise InvalidInput("No node has a label. Fill in some labels, or name another column.")

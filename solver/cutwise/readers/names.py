@@ -65,7 +65,8 @@ def find_column(wanted: str, names: Sequence[str] | None, width: int, option: st
     columns = f"The columns are {listed(names)}." if names else "The table has no header."
     raise InvalidInput(
         f"There is no column {shown(wanted)}. {columns} "
-        f"Set `{option}` to a column's name, or to its number from 1 to {width}."
+        f"Set `{option}` to a column's name, or to its number from 1 to {width}.",
+        option,
     )
 
 
@@ -76,5 +77,6 @@ def is_column_number(wanted: str) -> bool:
 def _twice(places: list[int], names: Sequence[str], option: str) -> InvalidInput:
     return InvalidInput(
         f"Columns {places[0] + 1} and {places[1] + 1} are both called {shown(names[places[0]])}. "
-        f"Set `{option}` to the number of the right one."
+        f"Set `{option}` to the number of the right one.",
+        option,
     )

@@ -13,7 +13,7 @@ from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.readers.names import LIKELY_WEIGHTS, WEIGHTS, listed, matches, plain
-from cutwise.readers.options import Options
+from cutwise.readers.options import Options, unweighted
 from cutwise.readers.source import Source
 from cutwise.readers.weights import is_number, parse_weights
 from cutwise.values import as_text, counted, shown
@@ -45,7 +45,7 @@ class Network:
         # Every edge attribute by name; the values only of those that may be the weight.
         self._weights: dict[str, list[str | None] | None] = {}
         self._numeric: list[str] = []
-        given = options.weight
+        given = options.get("weight")
         self._weight_names = (plain(given),) if given else (*WEIGHTS, *LIKELY_WEIGHTS)
 
     def add_node(self, id: object, attributes: Mapping[str, object], at: int) -> None:
@@ -93,8 +93,8 @@ class Network:
                 "not declare. Declare the node or delete the edge."
             )
         ids = list(self._numbers)
-        if self._options.node is not None:
-            ids = self._given_ids(self._options.node, ids)
+        if wanted := self._options.get("node"):
+            ids = self._given_ids(wanted, ids)
         elif not serial_only or all(map(_SERIAL.fullmatch, ids)):
             ids = self._named_ids(names, ids)
         ends = np.array(self._ends, np.int32)
@@ -136,9 +136,11 @@ class Network:
     def _given_ids(self, wanted: str, ids: list[str]) -> list[str]:
         if wanted == "id" and "id" not in self._attributes:
             return ids
-        name = find_attribute(wanted, list(self._attributes), "node", "Set `node` to id or")
+        name = find_attribute(wanted, list(self._attributes), "node", "Set `node` to id or", "node")
         if fault := self._fault(name):
-            raise InvalidInput(f"Ids must differ, but {fault}. Set `node` to another attribute.")
+            raise InvalidInput(
+                f"Ids must differ, but {fault}. Set `node` to another attribute.", "node"
+            )
         return [self._attributes[name][number] for number in range(len(ids))]
 
     def _fault(self, name: str) -> str | None:
@@ -155,7 +157,7 @@ class Network:
 
     def _chosen_weights(self) -> Floats:
         count = len(self._edges_at)
-        name = None if self._options.unweighted or not count else self._weight_name()
+        name = None if unweighted(self._options) or not count else self._weight_name()
         if name is None:
             return np.ones(count)
         cells = self._weights[name] or []
@@ -165,14 +167,14 @@ class Network:
         return parse_weights(
             pa.array([cell.encode(errors="replace") for cell in texts], pa.string()),
             lambda row: f"{self._unit} {self._edges_at[row]}",
-            self._options.decimal,
+            self._options.get("decimal"),
             self.notes,
         )
 
     def _weight_name(self) -> str | None:
         there = list(self._weights)
-        if self._options.weight is not None:
-            return find_attribute(self._options.weight, there, "edge", "Set `weight` to none or")
+        if wanted := self._options.get("weight"):
+            return find_attribute(wanted, there, "edge", "Set `weight` to none or", "weight")
         for key in self._weight_names:
             for name in (there[place] for place in matches(key, there)):
                 if key in WEIGHTS:
@@ -187,8 +189,10 @@ class Network:
         return None
 
 
-def find_attribute(wanted: str, there: Sequence[str], owner: str, way_out: str) -> str:
-    """The attribute that the user means; `way_out` starts the advice if there is none."""
+def find_attribute(
+    wanted: str, there: Sequence[str], owner: str, way_out: str, *options: str
+) -> str:
+    """The attribute that the user means; `way_out` starts the advice, and names the `options`."""
     places = matches(wanted, there)
     if len(places) == 1:
         return there[places[0]]
@@ -197,7 +201,8 @@ def find_attribute(wanted: str, there: Sequence[str], owner: str, way_out: str) 
             f"There is no {owner} attribute {shown(wanted)}, nor any other. Leave that option out."
         )
     raise InvalidInput(
-        f"There is no {owner} attribute {shown(wanted)}. {way_out} one of {listed(there, 30)}."
+        f"There is no {owner} attribute {shown(wanted)}. {way_out} one of {listed(there, 30)}.",
+        *options,
     )
 
 

@@ -89,7 +89,8 @@ class Source:
             if len(rest) > _LONGEST_LINE:
                 raise LimitExceeded(
                     f"Line {line} is longer than {_LONGEST_LINE:,} characters. "
-                    "Put each row on a line of its own, or set `format`."
+                    "Put each row on a line of its own, or set `format`.",
+                    "format",
                 )
 
     def _texts(self) -> Iterator[str]:
@@ -108,10 +109,14 @@ class Source:
                 place = "The file"
                 if isinstance(error, UnicodeEncodeError):
                     place = f"Line {line + line_of(error.object, error.start) - 1}"
-                raise InvalidInput(f"{place} is not {self.encoding} text. {way_out}") from None
+                raise InvalidInput(
+                    f"{place} is not {self.encoding} text. {way_out}", "encoding"
+                ) from None
             if "\0" in text:
                 line += line_of(text, text.index("\0")) - 1
-                raise InvalidInput(f"Line {line} holds a NUL byte, which is not text. {way_out}")
+                raise InvalidInput(
+                    f"Line {line} holds a NUL byte, which is not text. {way_out}", "encoding"
+                )
             line += text.count("\n")
             yield text + "\n" if final and not text.endswith("\n") else text
 
@@ -139,7 +144,8 @@ def opened(
         "a".encode(encoding, "surrogateescape").decode(encoding, "surrogateescape")
     except (LookupError, TypeError, ValueError):
         raise InvalidInput(
-            f"`encoding` must name a text encoding, such as cp1252, not {shown(encoding)}."
+            f"`encoding` must name a text encoding, such as cp1252, not {shown(encoding)}.",
+            "encoding",
         ) from None
     name = filename or ""
     try:
@@ -150,7 +156,9 @@ def opened(
                     raise FileNotFoundError
                 file = stack.enter_context(open(file, "rb"))
             if isinstance(file, io.TextIOBase) or not hasattr(file, "seek"):
-                raise InvalidInput("`file` must be a path or a file that is open in binary mode.")
+                raise InvalidInput(
+                    "`file` must be a path or a file that is open in binary mode.", "file"
+                )
             yield Source(file, name, encoding, limits, progress)
     except FileNotFoundError:
         raise InvalidInput(f"There is no file {name!r}. Check the path.") from None

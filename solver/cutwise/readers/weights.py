@@ -77,7 +77,8 @@ def _decimal_mark(
         if row >= 0:
             raise InvalidInput(
                 f"{place(row)}: the mark in the weight {shown(cells[row].as_py())} may part "
-                "thousands or decimals. Set `decimal` to point or comma."
+                "thousands or decimals. Set `decimal` to point or comma.",
+                "decimal",
             )
     if fits["."].all():
         return "."
@@ -94,5 +95,6 @@ def _decimal_mark(
 def _not_a_number(cells: Any, row: int, place: Callable[[int], str]) -> InvalidInput:
     return InvalidInput(
         f"{place(row)}: the weight {shown(cells[row].as_py())} is not a finite number. Correct "
-        "it, or set `weight` to the name of the weights, or to none to give every edge 1."
+        "it, or set `weight` to the name of the weights, or to none to give every edge 1.",
+        "weight",
     )

@@ -1,44 +1,22 @@
 """The multipart forms of uploads, and the reading of their files."""
 
+from collections import ChainMap
+from collections.abc import Mapping
 from typing import Any
 
 from fastapi import UploadFile
-from pydantic import Field, model_validator
+from pydantic import Field, create_model, model_validator
 
 from cutwise import Graph, InvalidInput
-from cutwise.graph import Duplicates
 from cutwise.limits import Limits
-from cutwise.readers import FORMATS, GraphFile, Labels, read_graph, read_labels
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, Option
+from cutwise.readers import GraphFile, Labels, read_graph, read_labels
 from cutwise.values import counted
 from cutwise_service.http.schemas.fields import Closed
 
-_FOR_GRAPHS_ONLY = ("format", "source", "target", "weight", "decimal")
-_FOR_LABEL_TABLES = {"header", "node", "label", "encoding", "delimiter", "comments"}
 
-
-class _GraphOptions(Closed):
+class _Upload(Closed):
     file: UploadFile
-    format: str | None = Field(None, description=f"One of {', '.join(FORMATS)}; else guessed.")
-    header: bool | None = None
-    """Whether a table's first row names its columns; else guessed."""
-    source: str | None = None
-    """The column with one end of each edge, by name or by number from 1."""
-    target: str | None = None
-    """The column with the other end."""
-    weight: str | None = None
-    """The column or attribute with the weights; `none` gives every edge 1."""
-    duplicates: Duplicates = "auto"
-    """What rows that name the same pair come to."""
-    node: str | None = None
-    """A label table's column of ids, or the attribute that gives a graph file's ids."""
-    encoding: str | None = None
-    """Of a text file; UTF-8 by default."""
-    delimiter: str | None = None
-    """`comma`, `semicolon`, `tab`, `space` or the character; else guessed."""
-    decimal: str | None = None
-    """The decimal mark of the weights: `point` or `comma`."""
-    comments: bool | None = None
-    """Whether all lines that start with # or % are comments, or none; else guessed."""
 
     @model_validator(mode="before")
     @classmethod
@@ -49,18 +27,25 @@ class _GraphOptions(Closed):
         return {k: v for k, v in given.items() if v != "" or k not in cls.model_fields}
 
     def read_graph(self, limits: Limits) -> GraphFile:
-        options = self.model_dump(include=set(_GraphOptions.model_fields) - {"file"})
+        options = self.model_dump(include=set(GRAPH_OPTIONS))
         return read_graph(self.file.file, filename=self.file.filename, limits=limits, **options)
 
 
-class GraphUpload(_GraphOptions):
+def _form(*kinds: Mapping[str, Option]) -> Any:
+    """An upload with a field for each option of these kinds of file."""
+    fields: dict[str, Any] = {}
+    for name, option in ChainMap(*map(dict, kinds)).items():
+        helps = dict.fromkeys(kind[name].help for kind in kinds if name in kind)
+        fields[name] = (option.type, Field(option.default, description=" Or: ".join(helps)))
+    return create_model("Upload", __base__=_Upload, **fields)
+
+
+class GraphUpload(_form(GRAPH_OPTIONS)):  # type: ignore[misc]
     name: str | None = None
     """By default the file's."""
 
 
-class LabelFile(_GraphOptions):
-    label: str | None = None
-    """A label table's column of classes."""
+class LabelFile(_form(LABEL_OPTIONS, GRAPH_OPTIONS)):  # type: ignore[misc]
     attribute: str | None = None
     """Read the file as a graph, and take the labels from this attribute of its nodes."""
     seed: int = Field(0, ge=0)
@@ -68,18 +53,18 @@ class LabelFile(_GraphOptions):
 
     def read_labels(self, graph: Graph, limits: Limits) -> Labels:
         if self.attribute is not None:
-            self._refuse(("label",), "a label table: leave out either it or `attribute`")
+            self._refuse_all_but(GRAPH_OPTIONS, "a label table: leave out either it or `attribute`")
             return _within(graph, self.read_graph(limits).labels(self.attribute, self.seed))
-        self._refuse(_FOR_GRAPHS_ONLY, "a graph file: give `attribute` too")
-        options = self.model_dump(include=_FOR_LABEL_TABLES)
+        self._refuse_all_but(LABEL_OPTIONS, "a graph file: give `attribute` too")
+        options = self.model_dump(include=set(LABEL_OPTIONS))
         return read_labels(
             self.file.file, graph, filename=self.file.filename, limits=limits, **options
         )
 
-    def _refuse(self, names: tuple[str, ...], use: str) -> None:
-        for name in names:
-            if getattr(self, name) is not None:
-                raise InvalidInput(f"`{name}` is for {use}.")
+    def _refuse_all_but(self, taken: Mapping[str, Option], use: str) -> None:
+        for name, option in (GRAPH_OPTIONS | LABEL_OPTIONS).items():
+            if name not in taken and option.default is None and getattr(self, name) is not None:
+                raise InvalidInput(f"`{name}` is for {use}.", name)
 
 
 class LabelUpload(LabelFile):

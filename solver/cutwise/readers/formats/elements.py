@@ -33,7 +33,8 @@ def elements(source: Source, root: str, wanted: Collection[str]) -> Iterator[tup
     except SAXParseException as error:
         raise InvalidInput(
             f"Line {error.getLineNumber()}: the XML is damaged or cut short "
-            f"({error.getMessage()}). Export the file again, as UTF-8, or set `format`."
+            f"({error.getMessage()}). Export the file again, as UTF-8, or set `format`.",
+            "format",
         ) from None
     except CutwiseError:
         raise
@@ -65,7 +66,8 @@ class _Collector(ContentHandler):
         if depth == 0 and tag != self._root:
             raise InvalidInput(
                 f"Line {line}: the file starts with <{tag[:80]}>, not <{self._root}>. Export the "
-                "graph again, or set `format`."
+                "graph again, or set `format`.",
+                "format",
             )
         self._graphs += depth == 1 and tag == "graph"
         if self._graphs > 1:

@@ -27,10 +27,14 @@ def read(source: Source, options: Options) -> Contents:
         values = defaults[element.tag] | {k: v for k, v in element.items() if k == own}
         for title, found in _values(element, titles[element.tag]).items():
             if len(set(found)) > 1:
-                if element.tag == "edge" and title.lower() == (options.weight or "weight").lower():
+                if (
+                    element.tag == "edge"
+                    and title.lower() == (options.get("weight") or "weight").lower()
+                ):
                     raise InvalidInput(
                         f"Line {line}: the edge's weight changes over time. Export one moment of "
-                        "the graph, or set `weight` to none."
+                        "the graph, or set `weight` to none.",
+                        "weight",
                     )
                 changing.add(title)
             # A declared attribute must not hide the caption, which may become the node's id.

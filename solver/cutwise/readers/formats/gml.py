@@ -25,7 +25,7 @@ def read(source: Source, options: Options) -> Contents:
     except (nx.NetworkXError, AttributeError, TypeError, ValueError, RecursionError) as error:
         cause = re.sub(r"at \((\d+), \d+\)", r"on line \1", str(error))[:200]
         raise InvalidInput(
-            f"The file is not valid GML: {cause}. Export it again, or set `format`."
+            f"The file is not valid GML: {cause}. Export it again, or set `format`.", "format"
         ) from None
     names = {alias: key for key, alias in keys.items()}
     network = Network(source, options)
@@ -86,5 +86,6 @@ def _rewritten(text: str, keys: dict[str, str], limits: Limits) -> Iterator[str]
 def _unexpected(line: int, wanted: str, token: str) -> InvalidInput:
     return InvalidInput(
         f"Line {line}: GML needs {wanted} here, not {shown(token)}. Correct the line, or set "
-        "`format`."
+        "`format`.",
+        "format",
     )

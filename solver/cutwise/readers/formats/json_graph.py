@@ -51,7 +51,8 @@ def _parse(text: str, limits: Limits) -> Any:
     except json.JSONDecodeError as error:
         raise InvalidInput(
             f"Line {error.lineno}, column {error.colno}: the JSON is damaged or cut short "
-            f"({error.msg}). Export the file again, or set `format`."
+            f"({error.msg}). Export the file again, or set `format`.",
+            "format",
         ) from None
     except (ValueError, RecursionError):
         raise InvalidInput(
@@ -104,8 +105,8 @@ def _edge(edge: Any, place: int, options: Options) -> tuple[Any, Any, dict[str, 
     if not isinstance(edge, dict):
         raise InvalidInput(f"Item {place}: {shown(edge)} is not an edge. {_SHAPES}")
     fields = _fields(edge)
-    one = fields.pop(options.source or ("source" if "source" in fields else "from"), None)
-    other = fields.pop(options.target or ("target" if "target" in fields else "to"), None)
+    one = fields.pop(options.get("source") or ("source" if "source" in fields else "from"), None)
+    other = fields.pop(options.get("target") or ("target" if "target" in fields else "to"), None)
     # D3 puts the nodes themselves in place of their ids.
     one, other = (end.get("id") if isinstance(end, dict) else end for end in (one, other))
     return one, other, fields

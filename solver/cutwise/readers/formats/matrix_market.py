@@ -15,7 +15,7 @@ from scipy.io import mmread
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.readers.network import Contents
-from cutwise.readers.options import Options
+from cutwise.readers.options import Options, unweighted
 from cutwise.readers.source import Source, line_of
 from cutwise.values import shown
 
@@ -36,7 +36,8 @@ def read(source: Source, options: Options) -> Contents:
     if not banner or not size or (size[3] is None) != (banner[1].lower() == "array"):
         raise InvalidInput(
             "A Matrix Market file starts with a line like '%%MatrixMarket matrix coordinate real "
-            "general' and a line of sizes. Add them, or set `format` to edgelist."
+            "general' and a line of sizes. Add them, or set `format` to edgelist.",
+            "format",
         )
     layout, field, symmetry = (word.lower() for word in banner.groups())
     if field not in ("real", "double", "integer", "pattern") or symmetry not in (
@@ -53,8 +54,10 @@ def read(source: Source, options: Options) -> Contents:
             f"Line {line}: the matrix is {n:,} by {int(size[2]):,}, but a graph's is square. "
             "Save a bipartite graph as an edge list with different ids on its two sides."
         )
-    if options.weight is not None and not options.unweighted:
-        raise InvalidInput("A matrix has no named weights. Leave out `weight`, or set it to none.")
+    if options.get("weight") is not None and not unweighted(options):
+        raise InvalidInput(
+            "A matrix has no named weights. Leave out `weight`, or set it to none.", "weight"
+        )
     dense = n * (n + 1) // 2 if symmetry == "symmetric" else n * n
     entries = int(size[3]) if size[3] else dense
     source.limits.check("max_nodes", n, "nodes")
@@ -72,7 +75,7 @@ def read(source: Source, options: Options) -> Contents:
 
     rows, columns, weights = _parse(text, n, entries, layout, symmetry)
     ids = [str(number) for number in range(1, n + 1)]
-    weights = np.ones(len(weights)) if options.unweighted else weights.astype(np.float64)
+    weights = np.ones(len(weights)) if unweighted(options) else weights.astype(np.float64)
     return Contents(EdgeRows(ids, rows, columns, weights), [])
 
 

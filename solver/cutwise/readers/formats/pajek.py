@@ -26,7 +26,9 @@ def read(source: Source, options: Options) -> Contents:
         try:
             reader.take(line, words)
         except _Fault as fault:
-            raise InvalidInput(f"Line {line}: {fault} Correct it, or set `format`.") from None
+            raise InvalidInput(
+                f"Line {line}: {fault} Correct it, or set `format`.", "format"
+            ) from None
     return reader.finish()
 
 

@@ -56,5 +56,6 @@ def _bare_comma(line: str, delimiter: str) -> bool:
 
 def _ambiguous(one: str, other: str) -> InvalidInput:
     return InvalidInput(
-        f"The cells may be parted by {_WORDS[one]} or by {_WORDS[other]}. Set `delimiter`."
+        f"The cells may be parted by {_WORDS[one]} or by {_WORDS[other]}. Set `delimiter`.",
+        "delimiter",
     )

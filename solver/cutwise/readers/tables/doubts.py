@@ -20,11 +20,11 @@ def refuse_doubtful(
         _check_marked_ids(table, rows)
     if table.names is not None:
         return
-    if options.header is None:
+    if options.get("header") is None:
         _refuse_counts(table, rows)
-    if options.source is None and options.target is None:
+    if options.get("source") is None and options.get("target") is None:
         _refuse_notation(table)
-    if options.weight is None and not weights_declared:
+    if options.get("weight") is None and not weights_declared:
         _refuse_times(rows.weights)
 
 
@@ -43,7 +43,9 @@ def _refuse_notation(table: TextTable) -> None:
         raise InvalidInput(
             f"Line {table.first_line}, {shown(table.delimiter.join(table.sample[0]))}, does not "
             "start with two ids. Set `source` and `target` to the numbers of their columns, or "
-            "save one edge in each row."
+            "save one edge in each row.",
+            "source",
+            "target",
         )
 
 
@@ -56,7 +58,8 @@ def _check_marked_ids(table: TextTable, rows: EdgeRows) -> None:
     if table.names is None or not bare.isdisjoint(rows.ids):
         raise InvalidInput(
             f"Line {table.marked_line} starts like a comment but has the cells of an edge. "
-            "Set `comments` to true to skip such lines, or to false to read them."
+            "Set `comments` to true to skip such lines, or to false to read them.",
+            "comments",
         )
     table.notes.append(f"Read lines that start with # or %, such as {table.marked_line}, as edges.")
 
@@ -68,7 +71,8 @@ def _refuse_counts(table: TextTable, rows: EdgeRows) -> None:
     if counts and edges > 10 and len(rows.ids) - 2 <= float(first[0]):
         raise InvalidInput(
             f"Line {table.first_line} seems to count the nodes and the edges. Delete it, or set "
-            "`header` to false if it is an edge."
+            "`header` to false if it is an edge.",
+            "header",
         )
 
 
@@ -78,5 +82,6 @@ def _refuse_times(weights: Floats) -> None:
     if any(3.2e8 * unit < least and most < 4.1e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
         raise InvalidInput(
             f"The third column, with values such as {weights[0]:.0f}, looks like times rather "
-            "than weights. Set `weight` to none to ignore it, or to 3 to use it."
+            "than weights. Set `weight` to none to ignore it, or to 3 to use it.",
+            "weight",
         )

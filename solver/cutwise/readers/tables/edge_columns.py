@@ -6,7 +6,7 @@ from itertools import combinations
 from cutwise.errors import InvalidInput
 from cutwise.readers import names
 from cutwise.readers.names import find_column, find_known, listed, plain
-from cutwise.readers.options import Options
+from cutwise.readers.options import Options, unweighted
 from cutwise.readers.tables.table import Table
 from cutwise.readers.tables.text_table import TextTable
 from cutwise.readers.weights import is_number
@@ -25,7 +25,11 @@ class EdgeColumns:
 
 def names_ends(row: list[str], options: Options) -> bool:
     """Whether a row has the given names of columns, or known names for both ends."""
-    given = [options.source, options.target, None if options.unweighted else options.weight]
+    given = [
+        options.get("source"),
+        options.get("target"),
+        None if unweighted(options) else options.get("weight"),
+    ]
     wanted = [name for name in given if name and not names.is_column_number(name)]
     if wanted and all(names.matches(name, row) for name in wanted):
         return True
@@ -38,7 +42,7 @@ def settle_header(table: TextTable, options: Options) -> bool:
     first, below = table.sample[0], table.sample[1:]
     ends = [
         int(given) - 1 if given and names.is_column_number(given) else place
-        for place, given in enumerate((options.source, options.target))
+        for place, given in enumerate((options.get("source"), options.get("target")))
     ]
     ids = [first[end] for end in ends if end < len(first)]
     counts = [str(place) for place in range(len(first))]
@@ -63,7 +67,7 @@ def settle_header(table: TextTable, options: Options) -> bool:
             raise header_question(table)
         table.take_header()
         return True
-    given = (options.source, options.target)
+    given = (options.get("source"), options.get("target"))
     if any(name and not names.is_column_number(name) for name in given):
         table.take_header()  # so that the message on the missing name lists the columns
         return True
@@ -74,7 +78,8 @@ def header_question(table: TextTable) -> InvalidInput:
     return InvalidInput(
         f"Is the first row, {shown(table.delimiter.join(table.sample[0]))} on line "
         f"{table.first_line}, a header or an edge? Set `header` to true or false, or call the "
-        "columns source and target."
+        "columns source and target.",
+        "header",
     )
 
 
@@ -82,12 +87,19 @@ def choose_columns(table: Table, options: Options) -> EdgeColumns:
     if table.width < 2:
         raise InvalidInput(
             "The table has one column, but an edge needs two. Give each row both ends, or set "
-            "`delimiter` or `format`."
+            "`delimiter` or `format`.",
+            "delimiter",
+            "format",
         )
     source, target = _ends(table, options)
     weight = _weight(table, options, (source, target))
     if source == target or weight in (source, target):
-        raise InvalidInput("`source`, `target` and `weight` must be different columns.")
+        raise InvalidInput(
+            "`source`, `target` and `weight` must be different columns.",
+            "source",
+            "target",
+            "weight",
+        )
     unused = [c for c in range(table.width) if c not in (source, target, weight)]
     if table.names:
         unused = [c for c in unused if c > 0 or plain(table.names[0]) not in names.ROW_NUMBERS]
@@ -95,7 +107,7 @@ def choose_columns(table: Table, options: Options) -> EdgeColumns:
     if unused:
         titles = ", ".join(map(table.title, unused[:12])) + (", ..." if unused[12:] else "")
         hint = ""
-        if weight is None and not options.unweighted and any(map(table.is_numeric, unused)):
+        if weight is None and not unweighted(options) and any(map(table.is_numeric, unused)):
             hint = " Every edge weighs 1; set `weight` to take the weights from a column."
         table.notes.append(f"Ignored column{'s' if unused[1:] else ''} {titles}.{hint}")
     return EdgeColumns(source, target, weight)
@@ -105,7 +117,7 @@ def _ends(table: Table, options: Options) -> tuple[int, int]:
     header = table.names or []
     source, target = (
         None if given is None else find_column(given, table.names, table.width, option)
-        for given, option in ((options.source, "source"), (options.target, "target"))
+        for given, option in ((options.get("source"), "source"), (options.get("target"), "target"))
     )
     keys = [plain(name) for name in header]
     for one, other in names.ENDS:
@@ -118,17 +130,21 @@ def _ends(table: Table, options: Options) -> tuple[int, int]:
     if len(keys) == 2 and keys[0] in names.NODES and keys[1] in ("label", "class"):
         raise InvalidInput(
             f"The columns are {listed(header)}, as in a label file. Give the edges as the graph. "
-            f"If these are the edges: {_NAME_THE_ENDS}"
+            f"If these are the edges: {_NAME_THE_ENDS}",
+            "source",
+            "target",
         )
     _refuse_matrix(table)
     free = [column for column in range(table.width) if column not in (source, target)]
     if header and table.width > 2 and keys[0] in names.ROW_NUMBERS:
         free = [column for column in free if column > 0]
     if header:
-        weights = (*names.WEIGHTS, plain(options.weight or "weight"))
+        weights = (*names.WEIGHTS, plain(options.get("weight") or "weight"))
         free = [column for column in free if keys[column] not in weights]
     if len(free) < (source, target).count(None):
-        raise InvalidInput(f"The columns are {listed(header)}. {_NAME_THE_ENDS}")
+        raise InvalidInput(
+            f"The columns are {listed(header)}. {_NAME_THE_ENDS}", "source", "target"
+        )
     source = free.pop(0) if source is None else source
     target = free.pop(0) if target is None else target
     if header and free:
@@ -153,7 +169,9 @@ def _check_guess(table: Table, source: int, target: int, others: list[int]) -> N
         or (table.is_numeric(source) and not table.is_numeric(target))
         or plain(header[source]) in ("id", "edge", "edgeid", "date", "time", "timestamp")
     ):
-        raise InvalidInput(f"The columns are {listed(header)}. {_NAME_THE_ENDS}")
+        raise InvalidInput(
+            f"The columns are {listed(header)}. {_NAME_THE_ENDS}", "source", "target"
+        )
 
 
 def _refuse_matrix(table: Table) -> None:
@@ -168,7 +186,9 @@ def _refuse_matrix(table: Table) -> None:
     if matrix:
         raise InvalidInput(
             "The table looks like an adjacency matrix or list. Save it with one edge in each "
-            f"row, or in Matrix Market format. If it has that form already: {_NAME_THE_ENDS}"
+            f"row, or in Matrix Market format. If it has that form already: {_NAME_THE_ENDS}",
+            "source",
+            "target",
         )
 
 
@@ -179,10 +199,10 @@ def _is_symmetric(rows: list[list[str]]) -> bool:
 
 
 def _weight(table: Table, options: Options, ends: tuple[int, int]) -> int | None:
-    if options.unweighted:
+    if unweighted(options):
         return None
-    if options.weight is not None:
-        return find_column(options.weight, table.names, table.width, "weight")
+    if wanted := options.get("weight"):
+        return find_column(wanted, table.names, table.width, "weight")
     if table.names is None:
         return 2 if table.width > 2 and sorted(ends) == [0, 1] else None
     others = ["" if column in ends else name for column, name in enumerate(table.names)]

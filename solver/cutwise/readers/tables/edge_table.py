@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,7 @@ from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.limits import Limits
 from cutwise.readers.network import Contents
-from cutwise.readers.options import Options
+from cutwise.readers.options import Options, unweighted
 from cutwise.readers.source import Source
 from cutwise.readers.tables.doubts import refuse_doubtful
 from cutwise.readers.tables.edge_columns import (
@@ -36,11 +35,11 @@ _KONECT = re.compile(r"%\s*(sym|asym|bip)\s")
 
 
 def read(source: Source, options: Options) -> Contents:
-    if options.format == "parquet":
+    if options.get("format") == "parquet":
         from cutwise.readers.tables.parquet import ParquetTable
 
         table = ParquetTable(source)
-        rows = _read_rows(table, replace(options, decimal="."), source.limits)
+        rows = _read_rows(table, options | {"decimal": "."}, source.limits)
         return Contents(rows, table.notes)
     return _read_text(source, options)
 
@@ -48,11 +47,13 @@ def read(source: Source, options: Options) -> Contents:
 def _read_text(source: Source, options: Options) -> Contents:
     blocks = source.blocks()
     if _has_dictionaries(source):
-        blocks = _weights_for_dictionaries(blocks, options.weight or "weight")
-        options = replace(options, header=False, weight="none" if options.unweighted else "3")
+        blocks = _weights_for_dictionaries(blocks, options.get("weight") or "weight")
+        options = options | {"header": False, "weight": "none" if unweighted(options) else "3"}
     table = TextTable(blocks, options, partial(names_ends, options=options))
     konect = _KONECT.match(table.preamble[0]) if table.preamble else None
-    settled = table.names is not None or options.header is False or settle_header(table, options)
+    settled = (
+        table.names is not None or options.get("header") is False or settle_header(table, options)
+    )
     if table.names is None and table.width == 2:
         table.width = 3  # a later row may have a weight
     rows = _read_rows(table, options, source.limits, settled)
@@ -79,7 +80,8 @@ def _read_rows(table: Table, options: Options, limits: Limits, settled: bool = T
     if not count:
         raise InvalidInput(
             "The table has a header but no edges. Add rows, or set `header` to false if its "
-            "first row is an edge."
+            "first row is an edge.",
+            "header",
         )
     ids, sources, targets = numbering.finish()
     if isinstance(table, TextTable) and not settled and not _first_ids_recur(sources, targets):
@@ -124,7 +126,7 @@ def _weights(table: Table, options: Options, parts: list[Any], lines: list[Ints]
     return parse_weights(
         cells,
         lambda row: f"{table.unit} {np.concatenate(lines)[row]}",
-        options.decimal,
+        options.get("decimal"),
         table.notes,
         # Spreadsheets write semicolons where the comma is the decimal mark.
         points_may_group=isinstance(table, TextTable) and table.delimiter == ";",
@@ -162,5 +164,5 @@ def _weights_for_dictionaries(
         yield line, _DICTIONARY.sub(weight, block)
     if not used:
         raise InvalidInput(
-            f"No edge has the attribute {name!r}. Set `weight` to one that is there."
+            f"No edge has the attribute {name!r}. Set `weight` to one that is there.", "weight"
         )

@@ -22,13 +22,13 @@ from cutwise.values import shown
 
 def read(source: Source, graph: Graph, options: Options) -> Labels:
     table: Table
-    if options.format == "parquet":
+    if options.get("format") == "parquet":
         from cutwise.readers.tables.parquet import ParquetTable
 
         table = ParquetTable(source)
     else:
         table = TextTable(source.blocks(), options, partial(_names_columns, options=options))
-        if table.names is None and options.header is None:
+        if table.names is None and options.get("header") is None:
             _settle_header(table, graph, options)
     columns = _choose_columns(table, graph, options)
     labels = collect_labels(_rows(table, columns, source.limits), graph, table.unit)
@@ -36,7 +36,7 @@ def read(source: Source, graph: Graph, options: Options) -> Labels:
 
 
 def _given_names(options: Options) -> list[str]:
-    given = (options.node, options.label)
+    given = (options.get("node"), options.get("label"))
     return [name for name in given if name and not names.is_column_number(name)]
 
 
@@ -50,7 +50,8 @@ def _names_columns(row: list[str], options: Options) -> bool:
 def _settle_header(table: TextTable, graph: Graph, options: Options) -> None:
     """The graph tells: a header names no node, and none of its words is a class."""
     first = table.sample[0]
-    node = int(options.node) - 1 if options.node and names.is_column_number(options.node) else 0
+    wanted = options.get("node") or ""
+    node = int(wanted) - 1 if names.is_column_number(wanted) else 0
     recurs = any(cell in table.sampled(c, skip=1) for c, cell in enumerate(first[:50]))
     known = 0 <= node < len(first) and bool(first[node]) and first[node] in graph
     if _given_names(options) or not first[0]:
@@ -59,7 +60,8 @@ def _settle_header(table: TextTable, graph: Graph, options: Options) -> None:
         if table.sample[1:]:
             raise InvalidInput(
                 f"Is the first row, on line {table.first_line}, a header or a label? "
-                "Set `header` to true or false."
+                "Set `header` to true or false.",
+                "header",
             )
     elif not known and not recurs and not is_number(first[0]) and table.sample[1:]:
         table.notes.append(
@@ -71,12 +73,13 @@ def _settle_header(table: TextTable, graph: Graph, options: Options) -> None:
 def _choose_columns(table: Table, graph: Graph, options: Options) -> tuple[int, int]:
     if table.width < 2:
         raise InvalidInput(
-            "The label table has one column. Give each row a node and a label, or set `delimiter`."
+            "The label table has one column. Give each row a node and a label, or set `delimiter`.",
+            "delimiter",
         )
     header = table.names or []
     node, label = (
         None if given is None else find_column(given, table.names, table.width, option)
-        for given, option in ((options.node, "node"), (options.label, "label"))
+        for given, option in ((options.get("node"), "node"), (options.get("label"), "label"))
     )
     if label is None:
         label = find_known(names.LABELS, _without(header, node), "label")
@@ -90,11 +93,17 @@ def _choose_columns(table: Table, graph: Graph, options: Options) -> tuple[int, 
             others = [c for c in others if c > 0]
         if len(others) > 1:
             columns = listed(header) if header else f"numbered 1 to {table.width}"
-            raise InvalidInput(f"The columns are {columns}. Set `label` to the one with classes.")
+            raise InvalidInput(
+                f"The columns are {columns}. Set `label` to the one with classes.", "label"
+            )
         label = others[0] if others else int(node == 0)
     if node == label:
-        raise InvalidInput("`node` and `label` must be different columns.")
-    if header and (table.width > 2 or node > label) and not (options.node and options.label):
+        raise InvalidInput("`node` and `label` must be different columns.", "node", "label")
+    if (
+        header
+        and (table.width > 2 or node > label)
+        and not (options.get("node") and options.get("label"))
+    ):
         table.notes.append(
             f"Took the nodes from column {table.title(node)} and the labels from column "
             f"{table.title(label)}."
@@ -119,7 +128,8 @@ def _node_column(table: Table, graph: Graph, label: int | None) -> int:
         if len(fitting) == 1:
             return fitting[0]
         raise InvalidInput(
-            f"The columns are {listed(table.names or [])}. Set `node` to the one with node ids."
+            f"The columns are {listed(table.names or [])}. Set `node` to the one with node ids.",
+            "node",
         )
     return free[0]
 
@@ -130,7 +140,8 @@ def _refuse_captions(table: Table, label: int) -> None:
     if len(set(cells)) == len(cells) > 3:
         raise InvalidInput(
             f"Column {table.title(label)} is different in every row, so it seems to hold names. "
-            f"Set `label` to the column with the classes, among {listed(table.names or [])}."
+            f"Set `label` to the column with the classes, among {listed(table.names or [])}.",
+            "label",
         )
 
 

@@ -104,5 +104,6 @@ def _damage_reported() -> Iterator[None]:
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InvalidInput(
             f"The file cannot be read as Parquet: {str(error).strip()[:200].rstrip('.')}. "
-            "Export it again, with ids as text or integers, or set `format`."
+            "Export it again, with ids as text or integers, or set `format`.",
+            "format",
         ) from None

@@ -29,18 +29,18 @@ class TextTable(Table):
         names_columns: Callable[[list[str]], bool],
     ) -> None:
         super().__init__()
-        self._comments = options.comments
+        self._comments = options.get("comments")
         self._names_columns = names_columns
         self.marked_line: int | None = None  # the first row that might be a comment after all
         blocks = self._choose_delimiter(iter(blocks), options)
         self._rows = self._take_sample(Splitter(self.delimiter, self._comments).split(blocks))
         self._drop_comments()
         self._start = self.first_line  # rows above this line are not data
-        if options.header is not False:
+        if options.get("header") is not False:
             self._find_header()
         if self.names is None:
-            self._skip_title(options.header)
-        if options.header and self.names is None:
+            self._skip_title(options.get("header"))
+        if options.get("header") and self.names is None:
             self.take_header()
 
     @property
@@ -109,12 +109,16 @@ class TextTable(Table):
         if declared:  # Excel's way to name the delimiter
             block = block.replace(lines[0], "", 1)
         self.delimiter: str = (
-            options.delimiter
+            options.get("delimiter")
             or (declared[1] if declared else "")
-            or ("\t" if options.format == "tsv" and "\t" in lines[-1] else "")
+            or ("\t" if options.get("format") == "tsv" and "\t" in lines[-1] else "")
             or find_delimiter(lines, self._names_columns)
         )
-        if self.delimiter == " " and options.format in ("csv", "tsv") and not options.delimiter:
+        if (
+            self.delimiter == " "
+            and options.get("format") in ("csv", "tsv")
+            and not options.get("delimiter")
+        ):
             self.notes.append("Parted the cells at spaces, as the file has no other delimiter.")
         return chain([(first, block)], blocks)
 
@@ -174,7 +178,8 @@ class TextTable(Table):
             if _filled(row) == _filled(self.sample[header]) and not apart:
                 raise InvalidInput(
                     f"Line {line} looks like the header, but line {above} above it looks like a "
-                    "row. Delete what is above the header, or set `header` to false."
+                    "row. Delete what is above the header, or set `header` to false.",
+                    "header",
                 )
         self._drop_title(header)
 
@@ -190,7 +195,8 @@ class TextTable(Table):
             elif len(self.sample[0]) == 1:
                 raise InvalidInput(
                     f"Line {self.first_line} has one cell, but the rows below it have more. "
-                    "Delete it, or set `header` to true if it is a title above a header."
+                    "Delete it, or set `header` to true if it is a title above a header.",
+                    "header",
                 )
         self._set_width(self.sample[0])
 

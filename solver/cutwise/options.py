@@ -1,0 +1,63 @@
+"""The options for reading a file, each declared once, here.
+
+They are the keywords of `read_graph` and `read_labels`, the fields of the upload forms and the
+flags of the command line. This module imports nothing heavy, so that `--help` comes at once.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict, get_args, get_type_hints
+
+Duplicates: TypeAlias = Literal["auto", "sum", "mean"]
+
+TABLES = ("csv", "tsv", "edgelist", "parquet")
+FORMATS = (*TABLES, "graphml", "gml", "gexf", "pajek", "mtx", "json")
+
+
+class _ForEveryFile(TypedDict, total=False):
+    header: Annotated[bool | None, "Whether a table's first row names its columns; else guessed."]
+    encoding: Annotated[str | None, "Of a text file; UTF-8 by default."]
+    delimiter: Annotated[str | None, "comma, semicolon, tab, space or the character; else guessed."]
+    comments: Annotated[
+        bool | None, "Whether all lines that start with # or % are comments, or none; else guessed."
+    ]
+
+
+class GraphOptions(_ForEveryFile, total=False):
+    """How to read a graph file. An option is its type, its help, and its default if not None."""
+
+    format: Annotated[str | None, f"One of {', '.join(FORMATS)}; else guessed."]
+    source: Annotated[str | None, "The column with one end of each edge: a name, or a number."]
+    target: Annotated[str | None, "The column with the other end."]
+    weight: Annotated[str | None, "The weights' column or attribute; none gives every edge 1."]
+    duplicates: Annotated[Duplicates, "What rows for one pair come to: auto, sum or mean.", "auto"]
+    node: Annotated[str | None, "The node attribute that gives the ids; id keeps the file's own."]
+    decimal: Annotated[str | None, "The decimal mark of the weights: point or comma."]
+
+
+class LabelOptions(_ForEveryFile, total=False):
+    """How to read a table of labels."""
+
+    node: Annotated[str | None, "The label table's column of ids: a name, or a number from 1."]
+    label: Annotated[str | None, "The label table's column of classes."]
+
+
+@dataclass(frozen=True)
+class Option:
+    """One declaration, taken apart for a front end."""
+
+    type: Any
+    help: str
+    default: str | None = None
+
+    @property
+    def is_switch(self) -> bool:
+        return bool in get_args(self.type)
+
+
+def _declared(options: type) -> dict[str, Option]:
+    hints = get_type_hints(options, include_extras=True)
+    return {name: Option(*get_args(hint)) for name, hint in hints.items()}
+
+
+GRAPH_OPTIONS = _declared(GraphOptions)
+LABEL_OPTIONS = _declared(LabelOptions)
