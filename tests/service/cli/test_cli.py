@@ -130,3 +130,9 @@ def test_doubtful_labels_and_ids_are_pointed_out(files):
     for lost in ("\\N", "4.11111E+15"):
         (files / "lost.csv").write_text(f"source,target\na,{lost}\n")
         assert lost in figures("inspect lost.csv")["notes"][0]
+
+
+def test_an_error_names_the_flags_of_its_options_and_not_of_the_users_text(files):
+    assert "`K` is --K." in run("evaluate edges.csv labels.csv --K 1 --cut-fraction 1", 1).stderr
+    told = run("evaluate edges.csv labels.csv --labels-label `header`", 1).stderr
+    assert told.splitlines()[1:] == ["Here, `label` is --labels-label."]
