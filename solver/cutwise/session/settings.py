@@ -54,15 +54,15 @@ class Settings:
         _check_choice("solver", solver, SolverName)
         _check_choice("solve", solve, SolveMode)
         if K is not None and cut_fraction is not None:
-            raise InvalidInput("Give `K` or `cut_fraction`, not both.")
+            raise InvalidInput("Give `K` or `cut_fraction`, not both.", "K", "cut_fraction")
         if K is None and cut_fraction is None:
             cut_fraction = DEFAULT_CUT_FRACTION
         if as_number(tolerance, option="tolerance") <= 0:
-            raise InvalidInput("`tolerance` must be above 0.")
+            raise InvalidInput("`tolerance` must be above 0.", "tolerance")
         if seed is None:
             seed = secrets.randbelow(2**53)  # a JSON number holds it exactly
         if not isinstance(seed, Integral) or not -(2**63) <= int(seed) < 2**64:
-            raise InvalidInput(f"`seed` must be a 64-bit integer, not {shown(seed)}.")
+            raise InvalidInput(f"`seed` must be a 64-bit integer, not {shown(seed)}.", "seed")
         return cls(
             _checked_classes(classes, rule),
             rule,
@@ -120,24 +120,28 @@ class Settings:
 def _check_choice(name: str, value: object, choices: Any) -> None:
     if value not in get_args(choices):
         known = ", ".join(get_args(choices))
-        raise InvalidInput(f"`{name}` must be one of {known}, not {shown(value)}.")
+        raise InvalidInput(f"`{name}` must be one of {known}, not {shown(value)}.", name)
 
 
 def _checked_size(name: str, value: float | None) -> float | None:
     if value is None:
         return None
     if as_number(value, option=name) < 0:
-        raise InvalidInput(f"`{name}` must be at least 0.")
+        raise InvalidInput(f"`{name}` must be at least 0.", name)
     return float(value)
 
 
 def _checked_classes(classes: Iterable[Name], rule: RuleName) -> tuple[str, ...]:
     # A set has no order, and the order says which class is positive and which wins a tie.
     if isinstance(classes, str | set | frozenset) or not isinstance(classes, Iterable):
-        raise InvalidInput(f"`classes` must be a list of class names, not {shown(classes)}.")
+        raise InvalidInput(
+            f"`classes` must be a list of class names, not {shown(classes)}.", "classes"
+        )
     names = tuple(as_text(name, "A class") for name in classes)
     if len(names) < 2 or len(set(names)) < len(names):
-        raise InvalidInput(f"`classes` must be two or more different names, not {shown(names)}.")
+        raise InvalidInput(
+            f"`classes` must be two or more different names, not {shown(names)}.", "classes"
+        )
     if rule in ("paper", "minimax") and len(names) > 2:
         raise InvalidInput(
             f"The rule {rule} takes exactly two classes, not {len(names)}. "

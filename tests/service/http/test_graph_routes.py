@@ -1,11 +1,10 @@
 import gzip
-import inspect
 import io
 
 import networkx as nx
 import pytest
 
-from cutwise.readers import read_graph, read_labels
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS
 from cutwise_service.http.schemas.forms import GraphUpload, LabelUpload
 from tests.service.api import CLUBS, new_graph, new_session, ok, refusal
 
@@ -82,9 +81,8 @@ def test_search_and_neighbourhood_are_bounded(client):
 
 
 def test_uploads_take_every_option_of_the_readers():
-    own = {"graph", "filename", "limits", "progress"}
-    assert set(inspect.signature(read_graph).parameters) - own <= set(GraphUpload.model_fields)
-    assert set(inspect.signature(read_labels).parameters) - own <= set(LabelUpload.model_fields)
+    assert set(GRAPH_OPTIONS) <= set(GraphUpload.model_fields)
+    assert {*GRAPH_OPTIONS, *LABEL_OPTIONS} <= set(LabelUpload.model_fields)
 
 
 def test_an_upload_passes_its_options_on(client):
