@@ -1,8 +1,14 @@
+import os
 from contextlib import ExitStack
 
 import pytest
 
+from tests.service import pgbouncer as pooler
 from tests.service import postgres as postgresql
+
+# libpq reads these, and they could lead a test to a server that is not its own.
+for name in [name for name in os.environ if name.startswith("PG")]:
+    del os.environ[name]
 
 
 @pytest.fixture(scope="session")
@@ -11,6 +17,20 @@ def postgres():
         pytest.skip(postgresql.MISSING)
     with postgresql.Postgres(fsync=False) as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def pgbouncer(postgres):
+    if pooler.PROGRAM is None:
+        pytest.skip(pooler.MISSING)
+    with pooler.PgBouncer(postgres) as running:
+        yield running
+
+
+@pytest.fixture(params=["postgres", "pgbouncer"])
+def remote_database(request):
+    """The URL of an empty PostgreSQL schema, directly and then through the pooler."""
+    return request.getfixturevalue(request.param).new_schema()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

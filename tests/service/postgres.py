@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pg8000.native
+import psycopg
 
 MISSING = "PostgreSQL is not installed (on Debian: apt-get install postgresql)"
 
@@ -38,11 +38,11 @@ class Postgres:
         self.port = free_port()
         self.password = secrets.token_hex(8)
         (self.folder / "password").write_text(self.password)
-        self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-        if self._user:
+        self.user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self.user:
             for path in (self.folder, self.folder / "password"):
-                shutil.chown(path, self._user)
-        options = "--username=cutwise --pwfile=password --auth=password --encoding=UTF8 --locale=C"
+                shutil.chown(path, self.user)
+        options = "--username=cutwise --pwfile=password --auth=scram-sha-256 -E UTF8 --locale=C"
         self._run("initdb", "--no-sync", *options.split())
         self.start()
         return self
@@ -64,28 +64,33 @@ class Postgres:
     def new_database(self, options=""):
         """The URL of an empty database."""
         name = f"test_{secrets.token_hex(4)}"
-        self._execute(f"CREATE DATABASE {name} {options}")
+        self.execute(f"CREATE DATABASE {name} {options}")
         return f"postgresql://cutwise:{self.password}@127.0.0.1:{self.port}/{name}"
 
     def new_schema(self):
         """The URL of a new user with an empty schema, which is much quicker to make."""
         name = f"test_{secrets.token_hex(4)}"
-        self._execute(
+        self.execute(
             f"CREATE USER {name} PASSWORD '{self.password}'; CREATE SCHEMA AUTHORIZATION {name}"
         )
         return f"postgresql://{name}:{self.password}@127.0.0.1:{self.port}/postgres"
 
-    def _execute(self, statements):
-        with pg8000.native.Connection(
-            "cutwise", "127.0.0.1", "postgres", self.port, self.password
-        ) as connection:
-            connection.run(statements)
+    def connect(self):
+        """A connection of the superuser's."""
+        url = f"postgresql://cutwise:{self.password}@127.0.0.1:{self.port}/postgres"
+        return psycopg.connect(url, autocommit=True)
+
+    def execute(self, statements):
+        """The rows of the first statement, if it gives any."""
+        with self.connect() as connection:
+            cursor = connection.execute(statements)
+            return cursor.fetchall() if cursor.description else None
 
     def _run(self, program, *arguments):
         done = subprocess.run(
             [programs() / program, "--pgdata=data", *arguments],
             cwd=self.folder,
-            user=self._user,
+            user=self.user,
             capture_output=True,
             text=True,
         )

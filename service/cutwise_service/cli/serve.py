@@ -18,7 +18,7 @@ def serve(
         typer.Option(
             envvar="CUTWISE_DATABASE",
             metavar="URL",
-            help="sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME.",
+            help="sqlite:///FILE, postgresql://USER:PASSWORD@HOST/NAME or key=value pairs.",
             show_default="a file in your data folder",
         ),
     ] = None,
@@ -37,11 +37,18 @@ def serve(
             envvar="CUTWISE_LOG_LEVEL", metavar="LEVEL", help="debug, info, warning or error."
         ),
     ] = "info",
+    # Left to Typer, the error would quote these, and they may hold a password.
+    stray: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
 ) -> None:
     """Run the HTTP service and its web page.
 
     Limits and cache sizes are variables such as CUTWISE_MAX_NODES; see docs/operations.md.
     """
+    if stray:
+        raise typer.BadParameter(
+            "serve takes options only. Give the database as --database, in quotes if it has spaces."
+        )
+
     from cutwise_service import server
     from cutwise_service.errors import CannotStart
 

@@ -1,4 +1,4 @@
-"""What the OpenAPI document says beyond the routes: the errors and the key."""
+"""What the OpenAPI document says beyond the routes: the address, the errors and the key."""
 
 from typing import Any
 
@@ -26,6 +26,8 @@ def install(app: FastAPI, has_key: bool) -> None:
 
     def complete() -> dict[str, Any]:
         document = generate()
+        # Relative to the document. The default is the host's root, outside of a proxy's prefix.
+        document["servers"] = [{"url": "."}]
         components = document["components"]
         for unused in ("HTTPValidationError", "ValidationError"):
             components["schemas"].pop(unused, None)

@@ -12,6 +12,7 @@ from cutwise_service import karate
 from cutwise_service.errors import CannotStart
 from cutwise_service.runtime.cache import Cache
 from cutwise_service.runtime.catalog import Catalog
+from cutwise_service.runtime.health import Health
 from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.sessions import Sessions
 from cutwise_service.runtime.workers import Workers
@@ -29,6 +30,7 @@ class Service:
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
         self.database = _open_database(settings)
+        self.health = Health(self.database)
         warm_up()
         cache = Cache(settings.cache_bytes)
         self.metrics = Metrics()
@@ -52,7 +54,7 @@ def _open_database(settings: ServerSettings) -> Database:
         migrate(database, _add_karate)
     except DatabaseFailed as failure:
         raise CannotStart(
-            f"The database {database} cannot be opened: {failure.reason}. Check --database."
+            f"The database ({database}) cannot be opened: {failure.reason}. Check --database."
         ) from None
     return database
 

@@ -1,21 +1,19 @@
 """Reads and transactions, and what their failures mean."""
 
 import logging
-import struct
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from threading import Lock
-from typing import Any
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row, exc, literal, select
+from sqlalchemy import Connection, Executable, Row, exc
 
-from cutwise_service.errors import Unavailable
-from cutwise_service.store.engines import open_engine
+from cutwise_service.errors import CannotStart, Unavailable
+from cutwise_service.store.backend import EXAMPLES, Backend, Silence
+from cutwise_service.store.sqlite import SQLite
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
-
-# pg8000 lets the errors of a socket that closes in mid-message through as they are.
-_BROKEN_SOCKET = (OSError, struct.error)
 
 
 class Refused(Exception):
@@ -25,95 +23,93 @@ class Refused(Exception):
 class DatabaseFailed(Unavailable):
     """The database did not answer, or could not do it. A commit may or may not have happened."""
 
-    def __init__(self, reason: str, disconnected: bool) -> None:
+    def __init__(self, reason: str) -> None:
         super().__init__(
             "The database is not available, or could not keep the change. Send the request again "
             "in a moment; a label that is sent twice counts once."
         )
         self.reason = reason
-        self.disconnected = disconnected
 
 
 class Database:
-    def __init__(self, url: str | None, connections: int = 10, seconds: float = 60) -> None:
-        self.engine = open_engine(url, connections, seconds)
-        self.is_sqlite = self.engine.dialect.name == "sqlite"
-        # SQLite has one writer, and would make the others poll for their turn.
-        self._writer: AbstractContextManager[object] = Lock() if self.is_sqlite else nullcontext()
+    def __init__(self, address: str | None, connections: int = 10, seconds: float = 60) -> None:
+        """`seconds` is how long to wait for a connection, a lock or an answer."""
+        self.backend = _backend(address, connections, seconds)
+        self.engine = self.backend.engine
+        self.is_sqlite = isinstance(self.backend, SQLite)
+        self.failed_writes = 0
 
     def __str__(self) -> str:
-        return self.engine.url.render_as_string(hide_password=True)
+        return self.backend.name
 
     def rows(
         self, query: Executable, values: Mapping[str, Any] | None = None
     ) -> Sequence[Row[Any]]:
         """The result of one query, which sees all that was committed before it."""
-        try:
-            return self._rows(query, values)
-        except DatabaseFailed as failure:
-            if not failure.disconnected:
-                raise
-            return self._rows(query, values)  # the connection may have died long ago, in the pool
+        return self._run(lambda connection: connection.execute(query, values).all(), False)
 
     def write(self, statement: Executable, values: Mapping[str, Any] | None = None) -> int:
         """Commit one statement, and count the rows that it changed."""
-        with self._writer, self._connection() as connection:
-            return connection.execute(statement, values).rowcount
+        # A lone statement commits whenever it arrives, which may be long after its request's 503.
+        return self._write(lambda c: c.execute(statement, values).rowcount, self.backend.remote)
 
-    @contextmanager
-    def transaction(self) -> Iterator[Connection]:
-        """Commit several statements, or none of them."""
-        with self._writer, self._connection() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-            try:
-                yield connection
-                connection.exec_driver_sql("COMMIT")
-            except BaseException:
-                connection.invalidate()  # closing it rolls back, whatever state it is in
-                raise
+    def transact(self, work: Callable[[Connection], T]) -> T:
+        """Commit all that `work` does, or none of it. It may be called a second time."""
+        return self._write(work, True)
 
-    def check(self) -> None:
-        self.rows(select(literal(1)))
+    def erase(self, deletion: Executable) -> None:
+        """Delete a user's data, and what the database would keep of it on the disk."""
+
+        def work(connection: Connection) -> None:
+            connection.execute(deletion)
+            self.backend.note_deletion(connection)
+
+        self.transact(work)
+        self.backend.tidy()
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.backend.close()
 
-    def _rows(self, query: Executable, values: Mapping[str, Any] | None) -> Sequence[Row[Any]]:
-        with self._connection() as connection:
-            return connection.execute(query, values).all()
-
-    @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def _write(self, work: Callable[[Connection], T], transaction: bool) -> T:
         try:
-            with self.engine.connect() as connection:
-                try:
-                    yield connection
-                except (exc.DBAPIError, *_BROKEN_SOCKET) as error:
-                    if _is_disconnect(error):
-                        connection.invalidate()
-                        self.engine.dispose()  # the idle connections are as dead
-                    raise
-        except (exc.DBAPIError, exc.TimeoutError, *_BROKEN_SOCKET) as error:
-            if isinstance(error, exc.IntegrityError) or _sqlstate(error).startswith("23"):
-                raise Refused from error
-            reason = _report(error).get("M") or str(getattr(error, "orig", error))
-            log.warning("The database failed.", extra={"reason": reason})
-            raise DatabaseFailed(reason, _is_disconnect(error)) from error
+            with self.backend.writer:
+                return self._run(work, transaction)
+        except DatabaseFailed:
+            self.failed_writes += 1
+            raise
+
+    def _run(self, work: Callable[[Connection], T], transaction: bool, again: bool = True) -> T:
+        try:
+            with self.engine.connect() as connection:  # which rolls back what is left open
+                if transaction:
+                    connection.exec_driver_sql(self.backend.begin)
+                result = work(connection)
+                if transaction:
+                    again = False  # from here on, it may have been kept
+                    connection.exec_driver_sql("COMMIT")
+                return result
+        except exc.IntegrityError:
+            raise Refused from None
+        except exc.TimeoutError:
+            reason = "all connections are in use"
+        except exc.DBAPIError as error:
+            # The connection may have died long ago, in the pool, which now replaces all of them.
+            if again and error.connection_invalidated and not isinstance(error.orig, Silence):
+                return self._run(work, transaction, again=False)
+            reason = self.backend.reason(error.orig or error)
+        # Out here, the driver's own words are no part of a traceback.
+        log.warning("The database failed.", extra={"reason": reason})
+        raise DatabaseFailed(reason)
 
 
-def _report(error: Exception) -> dict[str, str]:
-    """The fields of PostgreSQL's error message, if that is what `error` holds."""
-    arguments = getattr(error, "orig", error).args
-    return arguments[0] if arguments and isinstance(arguments[0], dict) else {}
+def _backend(address: str | None, connections: int, seconds: float) -> Backend:
+    url = re.match(r"(\w+)(?:\+\w+)?://", address or "")
+    if address is None or (url and url[1] == "sqlite"):
+        return SQLite(address, connections, seconds)
+    if (url and url[1] in ("postgresql", "postgres")) or re.match(r"\s*\w+\s*=", address):
+        from cutwise_service.store.postgresql import PostgreSQL  # loads libpq
 
-
-def _sqlstate(error: Exception) -> str:
-    return _report(error).get("C", "")
-
-
-def _is_disconnect(error: Exception) -> bool:
-    return (
-        isinstance(error, (exc.InterfaceError, *_BROKEN_SOCKET))
-        or getattr(error, "connection_invalidated", False)
-        or _sqlstate(error).startswith(("08", "57P"))
-    )
+        return PostgreSQL(address, connections, seconds)
+    if url:
+        raise CannotStart(f"Cutwise cannot use a {url[1]} database. {EXAMPLES}")
+    raise CannotStart(f"The database is not given as a URL. {EXAMPLES}")

@@ -44,9 +44,7 @@ class GraphStore:
 
     def add(self, graph: Graph, name: str | None) -> GraphSummary:
         summary, data = summarise(graph, name), dump_graph(graph)
-        self._database.check()  # replaces a connection that died in the pool
-        with self._database.transaction() as connection:
-            insert_graph(connection, summary, data)
+        self._database.transact(lambda connection: insert_graph(connection, summary, data))
         return summary
 
     def summary(self, id: str) -> GraphSummary:
@@ -72,7 +70,7 @@ class GraphStore:
     def delete(self, id: str) -> None:
         self.summary(id)
         try:
-            self._database.write(graphs.delete().where(graphs.c.id == id))
+            self._database.erase(graphs.delete().where(graphs.c.id == id))
         except Refused:
             users = select(graph_uses.c.session).where(graph_uses.c.graph == id).distinct()
             named = ", ".join(row.session for row in self._database.rows(users.limit(5)))

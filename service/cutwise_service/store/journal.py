@@ -26,9 +26,10 @@ _APPEND = text(
     "INSERT INTO events (session, number, body) "
     "SELECT session, number + 1, :body FROM events WHERE session = :session AND number = :previous "
     "AND NOT EXISTS (SELECT 1 FROM sessions "
-    "WHERE id = :session AND reserved_by <> :writer AND reserved_until > :now)"
+    "WHERE id = :session AND reserved_by <> :writer AND reserved_until > :now) "
+    "ON CONFLICT DO NOTHING"  # an error would put the event in PostgreSQL's log
 )
-# pg8000 would send each row on its own. An encoded event holds no line break.
+# One statement for many rows. An encoded event holds no line break.
 _INSERT_LINES = text(
     "INSERT INTO events (session, number, body) "
     "SELECT :session, CAST(:first AS bigint) + place - 1, line "
@@ -69,16 +70,19 @@ class StoredJournal:
             "writer": self._writer,
             "now": time.time(),
         }
+
+        def insert(connection: Connection) -> None:
+            if not connection.execute(_APPEND, values).rowcount:
+                raise Overtaken
+            _note_graphs(connection, self._session, [first])
+            insert_events(connection, self._session, rest)
+
         try:
             if not rest and not isinstance(first, GraphSet):
                 if not self._database.write(_APPEND, values):
                     raise Overtaken
             else:
-                with self._database.transaction() as connection:
-                    if not connection.execute(_APPEND, values).rowcount:
-                        raise Overtaken
-                    _note_graphs(connection, self._session, [first])
-                    insert_events(connection, self._session, rest)
+                self._database.transact(insert)
         except Refused:
             raise Overtaken from None
         self.on_commit(events)

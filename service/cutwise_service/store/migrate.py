@@ -25,7 +25,8 @@ def migrate(database: Database, seed: Callable[[Connection], object]) -> None:
     folder = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    with database.transaction() as connection:
+
+    def upgrade(connection: Connection) -> None:
         if not database.is_sqlite:  # where the transaction is itself the lock
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})")
         found = MigrationContext.configure(connection).get_current_revision()
@@ -40,6 +41,9 @@ def migrate(database: Database, seed: Callable[[Connection], object]) -> None:
         command.upgrade(config, "head")
         if found is None:
             seed(connection)
+
+    database.transact(upgrade)
+    database.backend.tidy(starting=True)
 
 
 def _check_unused(connection: Connection) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import msgspec
-from sqlalchemy import Row, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from cutwise.log import GraphSet, decode
 from cutwise.session import Settings
@@ -47,10 +47,13 @@ class SessionStore:
     def add(self, settings: Settings, setup: GraphSet) -> SessionRecord:
         id = secrets.token_hex(8)
         row = {"id": id, "created": setup.time, "settings": msgspec.json.encode(settings).decode()}
+
+        def insert(connection: Connection) -> None:
+            connection.execute(sessions.insert(), row)
+            insert_events(connection, id, [setup])
+
         try:
-            with self._database.transaction() as connection:
-                connection.execute(sessions.insert(), row)
-                insert_events(connection, id, [setup])
+            self._database.transact(insert)
         except Refused:
             raise NotFound("graph", setup.graph) from None
         return SessionRecord(id, setup.time, settings, setup, 1)
@@ -68,19 +71,21 @@ class SessionStore:
 
     def delete(self, id: str) -> None:
         self.record(id)
-        self._database.write(sessions.delete().where(sessions.c.id == id))
+        self._database.erase(sessions.delete().where(sessions.c.id == id))
 
     def snapshot(self, id: str) -> bytes | None:
         return chunks.read(self._database, snapshot_chunks, id) or None
 
     def save_snapshot(self, id: str, data: bytes) -> None:
         """Replace the snapshot, unless another replica is doing so or the session is gone."""
-        try:
-            with self._database.transaction() as connection:
+        own = select(sessions.c.id).where(sessions.c.id == id)
+
+        def replace(connection: Connection) -> None:
+            if connection.scalar(own.with_for_update(key_share=True, skip_locked=True)):
                 connection.execute(snapshot_chunks.delete().where(snapshot_chunks.c.owner == id))
                 chunks.write(connection, snapshot_chunks, id, data)
-        except Refused:
-            pass
+
+        self._database.transact(replace)
 
 
 def _record(row: Row[Any]) -> SessionRecord:

@@ -9,14 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from typer.testing import CliRunner
 
-from cutwise_service import karate, server
+from cutwise_service import cli, karate, server
 from cutwise_service.errors import CannotStart
 from tests.service.api import metric, new_session, ok, refusal
 from tests.service.forked import ForkedServer
 from tests.service.kills import Trial
 from tests.service.server import SERVE, Server, environment
 from tests.service.twins import plain, played, twin
+from tests.service.waiting import await_health
 
 ROWS = karate.labels()
 
@@ -62,8 +64,10 @@ def test_a_full_disk_gives_503_and_then_recovery(tmp_path):
         refusal(remote.post("predict", node=ROWS[2][0]), 503)
         refusal(remote.post("labels", labels=ROWS), 503)
         assert remote.labels() == dict(ROWS[:2])
+        await_health(running.client, 503)
 
         resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, before)
+        await_health(running.client, 200)
         assert remote.play(ROWS[2:4]) == played(local, ROWS[2:4])
         running.kill()
         assert remote.on(running.start().client).regret() == plain(local.regret())
@@ -121,6 +125,13 @@ def test_the_command_refuses_any_address_but_loopback_without_a_key(tmp_path):
     assert "CUTWISE_API_KEY" in done.stderr
     assert "Traceback" not in done.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_command_does_not_repeat_a_stray_argument_which_may_be_a_password():
+    done = CliRunner().invoke(cli.app, ["serve", "--database", "user=me", "password=hush"])
+    assert done.exit_code == 2
+    assert "quotes" in done.output
+    assert "hush" not in done.output
 
 
 def test_what_stops_a_start_is_explained(tmp_path, monkeypatch):

@@ -12,8 +12,9 @@ from cutwise_service.store.database import DatabaseFailed
 from cutwise_service.store.journal import StoredJournal
 from cutwise_service.store.sessions import SessionStore
 from tests.service import postgres as postgresql
-from tests.service.api import metric, new_session, ok, refusal, stored
+from tests.service.api import metric, new_session, refusal, stored
 from tests.service.twins import plain, played, twin
+from tests.service.waiting import await_health
 from tests.support import planted
 
 ROWS = karate.labels()
@@ -132,7 +133,7 @@ def test_a_commit_whose_answer_was_lost_is_found_by_the_next_request(start, data
 
     def append_unheard(self, events):
         append(self, events)
-        raise DatabaseFailed("The connection broke.", disconnected=True)
+        raise DatabaseFailed("The connection broke.")
 
     for row, follows in [(ROWS[0], "read"), (ROWS[1], "retry")]:
         remote.predict(row[0])
@@ -165,9 +166,9 @@ def test_a_postgresql_restart_gives_503_and_then_recovery(start):
             cluster.stop(mode)
             refusal(remote.post("reveal", node="33", label="Officer"), 503)
             refusal(remote.get("regret"), 503)
-            refusal(remote.client.get("/healthz"), 503)
+            await_health(remote.client, 503)
             cluster.start()
-            ok(remote.client.get("/healthz"))
+            await_health(remote.client, 200)
 
         cluster.stop("fast")  # and this time nobody notices
         cluster.start()

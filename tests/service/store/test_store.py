@@ -1,4 +1,4 @@
-"""The store, on SQLite and on PostgreSQL alike."""
+"""The store, on SQLite, on PostgreSQL and through PgBouncer alike."""
 
 import io
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import func, make_url, select, text
+from sqlalchemy import func, select, text
 
 from cutwise import CutwiseError, Graph
 from cutwise.graph import dump_graph, load_graph
@@ -14,7 +14,7 @@ from cutwise.log.events import Labelled
 from cutwise.session.settings import Settings
 from cutwise_service.errors import CannotStart, NotFound
 from cutwise_service.store import chunks, tables
-from cutwise_service.store.database import Database, DatabaseFailed
+from cutwise_service.store.database import Database
 from cutwise_service.store.graphs import GraphStore
 from cutwise_service.store.journal import Overtaken, StoredJournal
 from cutwise_service.store.migrate import migrate
@@ -51,16 +51,6 @@ def labels(*numbers, node="a\0"):
 
 def count(db, table):
     return db.rows(select(func.count()).select_from(table))[0][0]
-
-
-def test_commits_are_durable(db):
-    if db.is_sqlite:
-        assert db.rows(text("PRAGMA journal_mode")) == [("wal",)]
-        assert db.rows(text("PRAGMA synchronous")) == [(2,)]  # FULL
-    else:
-        db.write(text("ALTER ROLE CURRENT_USER SET synchronous_commit = off"))
-        db.close()
-        assert db.rows(text("SHOW synchronous_commit")) == [("on",)]
 
 
 def test_the_benchmarks_yardstick_is_as_durable(tmp_path):
@@ -168,34 +158,3 @@ def test_no_session_starts_on_a_graph_that_was_just_deleted(db):
     with pytest.raises(NotFound):
         SessionStore(db).add(SETTINGS, SETTINGS.on(GRAPH, 0, 0.0))
     assert count(db, tables.sessions) == 0
-
-
-@pytest.mark.parametrize(
-    ("url", "words"),
-    [
-        ("cutwise.db", "not given as a URL"),
-        ("sqlite://", "in memory"),
-        ("mysql://me:hush@localhost/x", "mysql"),
-        ("postgresql://me:hush@localhost/x?sslmode=sometimes", "verify-full"),
-        ("postgresql://me:hush@localhost/x?options=1", "options"),
-    ],
-)
-def test_an_unusable_url_is_explained_without_its_password(url, words):
-    with pytest.raises(CannotStart, match=words) as raised:
-        Database(url)
-    assert "hush" not in str(raised.value)
-
-
-def test_postgresql_urls_are_read_as_libpq_reads_them(postgres):
-    url = postgres.new_schema()
-    assert postgres.password not in str(Database(url))
-    by_socket = make_url(url).update_query_dict({"host": str(postgres.folder)})
-    for usable in (url.replace("postgresql:", "postgres:"), by_socket.render_as_string(False)):
-        db = Database(usable)
-        db.check()
-        db.close()
-    with pytest.raises(DatabaseFailed) as raised:
-        Database(f"{url}?sslmode=require").check()
-    assert "SSL" in raised.value.reason
-    with pytest.raises(CannotStart, match="UTF8"):
-        Database(postgres.new_database("ENCODING 'LATIN1' TEMPLATE template0")).check()

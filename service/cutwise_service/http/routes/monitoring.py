@@ -1,7 +1,6 @@
 """What an operator's tools poll."""
 
 from fastapi import Request, Response
-from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from cutwise_service.http.routes import common
@@ -13,8 +12,8 @@ router = common.router("Monitoring")
 
 @router.get("/healthz", response_model=Health)
 async def health(request: Request) -> Response:
-    """200 if the server is warmed up and its database answers, or else 503. It needs no key."""
-    await run_in_threadpool(service_of(request).database.check)  # never behind other work
+    """200 if the server can write to its database, or else 503. It needs no key."""
+    await service_of(request).health.check()
     return reply(Health("ok", request.app.version))
 
 

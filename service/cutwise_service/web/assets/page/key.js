@@ -3,7 +3,8 @@
 import { byId } from "../common/dom.js";
 import { Problem } from "./errors.js";
 
-const STORED = "cutwise.key";
+// Storage is shared by a whole host, where a proxy may have other servers under other prefixes.
+const STORED = `cutwise.key ${location.pathname}`;
 let asking = null;
 
 export const currentKey = () => sessionStorage.getItem(STORED);
