@@ -26,9 +26,9 @@ class Relay:
             self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
 
-    def hold_at(self, mark):
+    def hold_at(self, mark, both_ways=True):
         """Stop the next connection that sends these bytes, just before them."""
-        self._mark = mark
+        self._mark, self._both_ways = mark, both_ways
 
     def release(self):
         """Deliver what was held, and wait until the database has closed that connection."""
@@ -67,9 +67,9 @@ class Relay:
     def _answer(self, server, client, held):
         with suppress(OSError):
             while data := server.recv(1 << 20):
-                if not held.is_set():
+                if not (held.is_set() and self._both_ways):
                     client.sendall(data)
         with suppress(OSError):
-            if held.is_set():
+            if held.is_set() and self._both_ways:
                 self._released.wait()
             client.shutdown(socket.SHUT_RDWR)

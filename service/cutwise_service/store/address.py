@@ -41,12 +41,11 @@ class Address:
         shown = (f"{name}={self._given[name]}" for name in _SHOWN if name in self._given)
         return "PostgreSQL" if self.is_doubtful else " ".join(["PostgreSQL", *shown])
 
-    def parameters(self, connect_seconds: int) -> dict[str, str]:
-        """Those that were given, and Cutwise's defaults where libpq's would not do."""
+    def parameters(self, **defaults: object) -> dict[str, str]:
+        """Those that were given, and for the rest `defaults` where libpq's own would not do."""
         _share_authorities()
         added = {"client_encoding": "UTF8", "fallback_application_name": "cutwise"}
-        if not self._setting("connect_timeout"):
-            added["connect_timeout"] = str(connect_seconds)
+        added |= {name: str(value) for name, value in defaults.items() if not self._setting(name)}
         if not self._setting("service"):  # whose file would be overruled
             added |= self._verification()
             hosts = self._setting("host") + self._setting("hostaddr")

@@ -18,7 +18,6 @@ class Backend(ABC):
     """An engine in autocommit mode, whose commits survive a power cut."""
 
     name: str  # fit for a log
-    begin: str  # the SQL that opens a transaction
     remote: bool  # whether a statement can arrive after its sender has given up
     writer: AbstractContextManager[object] = nullcontext()  # held through each write
 
@@ -41,6 +40,10 @@ class Backend(ABC):
                 context.is_disconnect = True
 
     @abstractmethod
+    def begin(self, connection: Connection) -> None:
+        """Make the statements from here to a COMMIT one transaction."""
+
+    @abstractmethod
     def is_read_only(self, error: BaseException) -> bool:
         """Whether the driver's `error` says that this connection may not write."""
 
@@ -48,8 +51,8 @@ class Backend(ABC):
         """The driver's `error` in words that are fit for a log."""
         return str(error)
 
-    def obstacle(self) -> str | None:
-        """What would stop a write, if that can be seen without one."""
+    def obstacle(self, size: int = 0) -> str | None:
+        """What would stop a write of `size` bytes, if that can be seen without one."""
         return None
 
     def note_deletion(self, connection: Connection) -> None:  # noqa: B027

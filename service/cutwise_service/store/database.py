@@ -53,8 +53,14 @@ class Database:
         # A lone statement commits whenever it arrives, which may be long after its request's 503.
         return self._write(lambda c: c.execute(statement, values).rowcount, self.backend.remote)
 
-    def transact(self, work: Callable[[Connection], T]) -> T:
-        """Commit all that `work` does, or none of it. It may be called a second time."""
+    def transact(self, work: Callable[[Connection], T], size: int = 0) -> T:
+        """Commit all that `work` does, or none of it. It may be called a second time.
+
+        `size` is about how many bytes it adds. What cannot fit is refused before it takes the
+        room that small writes need.
+        """
+        if size and (reason := self.backend.obstacle(size)):
+            raise _failure(reason)
         return self._write(work, True)
 
     def erase(self, deletion: Executable) -> None:
@@ -82,7 +88,7 @@ class Database:
         try:
             with self.engine.connect() as connection:  # which rolls back what is left open
                 if transaction:
-                    connection.exec_driver_sql(self.backend.begin)
+                    self.backend.begin(connection)
                 result = work(connection)
                 if transaction:
                     again = False  # from here on, it may have been kept
@@ -97,9 +103,12 @@ class Database:
             if again and error.connection_invalidated and not isinstance(error.orig, Silence):
                 return self._run(work, transaction, again=False)
             reason = self.backend.reason(error.orig or error)
-        # Out here, the driver's own words are no part of a traceback.
-        log.warning("The database failed.", extra={"reason": reason})
-        raise DatabaseFailed(reason)
+        raise _failure(reason)  # out here, the driver's own words are no part of a traceback
+
+
+def _failure(reason: str) -> DatabaseFailed:
+    log.warning("The database failed.", extra={"reason": reason})
+    return DatabaseFailed(reason)
 
 
 def _backend(address: str | None, connections: int, seconds: float) -> Backend:

@@ -1,6 +1,7 @@
 """Stored graphs."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 from sqlalchemy import Connection, select
@@ -44,7 +45,7 @@ class GraphStore:
 
     def add(self, graph: Graph, name: str | None) -> GraphSummary:
         summary, data = summarise(graph, name), dump_graph(graph)
-        self._database.transact(lambda connection: insert_graph(connection, summary, data))
+        self._database.transact(partial(insert_graph, summary=summary, data=data), len(data))
         return summary
 
     def summary(self, id: str) -> GraphSummary:

@@ -82,7 +82,7 @@ class StoredJournal:
                 if not self._database.write(_APPEND, values):
                     raise Overtaken
             else:
-                self._database.transact(insert)
+                self._database.transact(insert, len(events) * len(encode(events[-1])))
         except Refused:
             raise Overtaken from None
         self.on_commit(events)

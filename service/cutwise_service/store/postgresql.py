@@ -7,16 +7,19 @@ Time limits are the database's to enforce, since a replica that is frozen or cut
     seconds / 2      a transaction whose replica has gone silent is rolled back
     seconds          a statement is cancelled, so one that waits for that transaction outlasts it
     seconds + GRACE  the replica gives up on a database that has gone silent
+
+It never gives up on a COMMIT while the connection lives. One that waits, as for a standby, cannot
+be taken back: a 503 would be followed by the commit, and would leave a backend behind.
 """
 
 import math
 import time
-from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import psycopg
 from psycopg.abc import PQGen
 from psycopg.pq import TransactionStatus
+from sqlalchemy import Connection
 
 from cutwise_service.errors import CannotStart
 from cutwise_service.store.address import WITHHELD, Address
@@ -26,6 +29,7 @@ T = TypeVar("T")
 
 GRACE_SECONDS = 2.0
 CONNECT_SECONDS = 10  # for each host, so that a dead one leaves time for the next
+KEEPALIVE_SECONDS = 10
 
 
 class PostgreSQL(Backend):
@@ -35,14 +39,16 @@ class PostgreSQL(Backend):
         self._address = Address(address)
         self._seconds = seconds
         self.name = str(self._address)
-        self.begin = (
-            "BEGIN ISOLATION LEVEL READ COMMITTED; "
-            f"SET LOCAL idle_in_transaction_session_timeout = {_milliseconds(seconds / 2)}; "
-            "SELECT set_config('synchronous_commit', 'on', true) "
-            "WHERE current_setting('synchronous_commit') = 'off'"
-        )
         options = {"creator": self._connect, "use_native_hstore": False}
         super().__init__("postgresql+psycopg://", connections, seconds, **options)
+
+    def begin(self, connection: Connection) -> None:
+        cast(_Connection, connection.connection.driver_connection).opening = (
+            "BEGIN ISOLATION LEVEL READ COMMITTED; "
+            f"SET LOCAL idle_in_transaction_session_timeout = {_milliseconds(self._seconds / 2)}; "
+            "SELECT set_config('synchronous_commit', 'on', true) "
+            "WHERE current_setting('synchronous_commit') = 'off';"
+        )
 
     def is_read_only(self, error: BaseException) -> bool:
         return isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
@@ -54,7 +60,11 @@ class PostgreSQL(Backend):
 
     def _connect(self) -> "_Connection":
         given: dict[str, Any] = self._address.parameters(
-            min(math.ceil(self._seconds), CONNECT_SECONDS)
+            connect_timeout=min(math.ceil(self._seconds), CONNECT_SECONDS),
+            # These end a connection whose other end has gone without a word.
+            tcp_user_timeout=_milliseconds(self._seconds + GRACE_SECONDS),
+            keepalives_idle=KEEPALIVE_SECONDS,
+            keepalives_interval=KEEPALIVE_SECONDS,
         )
         try:
             connection = _Connection.connect(
@@ -82,9 +92,11 @@ class _Cursor(psycopg.ClientCursor[Any]):
     connection: "_Connection"
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
-        if self.connection.pgconn.transaction_status == TransactionStatus.IDLE:
-            limit = _milliseconds(self.connection.seconds)
-            query = f"SET LOCAL statement_timeout = {limit}; {query}"
+        link = self.connection
+        link.patience = math.inf if query == "COMMIT" else link.seconds + GRACE_SECONDS
+        if link.pgconn.transaction_status == TransactionStatus.IDLE:
+            limit = f"SET LOCAL statement_timeout = {_milliseconds(link.seconds)};"
+            query, link.opening = f"{limit} {link.opening} {query}", ""
         super().execute(query, params, **options)
         while self.nextset():
             pass
@@ -99,15 +111,13 @@ class _Connection(psycopg.Connection[Any]):
     """libpq itself would wait for an answer without end."""
 
     seconds: float
+    patience = math.inf
+    opening = ""  # goes out with the next statement, which saves a round trip
 
     def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
         try:
-            return super().wait(
-                _impatient(gen, self.seconds + GRACE_SECONDS), *arguments, **options
-            )
+            return super().wait(_impatient(gen, self.patience), *arguments, **options)
         except _Silence:
-            with suppress(psycopg.Error):  # a commit that waits for a standby has no other end
-                self.cancel_safe(timeout=GRACE_SECONDS)
             self.close()
             raise
 

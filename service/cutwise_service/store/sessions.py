@@ -85,7 +85,7 @@ class SessionStore:
                 connection.execute(snapshot_chunks.delete().where(snapshot_chunks.c.owner == id))
                 chunks.write(connection, snapshot_chunks, id, data)
 
-        self._database.transact(replace)
+        self._database.transact(replace, len(data))
 
 
 def _record(row: Row[Any]) -> SessionRecord:

@@ -30,7 +30,6 @@ _REBUILT = 1
 
 
 class SQLite(Backend):
-    begin = "BEGIN IMMEDIATE"
     remote = False
 
     def __init__(self, address: str | None, connections: int, seconds: float) -> None:
@@ -47,15 +46,21 @@ class SQLite(Backend):
                 os.close(os.open(os.path.realpath(self._path), os.O_CREAT | os.O_EXCL, 0o600))
         event.listen(self.engine, "connect", self._configure)
 
+    def begin(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
     def is_read_only(self, error: BaseException) -> bool:
         return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY
 
-    def obstacle(self) -> str | None:
+    def obstacle(self, size: int = 0) -> str | None:
         if not os.access(self._path, os.W_OK):
             return "the file is read-only or gone"
-        if self._disk_is_full():
-            self.tidy()  # a write that failed may have left the room to the WAL
-        return "the disk is full" if self._disk_is_full() else None
+        needed = LEAST_FREE_BYTES + 2 * size  # in the WAL, and then in the file
+        if shutil.disk_usage(self._path).free < needed:
+            self._try(self._empty_wal)
+            if shutil.disk_usage(self._path).free < needed:
+                return f"the disk is full: it has less than the {needed:,} bytes that are needed"
+        return None
 
     def note_deletion(self, connection: Connection) -> None:
         connection.exec_driver_sql("PRAGMA user_version=0")
@@ -90,9 +95,6 @@ class SQLite(Backend):
             self._retry = Timer(RETRY_SECONDS, self._try, [self._empty_wal])
             self._retry.daemon = True
             self._retry.start()
-
-    def _disk_is_full(self) -> bool:
-        return shutil.disk_usage(self._path).free < LEAST_FREE_BYTES
 
     def _configure(self, connection: sqlite3.Connection, _: object) -> None:
         self._path = Path(connection.execute("PRAGMA database_list").fetchone()[2])

@@ -6,7 +6,7 @@ from threading import Event
 
 from sqlalchemy import event
 
-from cutwise_service.store import chunks
+from cutwise_service.store import chunks, sqlite
 from tests.service.api import new_graph, new_session, ok, refusal
 from tests.service.waiting import await_health
 
@@ -43,6 +43,15 @@ def test_healthz_sees_a_full_disk_before_any_write_does(client, tmp_path, monkey
         patch.setattr(shutil, "disk_usage", lambda path: full)
         await_health(client, 503)
         assert (tmp_path / "cutwise.db-wal").stat().st_size == 0
+    await_health(client, 200)
+
+
+def test_a_graph_that_cannot_fit_leaves_the_room_to_labels(client, tmp_path, monkeypatch):
+    little = shutil.disk_usage(tmp_path)._replace(free=sqlite.LEAST_FREE_BYTES + 50_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: little)
+    edges = [["hub", f"{number:0100}"] for number in range(1000)]
+    refusal(client.post("/v1/graphs", json={"edges": edges}), 503)
+    assert new_session(client).reveal("0", "Officer")["changed"]
     await_health(client, 200)
 
 

@@ -1,6 +1,7 @@
 """PostgreSQL as operators run it: behind a pooler, over a bad network, through a failover."""
 
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ from cutwise_service import karate
 from cutwise_service.runtime import health
 from cutwise_service.store import postgresql
 from cutwise_service.store.database import Database, DatabaseFailed
+from tests.service import postgres as clusters
 from tests.service.api import at_once, new_session, ok, refusal
 from tests.service.forked import ForkedServer
 from tests.service.pgbouncer import PgBouncer
@@ -117,11 +119,13 @@ def test_a_replica_cut_off_in_mid_statement_blocks_nobody_for_good(start, url):
         assert there.labels() == here.labels() == {"1": "Mr. Hi"}
 
 
-@pytest.mark.parametrize("late", [b"BEGIN", b"INSERT", b"COMMIT\0"])
+@pytest.mark.parametrize(
+    "late", [b"SET LOCAL statement_timeout = 1000; BEGIN", b"INSERT", b"COMMIT\0"]
+)
 def test_a_write_that_got_503_is_not_kept_when_it_arrives_after_all(start, url, late):
     with Relay(url) as relay:
         session = new_session(start(database=relay.url, database_seconds=1))
-        relay.hold_at(late)
+        relay.hold_at(late, both_ways=late != b"COMMIT\0")
         refusal(session.post("reveal", node="0", label="Officer"), 503)
         relay.release()
         assert session.labels() == {}
@@ -191,3 +195,36 @@ def test_healthz_is_503_while_the_database_is_silent(start, url, monkeypatch):
         client = start(database=relay.url, database_seconds=600)
         relay.hold_at(b"BEGIN")
         await_health(client, 503)
+
+
+@pytest.mark.skipif(clusters.programs() is None, reason=clusters.MISSING)
+def test_a_failover(start, monkeypatch):
+    monkeypatch.setattr(postgresql, "GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(health, "SILENT_SECONDS", 0.3)
+    with ThreadPoolExecutor() as pool, clusters.Postgres(fsync=False) as cluster:
+        client = start(database=cluster.new_schema(), database_seconds=1, database_connections=1)
+        session = new_session(client)
+        cluster.stop("fast")
+        (cluster.folder / "data" / "standby.signal").touch()
+        cluster.start()
+        await_health(client, 503)
+        refusal(session.post("reveal", node="0", label="Officer"), 503)
+        assert session.labels() == {}
+        cluster.execute("SELECT pg_promote()")
+        assert session.reveal("0", "Mr. Hi")["changed"]
+        await_health(client, 200)
+
+        # The new primary waits for a standby of its own. Such a commit is slow, but no failure.
+        cluster.execute("ALTER SYSTEM SET synchronous_standby_names = 'missing'")
+        cluster.stop("fast")
+        cluster.start()
+        label = pool.submit(session.reveal, "33", "Officer")
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+        eventually(lambda: cluster.execute(waiting), 30)
+        await_health(client, 503)
+        time.sleep(1.2)  # past every limit
+        assert not label.done()
+        assert len(cluster.execute(waiting)) == 1
+        cluster.execute("ALTER SYSTEM RESET synchronous_standby_names")
+        cluster.execute("SELECT pg_reload_conf()")
+        assert label.result()["changed"]
