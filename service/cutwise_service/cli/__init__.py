@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (serve, evaluate, predict, inspect):
-    app.command()(with_flag_groups(command))
+    app.command(context_settings={"allow_extra_args": command is serve})(with_flag_groups(command))
 
 
 def _show_version(asked: bool) -> None:

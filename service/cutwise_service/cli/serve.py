@@ -6,6 +6,7 @@ import typer
 
 
 def serve(
+    context: typer.Context,
     host: Annotated[
         str,
         typer.Option(envvar="CUTWISE_HOST", help="The address. All but loopback need an API key."),
@@ -37,14 +38,12 @@ def serve(
             envvar="CUTWISE_LOG_LEVEL", metavar="LEVEL", help="debug, info, warning or error."
         ),
     ] = "info",
-    # Left to Typer, the error would quote these, and they may hold a password.
-    stray: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
 ) -> None:
     """Run the HTTP service and its web page.
 
     Limits and cache sizes are variables such as CUTWISE_MAX_NODES; see docs/operations.md.
     """
-    if stray:
+    if context.args:  # which Typer's own error would quote, though they may hold a password
         raise typer.BadParameter(
             "serve takes options only. Give the database as --database, in quotes if it has spaces."
         )
