@@ -11,7 +11,7 @@ from benchmarks.common import heading, load, row
 from cutwise import Graph
 from cutwise.arrays import Floats, Ints
 from cutwise.graph.edges import EdgeRows
-from cutwise.learner.walks import WalkLearner
+from cutwise.learner.relearner import Relearner
 
 LARGER = (
     *("polblogs", "citeseer", "cora", "twitch-engb"),
@@ -60,7 +60,7 @@ def generated(
 
 def play(task: Task) -> tuple[Floats, float]:
     """The probabilities before each label, and the CPU microseconds of a round."""
-    learner = WalkLearner(task.graph, task.classes)
+    learner = Relearner(task.graph, task.classes)
     given = np.empty((len(task.nodes), task.classes))
     started = process_time()
     for i, (node, label) in enumerate(zip(task.nodes.tolist(), task.labels.tolist(), strict=True)):
@@ -69,8 +69,8 @@ def play(task: Task) -> tuple[Floats, float]:
     return given, (process_time() - started) / len(given) * 1e6
 
 
-def taught(task: Task, labels: int) -> WalkLearner:
-    learner = WalkLearner(task.graph, task.classes)
+def taught(task: Task, labels: int) -> Relearner:
+    learner = Relearner(task.graph, task.classes)
     for node, label in zip(task.nodes[:labels], task.labels[:labels], strict=True):
         learner.learn(node, label)
     return learner
@@ -175,6 +175,6 @@ PARTS = {
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):
         raise SystemExit(f"No part is called {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
-    WalkLearner.warm_up()
+    Relearner.warm_up()
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()

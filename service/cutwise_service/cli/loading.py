@@ -8,6 +8,7 @@ from cutwise.errors import InvalidInput
 from cutwise.options import LABEL_OPTIONS
 from cutwise.readers import GraphFile, match_class, read_graph, read_labels
 from cutwise.replay import one_against_rest
+from cutwise.session import list_shares
 from cutwise.values import shown
 from cutwise_service.cli.options import LABELS_PREFIX, GraphFlags, LabelFlags
 from cutwise_service.cli.terminal import errors_in_words, fail, progress_bar, tell
@@ -17,6 +18,7 @@ from cutwise_service.cli.terminal import errors_in_words, fail, progress_bar, te
 class Labelling:
     rows: list[tuple[str, str]]
     classes: tuple[str, ...]
+    shares: dict[str | int, float] | None
     notes: tuple[str, ...]
     outside: int
 
@@ -27,12 +29,19 @@ def load_graph(path: Path, flags: GraphFlags) -> GraphFile:
 
 
 def load_labelled(
-    graph_path: Path, labels_path: Path | None, reading: GraphFlags, flags: LabelFlags, seed: int
+    graph_path: Path,
+    labels_path: Path | None,
+    reading: GraphFlags,
+    flags: LabelFlags,
+    seed: int,
+    lists: bool = False,
 ) -> tuple[GraphFile, Labelling]:
+    """With `lists`, a file of one class is a list of that class, set against all other nodes."""
     if (labels_path is None) == (flags.label_attribute is None):
         fail("Give either a LABELS file or --label-attribute.")
     if flags.positive is not None and flags.classes:
         fail("Give --positive or --class, not both.")
+    asked = [_share(text) for text in flags.shares or ()]
     file = load_graph(graph_path, reading)
     with errors_in_words(labels_path or graph_path, LABELS_PREFIX):
         if labels_path is None:
@@ -55,21 +64,49 @@ def load_labelled(
                 f"Read {shown(a)} as the class {shown(b)}." for a, b in declared.items() if a != b
             ]
             rows, classes = [(node, declared[name]) for node, name in rows], tuple(flags.classes)
+        elif lists and len(classes) == 1:
+            rows, classes = one_against_rest(rows, classes[0])
+        shares: dict[str | int, float] = {match_class(name, classes): x for name, x in asked}
+    if len(shares) < len(asked):
+        fail("Give --share once for each class.")
     if len(classes) < 2:
         fail(
             f"There is only the class {shown(classes[0])}. "
             "Declare two or more, with --class for each."
         )
     used = {label for _, label in rows}
-    notes += [
-        f"No node is labelled {shown(name)}, so it will hardly be predicted. Label some."
-        for name in classes
-        if name not in used
-    ]
+    if lists and len(used) == 1 and not shares:
+        notes.append(_on_one_class(rows[0][1], classes))
+        if classes[0] not in used:
+            shares.update(list_shares(rows[0][1], len(rows), len(file.graph)) or {})
+    elif not lists or len(used) > 1:
+        notes += [
+            f"No node is labelled {shown(name)}, so it will hardly be predicted. Label some."
+            for name in classes
+            if name not in used and name not in shares
+        ]
     tell(notes)
-    return file, Labelling(
-        rows, classes, (*file.graph.notes, *labels.notes, *notes), labels.outside
+    every_note = (*file.graph.notes, *labels.notes, *notes)
+    return file, Labelling(rows, classes, shares or None, every_note, labels.outside)
+
+
+def _on_one_class(name: str, classes: tuple[str, ...]) -> str:
+    if name == classes[0]:
+        taken = "The first --class is taken for the usual one; declare a list's class last."
+    else:
+        taken = "They are taken for a list: the scores rank the other nodes by their ties to it."
+    return (
+        f"All labels are {shown(name)}. {taken} The probabilities are not calibrated, unless "
+        "--share says how common the class is."
     )
+
+
+def _share(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    with suppress(ValueError):
+        if name:
+            return name, float(number)
+    fail(f"--share takes a class and a number, such as fraud=0.02, not {shown(text)}.")
 
 
 def _positive(name: str, classes: tuple[str, ...]) -> str:

@@ -55,11 +55,20 @@ class LabelFlags(_flags(LABEL_OPTIONS, _labels, LABELS_PREFIX)):  # type: ignore
         list[str] | None,
         _labels("--class", help="Declare the classes in order, with one flag for each."),
     ] = None
+    shares: Annotated[
+        list[str] | None,
+        _labels(
+            "--share",
+            metavar="CLASS=SHARE",
+            help="How common a class is among all nodes, such as fraud=0.02, if the labels are "
+            "no random sample. One flag for each class.",
+        ),
+    ] = None
 
 
 @dataclass
 class SettingFlags:
-    """The settings of a session, but for its classes."""
+    """The settings of a session, but for its classes and their shares."""
 
     rule: Annotated[str, _setting(help="guarded, minimax, paper or experts.")] = "guarded"
     K: Annotated[

@@ -30,9 +30,9 @@ def predict(
 
     output = None if output == Path("-") else output
     check_output(output, graph, labels)
-    file, known = load_labelled(graph, labels, reading, labelling, seed=0)
+    file, known = load_labelled(graph, labels, reading, labelling, seed=0, lists=True)
     with errors_in_words(), progress_bar() as show:
-        session = Session(file.graph, classes=known.classes)
+        session = Session(file.graph, classes=known.classes, shares=known.shares)
         show("Learning the labels", 0, 2)
         session.reveal_many(known.rows)
         show("Scoring the other nodes", 1, 2)

@@ -15,6 +15,7 @@ from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS
 from cutwise_service.cli.options import GraphFlags, LabelFlags, SettingFlags
 
 _FLAGS = {each.name for group in (GraphFlags, LabelFlags, SettingFlags) for each in fields(group)}
+_REPEATED = {"classes": "class", "shares": "share"}
 _SWITCHES = {name for name, option in (GRAPH_OPTIONS | LABEL_OPTIONS).items() if option.is_switch}
 
 
@@ -33,7 +34,7 @@ def fail(message: str, options: Iterable[str] = (), prefix: str = "") -> NoRetur
     typer.echo(f"Error: {printable(message)}", err=True)
     for name in options:
         if prefix + name in _FLAGS:
-            flag = "class" if name == "classes" else (prefix + name).replace("_", "-")
+            flag = _REPEATED.get(name) or (prefix + name).replace("_", "-")
             negation = f" or --no-{flag}" if name in _SWITCHES else ""
             typer.echo(f"Here, `{name}` is --{flag}{negation}.", err=True)
     raise typer.Exit(1)

@@ -1,8 +1,18 @@
 """Class probabilities from the known labels. Sessions know a learner by its protocol alone."""
 
-from cutwise.learner.protocol import Influence, Learner, probability_blocks
-from cutwise.learner.walks import WalkLearner
+from cutwise.learner.protocol import Influence, Learner, blocks
+from cutwise.learner.relearner import Relearner, learning_rank
+from cutwise.learner.schedule import SHORTEST_LIST
+from cutwise.learner.shares import assumed_share
 
-DEFAULT_LEARNER: type[Learner] = WalkLearner
+DEFAULT_LEARNER: type[Learner] = Relearner
 
-__all__ = ["DEFAULT_LEARNER", "Influence", "Learner", "probability_blocks"]
+__all__ = [
+    "DEFAULT_LEARNER",
+    "SHORTEST_LIST",
+    "Influence",
+    "Learner",
+    "assumed_share",
+    "blocks",
+    "learning_rank",
+]

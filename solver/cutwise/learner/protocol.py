@@ -1,12 +1,14 @@
 """What a session needs of a learner. tests/library/learner/test_protocol.py has the checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import ClassVar, Protocol, Self
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
 
+NO_SHARES: Mapping[int, float] = MappingProxyType({})
 _BLOCK_CELLS = 1 << 18
 
 
@@ -30,7 +32,8 @@ class Learner(Protocol):
     VERSION: ClassVar[str]  # another for every change in its answers or in `state`
     EXPERTS: ClassVar[tuple[str, ...]]  # the names of its rows of votes
 
-    def __init__(self, graph: Graph, classes: int) -> None: ...
+    def __init__(self, graph: Graph, classes: int, shares: Mapping[int, float] = NO_SHARES) -> None:
+        """`shares` says how common some classes are among all nodes."""
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
         """An unlabelled node's probabilities [class], and the votes [expert, class]."""
@@ -44,10 +47,10 @@ class Learner(Protocol):
     def nearby(self, node: int, limit: int) -> Ints:
         """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
 
-    def learn(self, node: int, label: int) -> None:
-        """Take the label of a node that has none."""
+    def learn(self, node: int, label: int, scored: bool = True, batch: int = 1) -> None:
+        """Take the label of a node that has none: in a round or as history, and among how many."""
 
-    def relabel(self, node: int, label: int) -> None:
+    def relabel(self, node: int, label: int, batch: int = 1) -> None:
         """Correct a known label, or withdraw it with -1."""
 
     def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
@@ -60,7 +63,9 @@ class Learner(Protocol):
         """Copies of all that `restore` needs, with no Python objects in them."""
 
     @classmethod
-    def restore(cls, graph: Graph, classes: int, state: Arrays) -> Self:
+    def restore(
+        cls, graph: Graph, classes: int, shares: Mapping[int, float], state: Arrays
+    ) -> Self:
         """One that goes on as the giver of `state` would. ValueError or KeyError if it misfits."""
 
     @classmethod
@@ -68,11 +73,7 @@ class Learner(Protocol):
         """Compile all that it needs, so that no round waits."""
 
 
-def probability_blocks(
-    learner: Learner, nodes: Ints, classes: int
-) -> Iterator[tuple[Ints, Floats]]:
-    """Nodes and their probabilities, a few at a time: nodes times classes may not fit in memory."""
+def blocks(nodes: Ints, classes: int) -> Iterator[Ints]:
+    """The nodes a few at a time, since a table of nodes by classes may not fit in memory."""
     size = _BLOCK_CELLS // classes
-    for start in range(0, len(nodes), size):
-        block = nodes[start : start + size]
-        yield block, learner.probabilities(block)
+    return (nodes[start : start + size] for start in range(0, len(nodes), size))

@@ -73,6 +73,8 @@ class Labelled(_Event, frozen=True, kw_only=True, tag="label"):
     prediction: int | None
     credit: float | None
     slack: float
+    batch: int = 1  # the labels that its command changed
+    listed: bool = False  # whether the new ones among those were a list of one class
 
 
 class Corrected(_Event, frozen=True, kw_only=True, tag="correction"):
@@ -82,6 +84,7 @@ class Corrected(_Event, frozen=True, kw_only=True, tag="correction"):
     label: str | None
     answered: Predicted | None
     slack: float
+    batch: int = 1
 
 
 class Leased(_Event, frozen=True, kw_only=True, tag="lease"):

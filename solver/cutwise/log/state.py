@@ -11,6 +11,7 @@ from cutwise.log.journal import Journal
 from cutwise.log.ledger import Ledger, Scores
 
 NONE = -1
+MOST_PICKED = 0.1  # of a class's labels, in what still passes for a random sample
 
 
 class State:
@@ -32,6 +33,7 @@ class State:
         self.answered = array("q", [NONE]) * len(graph)  # the prediction that a label scored
         self.drawn = array("q", [NONE]) * len(graph)  # the class that it had answered
         self.uncredited = array("b", [0]) * len(graph)
+        self.picked = array("b", [0]) * len(graph)  # from a queue or a list, so no random draw
         # Each node's latest unanswered prediction, and the number of its first. The log has all.
         self.pending: dict[str, Predicted] = {}
         self.pending_since: dict[str, int] = {}
@@ -47,6 +49,9 @@ class State:
         self.class_counts: list[int] = np.bincount(
             np.asarray(self.labels)[known], minlength=len(self.classes)
         ).tolist()
+        self.picked_counts: list[int] = np.bincount(
+            np.asarray(self.labels)[np.asarray(self.picked, bool)], minlength=len(self.classes)
+        ).tolist()
         self._component: list[int] = graph.component_of.tolist()
         self._component_labels: list[int] = np.bincount(
             graph.component_of[known], minlength=graph.components
@@ -61,6 +66,12 @@ class State:
     def evidence(self, node: int) -> bool:
         """Whether a known label is connected to the node."""
         return self._component_labels[self._component[node]] > 0
+
+    def skewed_classes(self) -> list[str]:
+        """Those whose share of the labels cannot be taken for their share of the nodes."""
+        counts = zip(self.classes, self.class_counts, self.picked_counts, strict=True)
+        labels = sum(self.class_counts)
+        return [name for name, n, picked in counts if n == labels or picked > MOST_PICKED * n]
 
     def commonest(self) -> str:
         return self.classes[self.class_counts.index(max(self.class_counts))]
@@ -128,7 +139,7 @@ class State:
             self.uncredited[node] = 1
         else:
             self.ledger.credits += event.credit
-        self.leases.pop(event.node, None)
+        self.picked[node] = self.leases.pop(event.node, None) is not None or event.listed
         self._set_label(event, node, label)
 
     def _corrected(self, event: Corrected) -> None:
@@ -137,10 +148,11 @@ class State:
         if event.answered is not None:
             self.scores.count(event.answered, self.classes[old], old, times=-1)
         self.class_counts[old] -= 1
+        self.picked_counts[old] -= self.picked[node]
         self._component_labels[self._component[node]] -= 1
         if event.label is None:
             self.answered[node] = self.drawn[node] = NONE
-            self.uncredited[node] = 0
+            self.uncredited[node] = self.picked[node] = 0
             self._set_label(event, node, NONE)
             return
         label = self.class_numbers[event.label]
@@ -152,6 +164,7 @@ class State:
         self.labels[node] = label
         if label != NONE:
             self.class_counts[label] += 1
+            self.picked_counts[label] += self.picked[node]
             self._component_labels[self._component[node]] += 1
         self.ledger.slack += event.slack
         self.changes += 1
@@ -161,14 +174,15 @@ class State:
         known = self.known()
         places = graph.places_of(self.graph)[known]
 
-        def carried(column: "array[int]") -> "array[int]":
-            moved = array("q", [NONE]) * len(graph)
+        def carried(column: "array[int]", empty: int = NONE) -> "array[int]":
+            moved = array(column.typecode, [empty]) * len(graph)
             np.asarray(moved)[places] = np.asarray(column)[known]
             return moved
 
         self.labels, self.answered, self.drawn = map(
             carried, (self.labels, self.answered, self.drawn)
         )
+        self.picked = carried(self.picked, 0)
         self.uncredited = array("b", (np.asarray(self.labels) != NONE).tobytes())
         self.pending = {node: made for node, made in self.pending.items() if node in graph}
         self.pending_since = {node: self.pending_since[node] for node in self.pending}

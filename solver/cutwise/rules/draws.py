@@ -1,6 +1,5 @@
 """All randomness of a session, as pure functions, so that a replay or a replica draws the same."""
 
-import hashlib
 from enum import IntEnum
 
 import numpy as np
@@ -29,12 +28,3 @@ def draw_class(strategy: list[float], seed: int, changes: int, node: int) -> int
     point = generator(seed, changes, Purpose.LABEL, node).random()
     cumulative = np.cumsum(strategy)
     return int(np.searchsorted(cumulative / cumulative[-1], point, side="right"))
-
-
-def batch_rank(node: str) -> bytes:
-    """Sort by this to learn a batch in an order that has nothing to do with the file's.
-
-    The seed stays out of it, so `probabilities` never depend on the seed: labels may then react
-    to them without harm to the guarantee, and the same history always gives the same scores.
-    """
-    return hashlib.blake2b(node.encode(), digest_size=12).digest()

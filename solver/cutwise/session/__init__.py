@@ -13,7 +13,7 @@ from cutwise.session.results import (
 )
 from cutwise.session.review import DEFAULT_LEASE_SECONDS, LONGEST_LEASE_SECONDS
 from cutwise.session.session import Session
-from cutwise.session.settings import RuleName, Settings, SolveMode, SolverName
+from cutwise.session.settings import RuleName, Settings, SolveMode, SolverName, list_shares
 
 __all__ = [
     "DEFAULT_LEASE_SECONDS",
@@ -31,6 +31,7 @@ __all__ = [
     "Settings",
     "SolveMode",
     "SolverName",
+    "list_shares",
     "log_lines",
     "write_scores",
 ]

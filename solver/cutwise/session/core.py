@@ -69,7 +69,10 @@ class Core:
         loaded = snapshot.load(saved, settings, journal, self.learner_type) if saved else None
         if loaded is None:
             state = State(settings.classes, *opening(journal))
-            loaded = state, self.learner_type(state.graph, len(settings.classes))
+            loaded = (
+                state,
+                self.learner_type(state.graph, len(settings.classes), settings.numbered_shares),
+            )
         self._state, self._learner = loaded
         self._game = Game(settings, self._state.setup, self.graph, self._programs)
         self._ranking: Ranking | None = None
@@ -78,6 +81,13 @@ class Core:
     @property
     def graph(self) -> Graph:
         return self._state.graph
+
+    @property
+    def calibrated(self) -> bool:
+        """False if neither the labels nor `shares` tell how common each class is."""
+        with self._turn():
+            given, skewed = self.requested.shares or {}, self._state.skewed_classes()
+            return len(given) >= len(self._state.classes) - 1 or all(n in given for n in skewed)
 
     @property
     def log_length(self) -> int:
@@ -130,9 +140,11 @@ class Core:
         if isinstance(event, (Labelled, Corrected)):
             node = state.graph.index(event.node)
             if isinstance(event, Labelled):
-                self._learner.learn(node, state.labels[node])
+                self._learner.learn(
+                    node, state.labels[node], event.prediction is not None, event.batch
+                )
             else:
-                self._learner.relabel(node, state.labels[node])
+                self._learner.relabel(node, state.labels[node], event.batch)
             if self._ranking:
                 self._ranking.note_change(node)
         elif isinstance(event, GraphSet):

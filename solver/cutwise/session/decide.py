@@ -7,11 +7,12 @@ from typing import cast
 
 from cutwise.errors import Conflict, CutwiseError, InvalidInput
 from cutwise.graph import Graph
+from cutwise.learner import learning_rank
 from cutwise.log.events import Corrected, GraphSet, Labelled, Predicted
 from cutwise.log.journal import Journal
 from cutwise.log.state import NONE, State
 from cutwise.rules.base import Advice, Answer
-from cutwise.rules.draws import batch_rank, draw_class
+from cutwise.rules.draws import draw_class
 from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
 from cutwise.session.game import Game
 from cutwise.session.settings import Settings
@@ -19,6 +20,7 @@ from cutwise.values import LabelRows, Name, as_label_rows, as_text, counted, sho
 
 # A changed label moves our loss and the potential by at most 1 each.
 CORRECTION_SLACK = 2.0
+_BY_CHANCE = 1e-6
 
 
 def unlabelled(state: State, node: Name) -> int:
@@ -83,12 +85,14 @@ def new_labels(
     labels: Sequence[tuple[int, int, Predicted | None]],
     first: int,
     now: float,
+    batch: int = 1,
 ) -> list[Labelled]:
     """First labels for different nodes, from (node, class, the prediction that it answers)."""
     answers: list[Answer] = []
     for _, label, made in labels:
         answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
     events: list[Labelled] = []
+    listed = batch > 1 and _is_list(state, [label for _, label, _ in labels])
     for (node, label, made), (credit, slack) in zip(
         labels, game.rule.settle(state, answers), strict=True
     ):
@@ -101,9 +105,19 @@ def new_labels(
                 prediction=made.number if made else None,
                 credit=credit,
                 slack=slack,
+                batch=batch,
+                listed=listed,
             )
         )
     return events
+
+
+def _is_list(state: State, labels: list[int]) -> bool:
+    """Whether they are all of one class, which is hardly chance, given the labels so far."""
+    if len(set(labels)) != 1:
+        return False
+    share = (state.class_counts[labels[0]] + 1) / (sum(state.class_counts) + 2)
+    return bool(share ** len(labels) < _BY_CHANCE)
 
 
 def answered(state: State, journal: Journal, node: int, number: int | None) -> Predicted | None:
@@ -122,7 +136,7 @@ def answered(state: State, journal: Journal, node: int, number: int | None) -> P
 
 
 def correction(
-    state: State, journal: Journal, node: int, label: int, number: int, now: float
+    state: State, journal: Journal, node: int, label: int, number: int, now: float, batch: int = 1
 ) -> Corrected:
     """Replace a known label, or withdraw it with NONE."""
     answered = None
@@ -135,6 +149,7 @@ def correction(
         label=None if label == NONE else state.classes[label],
         answered=cast(Predicted | None, answered),
         slack=CORRECTION_SLACK,
+        batch=batch,
     )
 
 
@@ -172,7 +187,7 @@ def checked_batch(state: State, rows: LabelRows) -> list[tuple[int, int]]:
                 )
         except CutwiseError as error:
             raise type(error)(f"Label {place}, for the node {shown(row[0])}: {error}") from None
-    return sorted(labels.items(), key=lambda item: batch_rank(state.graph.nodes[item[0]]))
+    return sorted(labels.items(), key=lambda item: learning_rank(state.graph.nodes[item[0]]))
 
 
 def move(state: State, game: Game, settings: Settings, graph: Graph, now: float) -> GraphSet:

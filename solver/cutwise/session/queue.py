@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutwise.arrays import Ints
-from cutwise.learner import Learner, probability_blocks
+from cutwise.learner import Learner, blocks
 from cutwise.log.state import State
 
 # After each changed label, this many of the nodes that it moves most are scored again, and this
@@ -31,6 +31,7 @@ class Ranking:
         self._chances = {label: np.zeros(n, np.float32) for label in range(kept)}
         self._scored_at = np.full(len(state.graph), -1)  # in label changes
         self._changed: list[int] = []
+        self._one_class = False
 
     def note_change(self, node: int) -> None:
         self._changed.append(node)
@@ -63,7 +64,9 @@ class Ranking:
     def _catch_up(self, unlabelled: Ints) -> None:
         changed, self._changed = self._changed, []
         budget = _OLDEST * len(changed)
-        if budget >= len(unlabelled):
+        # A second class ends a list, which puts every score on another scale.
+        was, self._one_class = self._one_class, sum(map(bool, self._state.class_counts)) < 2
+        if budget >= len(unlabelled) or was != self._one_class:
             self._score(unlabelled)
             return
         self._score(unlabelled[self._scored_at[unlabelled] < 0])
@@ -76,7 +79,8 @@ class Ranking:
     def _score(self, nodes: Ints) -> bool:
         """Bring scores up to date, and tell whether any was not."""
         stale = nodes[self._scored_at[nodes] != self._state.changes]
-        for block, table in probability_blocks(self._learner, stale, len(self._state.classes)):
+        for block in blocks(stale, len(self._state.classes)):
+            table = self._learner.probabilities(block)
             self._certainty[block] = table.max(axis=1)
             for label, chances in self._chances.items():
                 chances[block] = table[:, label]

@@ -32,6 +32,7 @@ class Prediction:
     evidence: bool
     overruled: bool
     programs: ProgramValues | None
+    calibrated: bool
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Belief:
     label: str
     probabilities: dict[str, float]
     evidence: bool
+    calibrated: bool
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ class Review(Rounds):
         """The unlabelled, unleased nodes most likely to be `label`, or else the least certain."""
         with self._turn():
             top = self._top(label, as_count(limit, "`limit`", 1))
-            return list(views.beliefs(self._state, self._learner, np.array(top, np.int64)))
+            nodes = np.array(top, np.int64)
+            return list(views.beliefs(self._state, self._learner, nodes, self.calibrated))
 
     def claim(
         self,
@@ -49,7 +50,7 @@ class Review(Rounds):
         """The leases that have not expired, by node."""
         with self._turn():
             active = sorted(self._state.active_leases(self.clock()), key=lambda each: each.node)
-            return [views.lease(self._state, lease) for lease in active]
+            return self._shown(active)
 
     def release(self, node: Name, reviewer: str | None = None) -> bool:
         """Put a leased node back in the queue, and tell whether it was leased.
@@ -75,7 +76,11 @@ class Review(Rounds):
         first = state.length + len(new)
         leases = _new_leases(state, nodes, seconds, reviewer, first, self.clock())
         self._commit([*new, *leases])
-        return [views.lease(state, lease) for lease in leases]
+        return self._shown(leases)
+
+    def _shown(self, leases: list[Leased]) -> list[Lease]:
+        calibrated = self._predictions_calibrated()
+        return [views.lease(self._state, lease, calibrated) for lease in leases]
 
     def _top(self, label: Name | None, limit: int) -> list[int]:
         state = self._state

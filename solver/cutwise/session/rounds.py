@@ -43,7 +43,10 @@ class Rounds(Core):
             }
             if not peek:
                 self._commit(new)
-            return [views.prediction(state, current[i], extra.get(i), peek) for i in indices]
+            calibrated = self._predictions_calibrated()
+            return [
+                views.prediction(state, current[i], calibrated, extra.get(i), peek) for i in indices
+            ]
 
     def reveal(
         self, node: Name, label: Name, replace: bool = False, prediction: int | None = None
@@ -75,9 +78,10 @@ class Rounds(Core):
             other = [row for row in rows if state.labels[row[0]] not in (NONE, row[1])]
             if other and not replace:
                 decide.check_label(state, other[0][0], state.classes[other[0][1]], _REPLACE)
-            added = decide.new_labels(state, self._game, new, state.length, now)
+            batch = len(new) + len(other)
+            added = decide.new_labels(state, self._game, new, state.length, now, batch)
             corrected = [
-                decide.correction(state, self.journal, node, label, number, now)
+                decide.correction(state, self.journal, node, label, number, now, batch)
                 for number, (node, label) in enumerate(other, state.length + len(added))
             ]
             self._commit([*added, *corrected])
@@ -131,6 +135,10 @@ class Rounds(Core):
             self._commit([*new, *labelled], learned=True)
             played.append(made)
         return played
+
+    def _predictions_calibrated(self) -> bool:
+        """Under the other rules, a prediction's `probabilities` are its strategy, and no belief."""
+        return self.requested.rule == "guarded" and self.calibrated
 
     def _advice(self, node: int) -> tuple[list[float], Votes]:
         probabilities, votes = self._learner.assess(node)

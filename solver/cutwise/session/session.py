@@ -1,7 +1,7 @@
 """A session: settings and a log of events on a graph."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TextIO
 
@@ -40,6 +40,7 @@ class Session(Review):
         solve: SolveMode = "auto",
         tolerance: float = 1e-3,
         seed: int | None = None,
+        shares: Mapping[Name, float] | None = None,
     ) -> None:
         """Start a session in memory.
 
@@ -53,6 +54,8 @@ class Session(Review):
             solve: whether the rule "guarded" solves them in every round.
             tolerance: the largest certified gap of a round's program.
             seed: of all draws; random if left out.
+            shares: how common classes are among all nodes, such as {"fraud": 0.02}, for labels
+                that are no random sample.
         """
         _check_graph(graph)
         settings = Settings.of(
@@ -64,6 +67,7 @@ class Session(Review):
             solve=solve,
             tolerance=tolerance,
             seed=seed,
+            shares=shares,
         )
         journal = MemoryJournal()
         journal.keep(graph)
@@ -104,12 +108,13 @@ class Session(Review):
                     [state.graph.index(node) for node in decide.listed(nodes)], np.int64
                 )
                 indices = asked[np.asarray(state.labels)[asked] == NONE]
-            return list(views.beliefs(state, self._learner, indices))
+            return list(views.beliefs(state, self._learner, indices, self.calibrated))
 
     def write_scores(self, file: str | PathLike[str] | TextIO) -> None:
         """Write `scores()` as CSV."""
         with self._turn():
-            beliefs = views.beliefs(self._state, self._learner, self._state.unknown())
+            state = self._state
+            beliefs = views.beliefs(state, self._learner, state.unknown(), self.calibrated)
             write_scores(file, self.classes, beliefs)
 
     def explain(self, node: Name, limit: int = 10) -> Explanation:
@@ -117,7 +122,7 @@ class Session(Review):
         with self._turn():
             index = decide.unlabelled(self._state, node)
             limit = min(as_count(limit, "`limit`", 1), len(self.graph))
-            return views.explanation(self._state, self._learner, index, limit)
+            return views.explanation(self._state, self._learner, index, limit, self.calibrated)
 
     def labels(self, nodes: Iterable[Name] | None = None) -> dict[str, str]:
         """The current label of each of `nodes` that has one, by default of all, in graph order."""

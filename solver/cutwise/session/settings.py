@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
-from cutwise.learner import DEFAULT_LEARNER
+from cutwise.learner import DEFAULT_LEARNER, SHORTEST_LIST, assumed_share
 from cutwise.log.events import GraphSet
 from cutwise.programs import resolve_solver
 from cutwise.values import Name, as_number, as_text, shown
@@ -20,6 +20,7 @@ SolverName: TypeAlias = Literal["auto", "cvxpy", "native"]
 SolveMode: TypeAlias = Literal["auto", "always", "when-needed"]
 
 DEFAULT_CUT_FRACTION = 0.04
+SMALLEST_SHARE = 1e-12
 ALWAYS_SOLVE_UP_TO_EDGES = 20_000
 
 
@@ -35,6 +36,7 @@ class Settings:
     solve: SolveMode
     tolerance: float
     seed: int
+    shares: dict[str, float] | None = None
 
     @classmethod
     def of(
@@ -48,6 +50,7 @@ class Settings:
         solve: SolveMode = "auto",
         tolerance: float = 1e-3,
         seed: int | None = None,
+        shares: Mapping[Name, float] | None = None,
     ) -> Settings:
         """Check what a user gave, and draw a seed if there is none."""
         _check_choice("rule", rule, RuleName)
@@ -63,8 +66,9 @@ class Settings:
             seed = secrets.randbelow(2**53)  # a JSON number holds it exactly
         if not isinstance(seed, Integral) or not -(2**63) <= int(seed) < 2**64:
             raise InvalidInput(f"`seed` must be a 64-bit integer, not {shown(seed)}.", "seed")
+        names = _checked_classes(classes, rule)
         return cls(
-            _checked_classes(classes, rule),
+            names,
             rule,
             _checked_size("K", K),
             _checked_size("cut_fraction", cut_fraction),
@@ -72,12 +76,17 @@ class Settings:
             solve,
             float(tolerance),
             int(seed),
+            _checked_shares(shares, names),
         )
 
     @property
     def comparator(self) -> Literal["laplacian", "experts"]:
         """What regret is measured against."""
         return "experts" if self.rule == "experts" or len(self.classes) > 2 else "laplacian"
+
+    @property
+    def numbered_shares(self) -> dict[int, float]:
+        return {self.classes.index(name): share for name, share in (self.shares or {}).items()}
 
     def on(
         self,
@@ -117,6 +126,11 @@ class Settings:
         return replace(self, K=setup.K, solver=setup.solver, solve=setup.solve)
 
 
+def list_shares(name: str, listed: int, nodes: int) -> dict[str, float] | None:
+    """The `shares` by which a session takes a list of one class for a list, however short."""
+    return {name: assumed_share(listed, nodes)} if listed < SHORTEST_LIST else None
+
+
 def _check_choice(name: str, value: object, choices: Any) -> None:
     if value not in get_args(choices):
         known = ", ".join(get_args(choices))
@@ -148,3 +162,30 @@ def _checked_classes(classes: Iterable[Name], rule: RuleName) -> tuple[str, ...]
             "Use the rule guarded, or play one class against the rest."
         )
     return names
+
+
+def _checked_shares(
+    shares: Mapping[Name, float] | None, classes: tuple[str, ...]
+) -> dict[str, float] | None:
+    def refusal(words: str) -> InvalidInput:
+        return InvalidInput(f"`shares` {words}", "shares")
+
+    if shares is None:
+        return None
+    if not hasattr(shares, "items"):
+        raise refusal(f'maps classes to numbers, such as {{"fraud": 0.02}}, not {shown(shares)}.')
+    given: dict[str, float] = {}
+    for key, share in shares.items():
+        name = as_text(key, "A class")
+        if name not in classes or name in given:
+            known = ", ".join(map(shown, classes))
+            raise refusal(f"names {shown(name)}, but takes each of {known} at most once.")
+        given[name] = as_number(share, f"The share of {shown(name)}")
+        if not SMALLEST_SHARE <= given[name] < 1:
+            raise refusal(f"are above 0 and below 1, not {shown(share)}. For 2%, give 0.02.")
+    total = sum(given.values())
+    if len(given) == len(classes) and abs(total - 1) > 0.02:
+        raise refusal(f"of all classes must add up to 1, not {total:g}.")
+    if len(given) < len(classes) and total > 1 - SMALLEST_SHARE:
+        raise refusal(f"add up to {total:g}, which leaves nothing for the other classes.")
+    return {name: given[name] for name in classes if name in given} or None

@@ -16,7 +16,7 @@ from cutwise.log.state import State
 from cutwise.session.settings import Settings
 
 _VERSION = 2
-_COLUMNS = ("labels", "answered", "drawn", "uncredited")
+_COLUMNS = ("labels", "answered", "drawn", "uncredited", "picked")
 _LEARNER = "learner."
 _SEAL_BYTES = hashlib.sha256().digest_size
 
@@ -71,7 +71,7 @@ def load(
             for name, values in arrays.items()
             if name.startswith(_LEARNER)
         }
-        return state, kind.restore(graph, len(settings.classes), learned)
+        return state, kind.restore(graph, len(settings.classes), settings.numbered_shares, learned)
     except (KeyError, ValueError, msgspec.DecodeError):
         return None
 

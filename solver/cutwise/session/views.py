@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from cutwise.arrays import Ints
-from cutwise.learner import Learner, probability_blocks
+from cutwise.learner import Learner, blocks
 from cutwise.log.events import Leased, Predicted, SolvedPair
 from cutwise.log.state import NONE, State
 from cutwise.session.results import (
@@ -21,7 +21,11 @@ from cutwise.session.results import (
 
 
 def prediction(
-    state: State, event: Predicted, pair: SolvedPair | None = None, peek: bool = False
+    state: State,
+    event: Predicted,
+    calibrated: bool,
+    pair: SolvedPair | None = None,
+    peek: bool = False,
 ) -> Prediction:
     classes = state.classes
     values = None
@@ -38,6 +42,7 @@ def prediction(
         event.evidence,
         event.overruled,
         values,
+        calibrated,
     )
 
 
@@ -52,26 +57,30 @@ def outcome(state: State, node: int, changed: bool) -> Outcome:
     )
 
 
-def lease(state: State, event: Leased) -> Lease:
-    latest = prediction(state, state.pending[event.node])
+def lease(state: State, event: Leased, calibrated: bool) -> Lease:
+    latest = prediction(state, state.pending[event.node], calibrated)
     return Lease(event.node, datetime.fromtimestamp(event.expires, UTC), event.reviewer, latest)
 
 
-def beliefs(state: State, learner: Learner, nodes: Ints) -> Iterator[Belief]:
+def beliefs(state: State, learner: Learner, nodes: Ints, calibrated: bool) -> Iterator[Belief]:
     classes = state.classes
-    for block, table in probability_blocks(learner, nodes, len(classes)):
+    for block in blocks(nodes, len(classes)):
+        table = learner.probabilities(block)
         for node, row in zip(block.tolist(), table.tolist(), strict=True):
             yield Belief(
                 state.graph.nodes[node],
                 classes[row.index(max(row))],
                 dict(zip(classes, row, strict=True)),
                 state.evidence(node),
+                calibrated,
             )
 
 
-def explanation(state: State, learner: Learner, node: int, limit: int) -> Explanation:
+def explanation(
+    state: State, learner: Learner, node: int, limit: int, calibrated: bool
+) -> Explanation:
     names = state.graph.nodes
-    (belief,) = beliefs(state, learner, np.array([node]))
+    (belief,) = beliefs(state, learner, np.array([node]), calibrated)
     reasons = [
         Reason(
             names[each.node],

@@ -6,9 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cutwise.learner import DEFAULT_LEARNER
-from tests.library.learner.common import CLASSES, KNOWN, UNKNOWN, N, assert_same_future, taught
+from tests.library.learner.common import (
+    CLASSES,
+    KNOWN,
+    ORDER,
+    UNKNOWN,
+    N,
+    assert_same_future,
+    taught,
+    weighted,
+)
 
 LEARNERS = [DEFAULT_LEARNER]
 ANSWERS = Path(__file__).with_name("answers")
@@ -19,19 +30,23 @@ def kind(request):
     return request.param
 
 
-def test_the_answers_change_only_with_the_version(kind, graph):
+@pytest.mark.parametrize("shares", [{}, {2: 0.1}], ids=["", "shares"])
+def test_the_answers_change_only_with_the_version(kind, graph, shares):
     """A replica that resumed from a snapshot of other code would answer as no other does."""
-    learner, found = kind(graph, CLASSES), {}
+    learner, found = kind(graph, CLASSES, shares), {}
     for name, lesson in LESSONS.items():
         learner = lesson(learner, graph) or learner
         probabilities, votes = zip(*map(learner.assess, UNKNOWN[-40:]), strict=True)
         # Sums with uneven weights keep the file small, and still show a change in any answer.
         mix = np.sqrt(np.arange(1, 41))
         found[name] = [*mix @ np.array(probabilities), *np.tensordot(mix, votes, 1).ravel()]
-    found["state"] = [values.size for _, values in sorted(learner.state().items())]
-    file = ANSWERS / f"{kind.VERSION} {'signed' if graph.signed else 'plain'}.json".replace(
-        " ", "-"
-    )
+    found["state"] = [sum(values.shape[1:]) for _, values in sorted(learner.state().items())]
+    words = [
+        *kind.VERSION.split(),
+        "signed" if graph.signed else "plain",
+        *["shares"] * len(shares),
+    ]
+    file = ANSWERS / f"{'-'.join(words)}.json"
     if not file.exists():
         file.write_text(json.dumps(found) + "\n")
         pytest.fail(f"Wrote {file.name} for this new version. Commit it, and delete the old one.")
@@ -43,10 +58,10 @@ def test_the_answers_change_only_with_the_version(kind, graph):
     )
 
 
-def _learn(nodes):
+def _learn(nodes, scored=True, batch=1):
     def lesson(learner, graph):
         for node in nodes:
-            learner.learn(node, node % CLASSES)
+            learner.learn(node, node % CLASSES, scored, batch)
 
     return lesson
 
@@ -56,27 +71,71 @@ def _correct(learner, graph):
         learner.relabel(node, label)
 
 
+def _withdraw_list(learner, graph):
+    for node in LISTED:
+        learner.relabel(node, -1)
+
+
+LATER = UNKNOWN[:-40]
+LISTED = LATER[LATER % CLASSES == 2]
 LESSONS = {
+    "a list": _learn(LISTED, False, len(LISTED)),
+    "no list": _withdraw_list,
     "a few labels": _learn(KNOWN[:12]),
     "many labels": _learn(KNOWN[12:]),
     "corrections": _correct,
+    "a sorted stream": _learn(LISTED),
+    "history": _learn(LATER[LATER % CLASSES == 0], False),
     "a move": lambda learner, graph: learner.moved(graph.extend([("000", "z", 2)]), np.arange(N)),
 }
 
 
-def test_probabilities_and_votes_are_distributions_and_a_block_plays_as_single_calls(kind, graph):
-    single, labels = kind(graph, CLASSES), KNOWN % CLASSES
-    probabilities, votes = kind(graph, CLASSES).play(KNOWN.tolist(), labels.tolist())
-    assert votes.shape == (len(KNOWN), len(set(kind.EXPERTS)), CLASSES)
+@pytest.mark.parametrize(("shares", "reads"), [({}, 0.3), ({2: 0.1}, 0.05)])
+@settings(max_examples=12)
+@given(steps=st.lists(st.tuples(st.integers(0, 5), st.integers(1, 40)), max_size=8))
+def test_neither_looking_nor_saving_changes_an_answer(shares, reads, steps):
+    for kind in LEARNERS:
+        graph, rng, labels = weighted(True), np.random.default_rng(0), {}
+        quiet, busy = kind(graph, CLASSES, shares), kind(graph, CLASSES, shares)
+        for what, count in steps:
+            free = [node for node in ORDER[:-20].tolist() if node not in labels]
+            sorted_ = [node for node in free if node % CLASSES == 2]
+            latest, any_ = list(labels)[::-1], rng.permutation(list(labels)).tolist()
+            for node in (free, sorted_, sorted_, free, latest, any_)[what][:count]:
+                label = node % CLASSES if what < 4 else -1 if what == 4 else int(rng.integers(3))
+                for learner in (quiet, busy):
+                    if what < 4:
+                        learner.learn(node, label, what < 2, count if what == 3 else 1)
+                    else:
+                        learner.relabel(node, label)
+                labels[node] = label
+                if label < 0:
+                    del labels[node]
+                if rng.random() < reads:
+                    busy.assess(ORDER[-1])
+            busy = kind.restore(graph, CLASSES, shares, busy.state())
+        assert np.array_equal(quiet.probabilities(ORDER[-20:]), busy.probabilities(ORDER[-20:]))
+
+
+@pytest.mark.parametrize(("nodes", "shares"), [(np.r_[KNOWN, LISTED], {}), (KNOWN[:12], {2: 0.3})])
+def test_answers_are_distributions_and_a_block_plays_as_single_calls(kind, graph, nodes, shares):
+    single, labels = kind(graph, CLASSES, shares), nodes % CLASSES
+    probabilities, votes = kind(graph, CLASSES, shares).play(nodes.tolist(), labels.tolist())
+    assert votes.shape == (len(nodes), len(set(kind.EXPERTS)), CLASSES)
     for table in (probabilities, votes):
         assert table.min() >= 0
         assert table.sum(axis=-1) == pytest.approx(1)
-    for row, node in enumerate(KNOWN):
-        given = single.assess(node)
-        assert np.array_equal(given[0], probabilities[row])
-        assert np.array_equal(given[1], votes[row])
+    for row, node in enumerate(nodes):
+        found = single.assess(node)
+        assert np.array_equal(found[0], probabilities[row])
+        assert np.array_equal(found[1], votes[row])
         single.learn(node, labels[row])
-    assert (probabilities.argmax(axis=1) == labels)[60:].mean() > 0.7
+
+
+def test_it_learns(kind, graph):
+    assert (
+        taught(kind, graph).probabilities(UNKNOWN).argmax(axis=1) == UNKNOWN % CLASSES
+    ).mean() > 0.8
 
 
 def test_a_state_with_a_part_of_another_size_is_refused(kind, graph):
@@ -85,7 +144,7 @@ def test_a_state_with_a_part_of_another_size_is_refused(kind, graph):
         for other in (values[:1], values[:-1], np.concatenate([values, values[:1]])):
             if other.shape != values.shape:
                 with pytest.raises(ValueError, match="does not fit"):
-                    kind.restore(graph, CLASSES, {**state, name: other})
+                    kind.restore(graph, CLASSES, {}, {**state, name: other})
 
 
 def test_looking_changes_nothing(kind, graph):
@@ -119,7 +178,7 @@ def test_a_restored_learner_goes_on_exactly(kind, graph, known, tmp_path):
         learner.relabel(node, label)
     np.savez(tmp_path / "state.npz", **learner.state())
     with np.load(tmp_path / "state.npz") as stored:
-        restored = kind.restore(graph, CLASSES, dict(stored))
+        restored = kind.restore(graph, CLASSES, {}, dict(stored))
     assert_same_future(learner, restored)
 
 

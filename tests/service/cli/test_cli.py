@@ -86,9 +86,31 @@ def test_predict_writes_every_unlabelled_node(files):
     assert run("predict edges.csv two.csv").stdout.splitlines() == text.splitlines()
 
 
+@pytest.mark.parametrize("listed", [3, 25])
+@pytest.mark.parametrize("flags", ["", "--positive fraud", "--class ok --class fraud"])
+def test_a_file_of_one_class_is_a_list(files, flags, listed):
+    (files / "ring.csv").write_text(
+        "source,target\na,b\n" + "".join(f"{i},{i + 1}\n" for i in range(200))
+    )
+    (files / "list.csv").write_text("node,label\n" + "".join(f"{i},fraud\n" for i in range(listed)))
+
+    def scored(more=""):
+        result = run(f"predict ring.csv list.csv {flags} {more}")
+        rows = csv.DictReader(result.stdout.splitlines())
+        return {row["node"]: float(row["p_fraud"]) for row in rows}, result.stderr
+
+    chances, said = scored()
+    assert chances[str(listed)] > chances[str(listed + 5)] > chances["a"]
+    assert chances["a"] < 0.1
+    assert "not calibrated" in said
+    chances, said = scored("--share fraud=0.2")
+    assert listed + sum(chances.values()) == pytest.approx(0.2 * 203, rel=0.1)
+    assert "not calibrated" not in said
+
+
 def test_a_class_with_no_label_yet_can_be_declared(files):
     (files / "one.csv").write_text("node,label\n0,fraud\n")
-    assert "only the class 'fraud'" in run("predict edges.csv one.csv", 1).stderr
+    assert "only the class 'fraud'" in run("evaluate edges.csv one.csv", 1).stderr
     assert '"p_ok","p_fraud"' in run("predict edges.csv one.csv --class ok --class fraud").stdout
 
 
@@ -101,6 +123,10 @@ def test_a_class_with_no_label_yet_can_be_declared(files):
         ("evaluate labels.csv edges.csv", "as in a label file"),
         ("evaluate edges.csv", "LABELS"),
         ("evaluate edges.csv labels.csv --rule best", "guarded, minimax"),
+        ("predict edges.csv labels.csv --share Officer", "such as fraud=0.02"),
+        ("predict edges.csv labels.csv --share nobody=0.1", "'Officer'"),
+        ("evaluate edges.csv labels.csv --share Officer=2", "is --share"),
+        ("predict edges.csv labels.csv --share Officer=0.1 --share officer=0.2", "once"),
         ("evaluate edges.csv labels.csv --K nan", "finite"),
         ("evaluate edges.csv labels.csv --positive nobody", "'Officer'"),
         ("evaluate edges.csv labels.csv --report no/folder.html", "Cannot write"),
@@ -125,7 +151,7 @@ def test_doubtful_labels_and_ids_are_pointed_out(files):
     assert "Write them alike" in run("predict edges.csv ones.csv --positive 1", 1).stderr
     (files / "frauds.csv").write_text("node,label\n0,fraud\n1,fraud\n")
     result = run("predict edges.csv frauds.csv --positive fraud -o -")
-    assert "No node is labelled 'not fraud'" in result.stderr
+    assert "All labels are 'fraud'" in result.stderr
     assert len(result.stdout.splitlines()) == 33
     for lost in ("\\N", "4.11111E+15"):
         (files / "lost.csv").write_text(f"source,target\na,{lost}\n")

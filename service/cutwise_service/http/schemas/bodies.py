@@ -71,6 +71,8 @@ class NewSession(Body):
     """The largest certified gap of a program."""
     seed: int | None = None
     """Random if left out."""
+    shares: dict[str, Annotated[float, Field(gt=0, lt=1)]] | None = None
+    """How common classes are among all nodes, for labels that are no random sample."""
 
 
 class Move(Body):

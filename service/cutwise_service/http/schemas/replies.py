@@ -36,6 +36,7 @@ class SessionSummary:
     solve: SolveMode
     tolerance: float
     seed: int
+    shares: dict[str, float] | None
     created: datetime
     events: int
 

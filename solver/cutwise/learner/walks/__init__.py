@@ -7,6 +7,7 @@
 | NEAR | personalised PageRank |
 | trail; `waiting`, `pushed` | the push's sparse vectors; its residual, and its estimate |
 | `heard`, a tally | the walks' mass on labelled nodes, by class |
+| pull | signed personalised PageRank from a class's labels, over the node's degree |
 | `loud`, faint | a gate from 0 to 1 on that mass: much evidence, or little |
 | taste | a neighbour's class preference, or monophily (Altenburger and Ugander, 2018) |
 | guess, residual | a label's prequential prediction, and its one-hot vector less that |
@@ -14,6 +15,7 @@
 | `Model`, a step | a Laplace approximation, and its update as in an extended Kalman filter |
 """
 
-from cutwise.learner.walks.online import WalkLearner
+from cutwise.learner.walks.layout import EXPERTS
+from cutwise.learner.walks.online import Checkpoint, WalkModel
 
-__all__ = ["WalkLearner"]
+__all__ = ["EXPERTS", "Checkpoint", "WalkModel"]

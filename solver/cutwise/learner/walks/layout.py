@@ -112,6 +112,7 @@ class Sheet(NamedTuple):
     heard: Floats  # [walk] the tally of the labels that it reached
     around: Floats  # the tally of one node's neighbours
     prior: Floats  # [class]
+    pull: Floats  # [class]
     features: Floats  # [feature, class]
     level: Ints  # one cell: how close the node is to labels
     weights: Floats  # [feature] those that it is answered with
@@ -124,6 +125,7 @@ class Sheet(NamedTuple):
         return cls(
             np.zeros((WALKS, *tally)),
             np.zeros(tally),
+            np.zeros(classes),
             np.zeros(classes),
             np.zeros((FEATURES, classes)),
             np.zeros(1, np.int64),

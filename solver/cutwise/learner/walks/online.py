@@ -1,35 +1,41 @@
-"""The learner's state, and the calls that read and change it."""
+"""The walk model's state, and the calls that read and change it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
 from cutwise.learner.protocol import Influence
 from cutwise.learner.walks import playing, reading, writing
 from cutwise.learner.walks.influence import influences, most_moved
-from cutwise.learner.walks.layout import EXPERTS, GUESSED, Edges, Known, Sheet, Trail
+from cutwise.learner.walks.layout import CHANCE, GUESSED, Edges, Known, Sheet, Trail
 from cutwise.learner.walks.model import Model
 
+_LEARNED = ("mean", "covariance", "experience")  # the parts of `Model` that steps change
 
-class WalkLearner:
-    """An online softmax over what walks from a node find. One caller at a time.
 
-    Nodes and classes are indices. The state depends, bit for bit, only on the sequence of calls
-    to `learn`, `relabel` and `moved`.
+class Checkpoint(NamedTuple):
+    """The weights at one time, and what each later change replaced: nodes, labels and guesses."""
+
+    weights: Arrays
+    replaced: list[tuple[Sequence[int] | Ints, Any, Any]]
+
+
+class WalkModel:
+    """The labels' counts, which are exact in any order, and the weights, which are not.
+
+    Nodes and classes are indices. Those that change it must be valid: the kernels check none.
     """
-
-    VERSION: ClassVar[str] = "walks 6"
-    EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS
 
     def __init__(self, graph: Graph, classes: int) -> None:
         if not 2 <= classes <= np.iinfo(np.int16).max:
             raise ValueError(f"The learner cannot tell {classes} classes apart.")
-        self._size, self._classes = len(graph), classes
+        self.graph, self.classes = graph, classes
         self._edges = Edges.of(graph, classes)
         self._known = Known.empty(self._edges, classes, graph.signed)
         self._trail = Trail.empty(len(graph))
@@ -37,57 +43,28 @@ class WalkLearner:
         self._model = Model.initial()
         self._arrays = self._edges, self._known, self._trail, self._sheet, self._model
         self._assessed = -1  # the node that the sheet is up to date for
+        self._record = self.checkpoint()
+        self.labels = self._known.labels
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
-        """An unlabelled node's probabilities, and a row of votes for each expert.
-
-        The experts are the neighbours, the far walk, the near walk and the commonest class.
-        """
+        """An unlabelled node's probabilities, and a row of votes for each expert."""
         self._fill_sheet(self._checked(node))
         return self._sheet.probabilities.copy(), self._sheet.votes.copy()
 
-    def probabilities(self, nodes: Ints) -> Floats:
-        """A row for each unlabelled node: exactly what `assess` gives."""
+    def pull(self) -> Floats:
+        """Each class's pull on the node that was last assessed."""
+        return self._sheet.pull.copy()
+
+    def read(self, nodes: Ints) -> tuple[Floats, Floats]:
+        """The probabilities and the pulls [node, class] of unlabelled nodes."""
         nodes = np.array(nodes, np.int64)
-        out = np.empty((len(nodes), self._classes))
+        probabilities, pulls = np.empty((2, len(nodes), self.classes))
         if len(nodes):
             self._checked(nodes.min())
             self._checked(nodes.max())
         self._assessed = -1
-        reading.assess_many(*self._arrays, nodes, out)
-        return out
-
-    def learn(self, node: int, label: int) -> None:
-        """Take the label of a node that has none."""
-        node = self._checked(node)
-        if not 0 <= label < self._classes or self._known.labels[node] >= 0:
-            raise ValueError(f"Node {node} cannot take the new label {label}.")
-        self._fill_sheet(node)
-        self._assessed = -1
-        writing.learn(self._edges, self._known, self._sheet, self._model, node, int(label))
-
-    def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
-        """`assess` and then `learn` each node in turn, in one call. Gives what `assess` gave."""
-        at, truth = np.array(nodes, np.int64), np.array(labels, np.int64)
-        fits = (at >= 0) & (at < self._size) & (truth >= 0) & (truth < self._classes)
-        if not fits.all() or (self._known.labels[at] >= 0).any() or len(set(nodes)) < len(at):
-            raise ValueError("These nodes cannot take these new labels.")
-        probabilities = np.empty((len(at), self._classes))
-        votes = np.empty((len(at), *self._sheet.votes.shape))
-        self._assessed = -1
-        playing.play(*self._arrays, at, truth, probabilities, votes)
-        return probabilities, votes
-
-    def relabel(self, node: int, label: int) -> None:
-        """Correct a known label, or withdraw it with -1. Past steps of the weights stay."""
-        node = self._checked(node)
-        old = int(self._known.labels[node])
-        if old < 0 or not -1 <= label < self._classes:
-            raise ValueError(f"Node {node} has no label to change to {label}.")
-        self._assessed = -1
-        writing.count_label(self._edges, self._known, node, old, -1)
-        if label >= 0:
-            writing.count_label(self._edges, self._known, node, int(label), 1)
+        reading.assess_many(*self._arrays, nodes, probabilities, pulls)
+        return probabilities, pulls
 
     def nearby(self, node: int, limit: int) -> Ints:
         """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
@@ -107,61 +84,111 @@ class WalkLearner:
         finally:
             reading.clear(self._trail, count)
 
-    def moved(self, graph: Graph, places: Ints) -> WalkLearner:
-        """A new learner on `graph`, in which node i of the old graph is `places[i]`."""
-        state = self.state()
-        state["nodes"] = np.asarray(places)[state["nodes"]]
-        return self.restore(graph, self._classes, state)
+    def teach(
+        self, nodes: Sequence[int] | Ints, labels: Sequence[int] | Ints
+    ) -> tuple[Floats, Floats]:
+        """Take a step on each new label in turn. Gives what `assess` gave before each."""
+        self._record.replaced.append((nodes, -1, 0.0))
+        assessed, self._assessed, sheet = self._assessed, -1, self._sheet
+        if len(nodes) == 1 and nodes[0] == assessed:
+            found = sheet.probabilities[None].copy(), sheet.votes[None].copy()
+            writing.learn(self._edges, self._known, sheet, self._model, assessed, int(labels[0]))
+            return found
+        found = np.empty((len(nodes), self.classes)), np.empty((len(nodes), *sheet.votes.shape))
+        playing.play(*self._arrays, np.array(nodes, np.int64), np.array(labels, np.int64), *found)
+        return found
 
-    def state(self) -> Arrays:
-        """Copies of all that `restore` needs."""
-        nodes = np.flatnonzero(self._known.labels >= 0)
-        return {
-            "nodes": nodes,
-            "labels": self._known.labels[nodes],
-            "guesses": self._known.guesses[nodes],
-            "mean": self._model.mean.copy(),
-            "covariance": self._model.covariance.copy(),
-            "experience": self._model.experience.copy(),
-        }
+    def count(self, nodes: Sequence[int] | Ints, labels: Sequence[int] | Ints) -> None:
+        """Set labels, or clear them with -1, and take no step. They leave no residual."""
+        at = np.array(nodes, np.int64)
+        self._record.replaced.append((at, self.labels[at], self._known.guesses[at]))
+        self._assign(at, labels, self._sure(np.asarray(labels)))
+
+    def relearn(self, nodes: Ints) -> None:
+        """Forget all steps. Then take one on each of these labels in turn, given all others."""
+        known = np.flatnonzero(self.labels >= 0)
+        unsure = (self._known.guesses[known] != self._sure(self.labels[known])).any(axis=(1, 2))
+        labels, others = self.labels[nodes], np.setdiff1d(known[unsure], nodes)
+        self.count(nodes, np.full(len(nodes), -1))
+        self.count(others, self.labels[others])
+        self._set_weights(Model.initial()._asdict())
+        self.teach(nodes, labels)
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint({name: getattr(self._model, name).copy() for name in _LEARNED}, [])
+
+    def record_in(self, checkpoint: Checkpoint) -> None:
+        """Note there what the changes from now on replace."""
+        self._record = checkpoint
+
+    def rewind(self, checkpoint: Checkpoint) -> None:
+        """Go back to the latest checkpoint, bit for bit."""
+        for replaced in reversed(checkpoint.replaced):
+            self._assign(*replaced)
+        self._set_weights(checkpoint.weights)
+
+    def state(self, back: Sequence[Checkpoint] = ()) -> Arrays:
+        """Copies of all that `restore` needs: as of now, or before the latest checkpoints."""
+        labels, guesses = self.labels.copy(), self._known.guesses.copy()
+        for checkpoint in reversed(back):
+            for at, old_labels, old_guesses in reversed(checkpoint.replaced):
+                labels[at], guesses[at] = old_labels, old_guesses
+        nodes = np.flatnonzero(labels >= 0)
+        weights = (back[0] if back else self.checkpoint()).weights
+        return {"nodes": nodes, "labels": labels[nodes], "guesses": guesses[nodes], **weights}
 
     @classmethod
-    def restore(cls, graph: Graph, classes: int, state: Arrays) -> WalkLearner:
-        """A learner that goes on exactly as the one that gave `state` would."""
-        learner = cls(graph, classes)
-        nodes, labels = np.array(state["nodes"], np.int64), np.array(state["labels"], np.int64)
-        shapes = {name: values.shape[1:] for name, values in learner.state().items()}
-        sizes = {"nodes": len(nodes), "labels": len(nodes), "guesses": len(nodes)}
-        for name, values in learner.state().items():
-            if state[name].shape != (sizes.get(name, len(values)), *shapes[name]):
+    def restore(cls, graph: Graph, classes: int, state: Arrays) -> WalkModel:
+        """A model that goes on exactly as the one that gave `state` would."""
+        model, nodes = cls(graph, classes), state["nodes"]
+        for name, empty in model.state().items():
+            rows = len(empty) if name in _LEARNED else len(nodes)
+            if state[name].shape != (rows, *empty.shape[1:]):
                 raise ValueError(f"The learner's state does not fit: {name} has another shape.")
         guessed = state["guesses"][:, :, GUESSED]
-        for indices, end in ((nodes, len(graph)), (labels, classes), (guessed, classes)):
+        for indices, end in ((nodes, len(graph)), (state["labels"], classes), (guessed, classes)):
             if not ((indices >= 0) & (indices < end)).all():
                 raise ValueError("The learner's state does not fit this graph and these classes.")
-        learner._known.guesses[nodes] = state["guesses"]
-        writing.count_labels(learner._edges, learner._known, nodes, labels)
-        learner._model.mean[:] = state["mean"]
-        learner._model.covariance[:] = state["covariance"]
-        learner._model.experience[:] = state["experience"]
-        return learner
+        model._assign(nodes, state["labels"], state["guesses"])
+        model._set_weights(state)
+        return model
 
     @classmethod
     def warm_up(cls) -> None:
         """Compile every kernel, or load it from the cache."""
-        graph = Graph.from_edges([(0, 1), (1, 2)])
-        learner = cls(graph, 2)
-        learner.play([0], [0])
-        learner.learn(2, 0)
-        learner.relabel(0, 1)
-        learner.probabilities(np.array([1]))
-        learner.nearby(0, 1)
-        learner.explain(1, 1)
-        cls.restore(graph, 2, learner.state())
+        model = cls(Graph.from_edges([(0, 1), (1, 2)]), 2)
+        model.assess(0)
+        model.teach([0], [0])
+        model.teach([2], [0])
+        model.count([0], [1])
+        model.read(np.array([1]))
+        model.nearby(0, 1)
+        model.explain(1, 1)
+
+    def _sure(self, labels: Ints) -> NDArray[np.float32]:
+        """The guesses of one who knew these labels."""
+        guesses = np.zeros((len(labels), *self._known.guesses.shape[1:]), np.float32)
+        guesses[:, 0, GUESSED], guesses[:, 0, CHANCE] = labels, 1.0
+        return guesses
+
+    def _assign(self, nodes: Sequence[int] | Ints, labels: Any, guesses: Any) -> None:
+        self._assessed = -1
+        shape = len(nodes), *self._known.guesses.shape[1:]
+        writing.assign(
+            self._edges,
+            self._known,
+            np.array(nodes, np.int64),
+            np.full(len(nodes), labels, np.int64),
+            np.full(shape, guesses, np.float32),
+        )
+
+    def _set_weights(self, weights: Arrays) -> None:
+        self._assessed = -1
+        for name in _LEARNED:
+            getattr(self._model, name)[:] = weights[name]
 
     def _checked(self, node: int) -> int:
-        # The kernels do not check their indices.
-        if not 0 <= node < self._size:
+        if not 0 <= node < len(self.labels):
             raise IndexError(f"The graph has no node number {node}.")
         return int(node)
 

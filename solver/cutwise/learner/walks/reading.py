@@ -309,6 +309,10 @@ def _walk_features(sheet: Sheet, degree: int, returned: float) -> None:
     certainty = 0.2 * math.log(loudness + HALF_LOUD)
     loud = loudness / (loudness + HALF_LOUD)
     for c in range(classes):
+        sheet.pull[c] = 0.0
+        for sign in range(heard.shape[1]):
+            sheet.pull[c] += (1 - 2 * sign) * heard[NEAR, sign, c, LIGHT]
+        sheet.pull[c] /= 1 - NEAR_PASSES * returned  # as if what came back had gone out again
         log_share, log_prior = math.log(far[c] + floor), math.log(sheet.prior[c])
         if amount == 0:
             x[f.LOG_FAR_PLAIN, c], x[f.SILENT_LOG_PRIOR, c] = 0.0, log_prior
@@ -466,10 +470,11 @@ def assess_many(
     sheet: Sheet,
     model: Model,
     nodes: Ints,
-    out: Floats,
+    probabilities: Floats,
+    pulls: Floats,
 ) -> None:
-    """The probabilities of each of `nodes`."""
+    """The probabilities and the pulls [node, class] of each of `nodes`."""
     for i in range(len(nodes)):
         assess(edges, known, trail, sheet, model, nodes[i])
-        for c in range(out.shape[1]):
-            out[i, c] = sheet.probabilities[c]
+        for c in range(len(sheet.probabilities)):
+            probabilities[i, c], pulls[i, c] = sheet.probabilities[c], sheet.pull[c]

@@ -64,10 +64,18 @@ def count_label(edges: Edges, known: Known, node: int, label: int, change: int) 
 
 
 @compiled
-def count_labels(edges: Edges, known: Known, nodes: Ints, labels: Ints) -> None:
-    """Put many labels into the counts."""
-    for i in range(len(nodes)):
-        count_label(edges, known, nodes[i], labels[i], 1)
+def assign(
+    edges: Edges, known: Known, nodes: Ints, labels: Ints, guesses: NDArray[np.float32]
+) -> None:
+    """Give each node in turn a label, or -1, and its guesses [node, guess, column]."""
+    for i, node in enumerate(nodes):
+        if known.labels[node] >= 0:
+            count_label(edges, known, node, known.labels[node], -1)
+        for guess in range(guesses.shape[1]):
+            for column in range(guesses.shape[2]):
+                known.guesses[node, guess, column] = guesses[i, guess, column]
+        if labels[i] >= 0:
+            count_label(edges, known, node, labels[i], 1)
 
 
 @kernel()

@@ -5,6 +5,9 @@ import { h } from "../common/dom.js";
 import { percent } from "../common/format.js";
 import { colourOf } from "../picture/palette.js";
 
+const UNCALIBRATED =
+  "The labels so far are no random sample, so the percentages rank nodes but are not their chances.";
+
 export function classTag(classes, name) {
   const dot = h("i", { style: { backgroundColor: colourOf(classes.indexOf(name)) } });
   return h("span", { className: "tag" }, dot, h("span", { className: "name" }, name));
@@ -46,7 +49,7 @@ export function nodeButton(node, onPick) {
 }
 
 /** The known labels behind a belief. With `onPick`, each can be opened. */
-export function reasonList(classes, { evidence, reasons }, onPick) {
+export function reasonList(classes, { evidence, reasons, calibrated }, onPick) {
   const row = ({ node, label, share, supports }) =>
     h(
       "li",
@@ -66,6 +69,7 @@ export function reasonList(classes, { evidence, reasons }, onPick) {
     reasons.length
       ? h("ol", { className: "rows" }, reasons.map(row))
       : h("p", { className: "hint" }, none),
+    evidence && !calibrated && h("p", { className: "hint" }, UNCALIBRATED),
   );
 }
 

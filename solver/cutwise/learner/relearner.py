@@ -1,0 +1,308 @@
+"""The default learner: beliefs that follow from the labels, and hardly from how they came."""
+
+from __future__ import annotations
+
+import hashlib
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import ClassVar, Self
+
+import msgspec
+import numpy as np
+
+from cutwise.arrays import Arrays, Floats, Ints
+from cutwise.graph import Graph
+from cutwise.learner.protocol import NO_SHARES, Influence
+from cutwise.learner.schedule import DEGREE_BUCKETS, NONE, Act, Change, Schedule, window
+from cutwise.learner.shares import Tilt, fit_tilt
+from cutwise.learner.walks import EXPERTS, Checkpoint, WalkModel
+
+UNDO_DEPTH = 1_000  # changes
+_PAGE = 128  # changes between two checkpoints
+_RELEARNS = Act.RELEARN, Act.RELEARN_LIST
+
+
+def learning_rank(node: str) -> int:
+    """Sort by this to learn labels in an order that has nothing to do with how they came.
+
+    The seed stays out of it, so `probabilities` never depend on the seed: labels may then react
+    to them without harm to the guarantee.
+    """
+    return int.from_bytes(hashlib.blake2b(node.encode(), digest_size=12).digest()[:8])
+
+
+@dataclass
+class _Page:
+    """A run of changes, and the way back to before them."""
+
+    checkpoint: Checkpoint
+    schedule: bytes
+    tilt: Tilt | None
+    changes: list[Change] = field(default_factory=list)
+    relearned: bool = False
+
+
+class _Stored(msgspec.Struct):
+    schedule: Schedule
+    tilt: Tilt | None
+    changes: list[Change]
+    open: int
+
+
+class Relearner:
+    """The walk model, taught a list of changes as the `Schedule` says.
+
+    To correct or withdraw a recent label edits that list, as if it had been right at once. The
+    model catches up only when it is asked something, and then skips to the last relearning, so
+    a run of changes costs one of those, and when it is asked makes no difference.
+    """
+
+    VERSION: ClassVar[str] = "walks 7"
+    EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS
+
+    def __init__(self, graph: Graph, classes: int, shares: Mapping[int, float] = NO_SHARES) -> None:
+        model = WalkModel(graph, classes)
+        schedule = Schedule.of([label in shares for label in range(classes)])
+        self._begin(model, shares, schedule, fit_tilt(model, shares, listed=False))
+
+    def _begin(
+        self, model: WalkModel, shares: Mapping[int, float], schedule: Schedule, tilt: Tilt | None
+    ) -> None:
+        self._model, self._shares, self._schedule, self._tilt = model, shares, schedule, tilt
+        self._labels = array("h", model.labels.tobytes())  # with the waiting changes
+        self._buckets = np.frexp(np.diff(model.graph.indptr))[1].astype(np.int8).tobytes()
+        self._ranks = np.zeros(len(model.graph), np.uint64)  # 0 until it is needed
+        self._pages: list[_Page] = []
+        self._waiting: list[Change] = []
+        self._open = 0  # this many of the latest changes can still be edited
+
+    def assess(self, node: int) -> tuple[Floats, Floats]:
+        self._catch_up()
+        return self._assess(node)
+
+    def probabilities(self, nodes: Ints) -> Floats:
+        self._catch_up()
+        probabilities, pulls = self._model.read(nodes)
+        return self._tilt.apply(probabilities, pulls) if self._tilt else probabilities
+
+    def explain(self, node: int, limit: int) -> list[Influence]:
+        self._catch_up()
+        return self._model.explain(node, limit)
+
+    def nearby(self, node: int, limit: int) -> Ints:
+        self._catch_up()
+        return self._model.nearby(node, limit)
+
+    def learn(self, node: int, label: int, scored: bool = True, batch: int = 1) -> None:
+        if self._label_of(node) != NONE or not 0 <= label < self._model.classes:
+            raise ValueError(f"Node {node} cannot take the new label {label}.")
+        self._add(Change(int(node), NONE, int(label), scored, batch))
+
+    def relabel(self, node: int, label: int, batch: int = 1) -> None:
+        old = self._label_of(node)
+        if old == NONE or not NONE <= label < self._model.classes:
+            raise ValueError(f"Node {node} has no label to change to {label}.")
+        node, label = int(node), int(label)
+        back = self._last_change(node) if batch == 1 else None
+        if back is None:
+            return self._add(Change(node, old, label, False, batch))
+        while len(self._waiting) < back:
+            self._rewind()
+        if self._waiting[-back].old == label:
+            del self._waiting[-back]
+            self._open -= 1
+        else:
+            self._waiting[-back] = self._waiting[-back]._replace(new=label)
+        self._labels[node] = label
+
+    def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
+        self._catch_up()
+        for node, label in zip(nodes, labels, strict=True):
+            self.learn(node, label)
+        changes, self._waiting = self._waiting, []
+        found = [
+            (np.empty((0, self._model.classes)), np.empty((0, len(EXPERTS), self._model.classes)))
+        ]
+        self._take(changes, found)
+        probabilities, votes = map(np.concatenate, zip(*found, strict=True))
+        return probabilities, votes
+
+    def moved(self, graph: Graph, places: Ints) -> Self:
+        self._catch_up()
+        state, old = self._model.state(), self._model.graph
+        state["nodes"] = np.asarray(places)[state["nodes"]]
+        model = WalkModel.restore(graph, self._model.classes, state)
+        schedule = msgspec.json.decode(msgspec.json.encode(self._schedule), type=Schedule)
+        moved = self.__new__(type(self))
+        moved._begin(model, self._shares, schedule, None)
+
+        kept = np.minimum(old.degrees, graph.degrees[places])[np.asarray(places) >= 0].sum()
+        changed = 1 - kept / (2 * max(old.total_weight, graph.total_weight) or 1.0)
+        buckets = np.bincount(
+            np.frombuffer(moved._buckets, np.int8)[state["nodes"]], minlength=DEGREE_BUCKETS
+        )
+        act = schedule.move(buckets.tolist(), float(changed))
+        if act in _RELEARNS:
+            moved._relearn(act, window(0))
+        else:
+            moved._tilt = fit_tilt(model, self._shares, schedule.listed)
+        return moved
+
+    def state(self) -> Arrays:
+        """The model as it was before the changes that can be edited, and those changes."""
+        self._catch_up()
+        first = self._pages[0] if self._pages else self._new_page()
+        stored = _Stored(
+            msgspec.json.decode(first.schedule, type=Schedule),
+            first.tilt,
+            [change for page in self._pages for change in page.changes],
+            self._open,
+        )
+        state = self._model.state([page.checkpoint for page in self._pages])
+        return {**state, "changes": np.frombuffer(msgspec.json.encode(stored), np.uint8)}
+
+    @classmethod
+    def restore(
+        cls, graph: Graph, classes: int, shares: Mapping[int, float], state: Arrays
+    ) -> Self:
+        try:
+            stored = msgspec.json.decode(state["changes"].tobytes(), type=_Stored)
+        except msgspec.DecodeError as error:
+            raise ValueError(f"The learner's state does not fit: {error}.") from None
+        learner = cls.__new__(cls)
+        learner._begin(
+            WalkModel.restore(graph, classes, state), shares, stored.schedule, stored.tilt
+        )
+        for change in stored.changes:
+            learner._add(change)
+        learner._open = stored.open
+        return learner
+
+    @classmethod
+    def warm_up(cls) -> None:
+        WalkModel.warm_up()
+
+    # The list of changes
+
+    def _label_of(self, node: int) -> int:
+        if not 0 <= node < len(self._labels):
+            raise IndexError(f"The graph has no node number {node}.")
+        return self._labels[node]
+
+    def _add(self, change: Change) -> None:
+        self._waiting.append(change)
+        self._labels[change.node] = change.new
+        if change.batch > UNDO_DEPTH:
+            self._open = 0
+        elif self._open < UNDO_DEPTH:
+            self._open += 1
+
+    def _last_change(self, node: int) -> int | None:
+        """How far back the node's last change is, from 1, if that can still be edited."""
+        runs = [self._waiting, *(page.changes for page in reversed(self._pages))]
+        latest = (change for run in runs for change in reversed(run))
+        for back, change in zip(range(1, self._open + 1), latest, strict=False):
+            if change.node == node:
+                return back
+        return None
+
+    def _new_page(self) -> _Page:
+        return _Page(self._model.checkpoint(), msgspec.json.encode(self._schedule), self._tilt)
+
+    def _rewind(self) -> None:
+        page = self._pages.pop()
+        self._model.rewind(page.checkpoint)
+        self._schedule, self._tilt = msgspec.json.decode(page.schedule, type=Schedule), page.tilt
+        self._waiting[:0] = page.changes
+
+    def _catch_up(self) -> None:
+        if changes := self._waiting:
+            self._waiting = []
+            closed = len(changes) - self._open
+            if closed > 0:
+                self._take(changes[:closed])
+                self._pages.clear()
+                del changes[:closed]
+            self._take(changes)
+
+    # Teaching the model
+
+    def _take(
+        self, changes: list[Change], found: list[tuple[Floats, Floats]] | None = None
+    ) -> None:
+        """`found` gets what `assess` gave before each change. Without it, some can be skipped."""
+        pages, model = self._pages, self._model
+        if not pages or pages[-1].relearned or len(pages[-1].changes) >= _PAGE:
+            while (
+                pages and sum(len(page.changes) for page in pages[1:]) + len(changes) >= self._open
+            ):
+                del pages[0]
+            pages.append(self._new_page())
+        page = pages[-1]
+        page.changes += changes
+        model.record_in(page.checkpoint)
+
+        note, buckets = self._schedule.note, self._buckets
+        acts = [(note(change, buckets[change.node]), change) for change in changes]
+        if relearnings := [place for place, (act, _) in enumerate(acts) if act in _RELEARNS]:
+            page.relearned = True
+            if found is None:
+                self._count(changes[: relearnings[-1]])
+                del acts[: relearnings[-1]]
+        for act, group in groupby(acts, lambda pair: pair[0]):
+            run = [change for _, change in group]
+            if act is Act.STEP:
+                assessed = model.teach([each.node for each in run], [each.new for each in run])
+                if found is not None:
+                    found.append(assessed)
+            elif found is None and act is Act.COUNT and not self._shares:
+                self._count(run)
+            else:
+                for change in run:
+                    self._take_one(change, act, found)
+
+    def _take_one(
+        self, change: Change, act: Act, found: list[tuple[Floats, Floats]] | None
+    ) -> None:
+        if found is not None:
+            probabilities, votes = self._assess(change.node)
+            found.append((probabilities[None], votes[None]))
+        if act in _RELEARNS:
+            self._count([change])
+            self._relearn(act, window(change.batch))
+        elif self._tilt and self._shares:
+            before = self._worth(change.node, change.old)
+            self._count([change])
+            self._tilt = self._tilt.after(self._worth(change.node, change.new) - before)
+            if self._tilt.has_drifted(self._shares, len(self._labels)):
+                self._tilt = fit_tilt(self._model, self._shares, listed=False)
+        else:
+            self._count([change])
+
+    def _worth(self, node: int, label: int) -> Floats:
+        """What a node adds to each class's known and expected nodes."""
+        if label == NONE:
+            return self._assess(node)[0]
+        return np.where(np.arange(self._model.classes) == label, 1.0, 0.0)
+
+    def _count(self, changes: list[Change]) -> None:
+        self._model.count([each.node for each in changes], [each.new for each in changes])
+
+    def _relearn(self, act: Act, steps: int) -> None:
+        model, ranks = self._model, self._ranks
+        known = np.flatnonzero(model.labels != NONE)
+        new = known[ranks[known] == 0]
+        names = model.graph.nodes
+        ranks[new] = np.fromiter((learning_rank(names[i]) for i in new.tolist()), np.uint64)
+        if len(known) > steps:
+            known = known[np.argpartition(ranks[known], -steps)[-steps:]]
+        model.relearn(known[np.argsort(ranks[known], kind="stable")])
+        self._tilt = fit_tilt(model, self._shares, listed=act is Act.RELEARN_LIST)
+
+    def _assess(self, node: int) -> tuple[Floats, Floats]:
+        probabilities, votes = self._model.assess(node)
+        if self._tilt:
+            probabilities = self._tilt.apply(probabilities[None], self._model.pull()[None])[0]
+        return probabilities, votes
