@@ -18,6 +18,9 @@ class Limits:
     max_unpacked_bytes: int = 8 << 30
     max_nesting: int = 64
     max_unpack_ratio: int = 300
+    max_columns: int = 5000
+    max_attribute_bytes: int = 8 << 30
+    max_relations: int = 32
 
     def check(self, name: str, found: int, what: str) -> None:
         """Refuse `found` of `what` (such as "nodes") if that is past the limit `name`."""

@@ -4,10 +4,13 @@ They are the keywords of `read_graph` and `read_labels`, the fields of the uploa
 flags of the command line. This module imports nothing heavy, so that `--help` comes at once.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict, get_args, get_type_hints
 
 Duplicates: TypeAlias = Literal["auto", "sum", "mean"]
+Kind: TypeAlias = Literal["number", "flag", "date", "category", "text", "tags", "vector"]
+KINDS = get_args(Kind)
 
 TABLES = ("csv", "tsv", "edgelist", "parquet")
 FORMATS = (*TABLES, "graphml", "gml", "gexf", "pajek", "mtx", "json")
@@ -32,6 +35,23 @@ class GraphOptions(_ForEveryFile, total=False):
     duplicates: Annotated[Duplicates, "What rows for one pair come to: auto, sum or mean.", "auto"]
     node: Annotated[str | None, "The node attribute that gives the ids; id keeps the file's own."]
     decimal: Annotated[str | None, "The decimal mark of the weights: point or comma."]
+    directed: Annotated[bool | None, "Whether the learner tells incoming from outgoing edges."]
+    relation: Annotated[str | None, "The column or attribute with the kind of each edge."]
+    node_attributes: Annotated[
+        bool | None, "Whether the graph file's own node attributes are evidence."
+    ]
+
+
+class AttributeOptions(_ForEveryFile, total=False):
+    """How to read a table of attributes. Beside a graph's options, each begins with attributes_."""
+
+    node: Annotated[str | None, "The attribute table's column of ids: a name, or a number from 1."]
+    kinds: Annotated[
+        str | Mapping[str, str] | None,
+        f"Such as zip=category,notes=skip. A kind is {', '.join(KINDS)} or skip; else guessed.",
+    ]
+    decimal: Annotated[str | None, "The decimal mark of the attributes: point or comma."]
+    dates: Annotated[str | None, "The order in a date such as 01/02/24: dmy, mdy or ymd."]
 
 
 class LabelOptions(_ForEveryFile, total=False):
@@ -61,3 +81,5 @@ def _declared(options: type) -> dict[str, Option]:
 
 GRAPH_OPTIONS = _declared(GraphOptions)
 LABEL_OPTIONS = _declared(LabelOptions)
+ATTRIBUTE_OPTIONS = _declared(AttributeOptions)
+ATTRIBUTE_PREFIX = "attributes_"

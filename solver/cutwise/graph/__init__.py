@@ -1,7 +1,9 @@
-"""Ids and edges: the graph, how rows become one, and its stored form."""
+"""Ids, edges and attributes: the graph, how rows become one, and its stored form."""
 
+from cutwise.graph.columns import Attributes, Column
 from cutwise.graph.graph import Graph
+from cutwise.graph.relations import Relations
 from cutwise.graph.stored import dump_graph, load_graph
 from cutwise.options import Duplicates
 
-__all__ = ["Duplicates", "Graph", "dump_graph", "load_graph"]
+__all__ = ["Attributes", "Column", "Duplicates", "Graph", "Relations", "dump_graph", "load_graph"]

@@ -1,7 +1,7 @@
 """From rows of edges, as users list them, to the distinct undirected pairs of a graph."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -16,12 +16,24 @@ _MIRRORED = "Every pair is listed in both directions with equal weight, so each 
 
 @dataclass(frozen=True)
 class EdgeRows:
-    """Edges as listed: `sources` and `targets` point into `ids`, which are distinct."""
+    """Edges as listed: `sources` and `targets` point into `ids`, which are distinct.
+
+    `kinds` points into `kind_names`. If the rows are `directed`, each leads from its source to its
+    target, and also back where `two_way` says so.
+    """
 
     ids: Sequence[str]
     sources: Ints
     targets: Ints
     weights: Floats
+    directed: bool = False
+    two_way: Any = None
+    kinds: Ints | None = None
+    kind_names: Sequence[str] = ()
+
+    def among(self, ids: Sequence[str], places: Ints) -> "EdgeRows":
+        """The same rows over other ids, which hold each of the present ones at its place."""
+        return replace(self, ids=ids, sources=places[self.sources], targets=places[self.targets])
 
 
 @dataclass(frozen=True)
@@ -34,35 +46,56 @@ class Pairs:
 
 
 def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> EdgeRows:
-    """Check `(u, v)` and `(u, v, weight)` rows and number their ids."""
+    """Check `(u, v)`, `(u, v, weight)` or `(u, v, weight, kind)` rows and number their ids."""
     if isinstance(nodes, str):
         raise InvalidInput("`nodes` must be a list of ids, not one text.", "nodes")
     numbers: dict[str, int] = {}
     for node in nodes:
         numbers.setdefault(as_text(node), len(numbers))
-    sources, targets, weights = [], [], []
+    sources, targets, weights, kinds = [], [], [], []
+    kind_numbers: dict[str, int] = {}
     for place, edge in enumerate(edges, 1):
         try:
-            if not isinstance(edge, tuple | list | np.ndarray) or len(edge) not in (2, 3):
+            if not isinstance(edge, tuple | list | np.ndarray) or len(edge) not in (2, 3, 4):
                 raise InvalidInput(f"An edge is [u, v] or [u, v, weight], not {shown(edge)}.")
             if place == 1 and getattr(edge, "_fields", ())[:1] == ("Index",):
                 raise InvalidInput("It begins with a table's index. Use itertuples(index=False).")
             sources.append(numbers.setdefault(as_text(edge[0]), len(numbers)))
             targets.append(numbers.setdefault(as_text(edge[1]), len(numbers)))
-            weights.append(as_number(edge[2], "A weight") if len(edge) == 3 else 1.0)
+            weights.append(as_number(edge[2], "A weight") if len(edge) > 2 else 1.0)
+            if len(edge) == 4:
+                kind = as_text(edge[3], "The kind of an edge")
+                kinds.append(kind_numbers.setdefault(kind, len(kind_numbers)))
+            if 0 < len(kinds) < place:
+                raise InvalidInput("Give every edge a kind, as [u, v, weight, kind], or none.")
         except InvalidInput as error:
             raise error.at(f"Edge {place}") from None
     return EdgeRows(
-        list(numbers), np.array(sources, np.int32), np.array(targets, np.int32), np.array(weights)
+        list(numbers),
+        np.array(sources, np.int32),
+        np.array(targets, np.int32),
+        np.array(weights),
+        kinds=np.array(kinds, np.int32) if kinds else None,
+        kind_names=list(kind_numbers),
     )
 
 
-def networkx_edges(graph: Any, weight: str | None, ids: Mapping[Any, str]) -> list[tuple[Any, ...]]:
+def networkx_edges(
+    graph: Any, weight: str | None, ids: Mapping[Any, str], relation: str | None = None
+) -> list[tuple[Any, ...]]:
     """A NetworkX graph's edges as rows, with each node replaced by its entry in `ids`."""
     edges = graph.edges(data=True)
     if weight not in (None, "weight") and edges and not any(weight in data for *_, data in edges):
         raise InvalidInput(f"No edge has the attribute {shown(weight)}. Check `weight`.", "weight")
-    return [(ids[u], ids[v], data.get(weight, 1)) for u, v, data in edges]
+    if relation is None:
+        return [(ids[u], ids[v], data.get(weight, 1)) for u, v, data in edges]
+    for u, v, data in edges:
+        if relation not in data:
+            raise InvalidInput(
+                f"The edge {shown((u, v))} has no attribute {shown(relation)}. Check `relation`.",
+                "relation",
+            )
+    return [(ids[u], ids[v], data.get(weight, 1), data[relation]) for u, v, data in edges]
 
 
 def check_duplicates(duplicates: object) -> None:

@@ -1,9 +1,11 @@
-"""An immutable, undirected graph with signed weights."""
+"""An immutable, undirected graph with signed weights, and what else is known about it."""
 
 from __future__ import annotations
 
+import copy
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from os import PathLike
@@ -16,6 +18,7 @@ from scipy.sparse.csgraph import connected_components
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput, UnknownNode
+from cutwise.graph.columns import Attributes
 from cutwise.graph.edges import (
     EdgeRows,
     Pairs,
@@ -23,6 +26,7 @@ from cutwise.graph.edges import (
     merge_rows,
     networkx_edges,
 )
+from cutwise.graph.relations import Relations, check_kinds
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.options import Duplicates
 from cutwise.values import Name, as_text, counted, shown
@@ -33,10 +37,21 @@ class Graph:
 
     Build one with `read`, `from_edges`, `from_networkx` or `from_scipy`. The constructor trusts
     its arguments: sorted ids, and pairs as `pairs()` gives them.
+
+    `attributes` and `relations` are evidence for the learner alone. `matrix_rows` names the rows
+    of the matrix that the graph came from, if it did.
     """
 
+    matrix_rows: Sequence[str] | None = None
+
     def __init__(
-        self, nodes: Sequence[str], pairs: Pairs, notes: Iterable[str] = (), id: str | None = None
+        self,
+        nodes: Sequence[str],
+        pairs: Pairs,
+        notes: Iterable[str] = (),
+        id: str | None = None,
+        attributes: Attributes | None = None,
+        relations: Relations | None = None,
     ) -> None:
         n = len(nodes)
         upper = sparse.csr_array((pairs.weights, (pairs.low, pairs.high)), shape=(n, n))
@@ -45,6 +60,8 @@ class Graph:
         self.id = id or secrets.token_hex(8)
         self.nodes = tuple(nodes)
         self.notes = tuple(notes)
+        self.attributes = Attributes() if attributes is None else attributes
+        self.relations = Relations() if relations is None else relations
         self.edges = len(pairs.weights)
         self.signed = bool((pairs.weights < 0).any())
         self.total_weight = float(np.abs(pairs.weights).sum())
@@ -56,8 +73,7 @@ class Graph:
     @staticmethod
     def read(path: str | PathLike[str], **options: Any) -> Graph:
         """From a file; the options are those of `cutwise.readers.read_graph`."""
-        # A shortcut for users alone: the readers build on this class, which needs none of them.
-        graph: Graph = import_module("cutwise.readers").read_graph(path, **options).graph
+        graph: Graph = _readers().read_graph(path, **options).graph
         return graph
 
     @classmethod
@@ -73,13 +89,16 @@ class Graph:
         order = sorted(range(len(rows.ids)), key=rows.ids.__getitem__)
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order), dtype=np.int32)
-        pairs, merged = merge_rows(
-            len(order), rank[rows.sources], rank[rows.targets], rows.weights, duplicates
-        )
-        return cls._from_pairs([rows.ids[i] for i in order], pairs, [*notes, *merged])
+        rows = rows.among([rows.ids[i] for i in order], rank)
+        pairs, merged = merge_rows(len(order), rows.sources, rows.targets, rows.weights, duplicates)
+        ids, relations = rows.ids, Relations.from_rows(rows, duplicates, limits)
+        del rows
+        return cls._from_pairs(ids, pairs, [*notes, *merged], relations)
 
     @classmethod
-    def _from_pairs(cls, nodes: Sequence[str], pairs: Pairs, notes: list[str]) -> Graph:
+    def _from_pairs(
+        cls, nodes: Sequence[str], pairs: Pairs, notes: list[str], relations: Relations
+    ) -> Graph:
         with np.errstate(over="ignore"):
             if not np.abs(pairs.weights).sum() < 1e300:
                 raise InvalidInput("The weights add up to more than 1e300. Scale them down.")
@@ -88,7 +107,7 @@ class Graph:
             dropped = counted(int((~kept).sum()), "pair")
             notes = [*notes, f"Dropped {dropped} of weight zero; the nodes stay."]
             pairs = Pairs(pairs.low[kept], pairs.high[kept], pairs.weights[kept])
-        return cls(nodes, pairs, notes)
+        return cls(nodes, pairs, notes, relations=relations)
 
     @classmethod
     def from_edges(
@@ -97,15 +116,32 @@ class Graph:
         nodes: Iterable[Name] = (),
         duplicates: Duplicates = "auto",
         limits: Limits = DEFAULT_LIMITS,
+        *,
+        directed: bool = False,
     ) -> Graph:
-        """From `(u, v)` or `(u, v, weight)` rows; `nodes` may declare some that have no edge."""
-        return cls.from_rows(collect_rows(edges, nodes), duplicates, limits=limits)
+        """From `(u, v)`, `(u, v, weight)` or `(u, v, weight, kind)` rows.
+
+        `nodes` may declare some that have no edge.
+        """
+        rows = replace(collect_rows(edges, nodes), directed=bool(directed))
+        return cls.from_rows(rows, duplicates, limits=limits)
 
     @classmethod
     def from_networkx(
-        cls, graph: Any, weight: str | None = "weight", duplicates: Duplicates = "auto"
+        cls,
+        graph: Any,
+        weight: str | None = "weight",
+        duplicates: Duplicates = "auto",
+        *,
+        directed: bool = False,
+        relation: str | None = None,
+        node_attributes: bool = False,
     ) -> Graph:
         """From any NetworkX graph. A node's id is `str(node)`."""
+        if directed and not graph.is_directed():
+            raise InvalidInput(
+                "That graph has no directions. Give a DiGraph, or leave out `directed`.", "directed"
+            )
         owners: dict[str, Any] = {}
         for node in graph:
             if str(node) in owners:
@@ -116,15 +152,26 @@ class Graph:
             owners[str(node)] = node
         # An edge may hold 1.0 where the node is 1: they are one node to NetworkX.
         ids = {node: text for text, node in owners.items()}
-        return cls.from_edges(networkx_edges(graph, weight, ids), owners, duplicates)
+        edges = networkx_edges(graph, weight, ids, relation)
+        built = cls.from_edges(edges, owners, duplicates, directed=directed)
+        if any(node != str(row) for row, node in enumerate(owners)):
+            built.matrix_rows = ()  # row 0 could be the first node, or the node 0
+        if node_attributes:
+            return built.with_attributes({ids[node]: data for node, data in graph.nodes(data=True)})
+        return built
 
     @classmethod
     def from_scipy(
-        cls, matrix: Any, nodes: Sequence[Name] | None = None, duplicates: Duplicates = "auto"
+        cls,
+        matrix: Any,
+        nodes: Sequence[Name] | None = None,
+        duplicates: Duplicates = "auto",
+        *,
+        directed: bool = False,
     ) -> Graph:
         """From a square weight matrix, sparse or dense. Row i is `nodes[i]`, by default "i".
 
-        A data frame's rows keep their names.
+        A data frame's rows keep their names. If `directed`, an entry leads from row to column.
         """
         if hasattr(matrix, "columns") and hasattr(matrix, "index"):
             if list(map(str, matrix.columns)) != list(map(str, matrix.index)):
@@ -145,7 +192,37 @@ class Graph:
         entries = entries.astype(np.float64)
         entries.sum_duplicates()
         entries.eliminate_zeros()
-        return cls.from_rows(EdgeRows(ids, entries.row, entries.col, entries.data), duplicates)
+        rows = EdgeRows(ids, entries.row, entries.col, entries.data, bool(directed))
+        built = cls.from_rows(rows, duplicates)
+        built.matrix_rows = ids
+        return built
+
+    def with_attributes(self, table: Any, **options: Any) -> Graph:
+        """A new graph with a table's columns; see `cutwise.readers.read_attributes`."""
+        graph: Graph = _readers().read_attributes(table, self, **options)
+        return graph
+
+    def with_columns(self, attributes: Attributes, notes: Iterable[str] = ()) -> Graph:
+        """A new graph with these as its attributes. It trusts them to have a row for each node."""
+        graph = copy.copy(self)
+        graph.id, graph.attributes = secrets.token_hex(8), attributes
+        graph.notes = (*self.notes, *notes)
+        return graph
+
+    def without_attributes(self, *names: str, reason: str = "as asked") -> Graph:
+        """A new graph in which these columns are no evidence."""
+        for name in names:
+            if name not in self.attributes:
+                raise InvalidInput(f"The graph has no attribute {shown(name)}.")
+        kept = {name: column for name, column in self.attributes.items() if name not in names}
+        left_out = {**self.attributes.left_out, **dict.fromkeys(names, reason)}
+        return self.with_columns(Attributes(kept, left_out))
+
+    def only(self, *, attributes: bool = True, edges: bool = True) -> Graph:
+        """A new graph on the same nodes that lacks its attributes, or its edges and relations."""
+        none = np.empty(0, np.int32)
+        graph = self if edges else Graph(self.nodes, Pairs(none, none, np.empty(0)), self.notes)
+        return graph.with_columns(self.attributes if attributes else Attributes())
 
     def extend(
         self,
@@ -153,29 +230,50 @@ class Graph:
         nodes: Iterable[Name] = (),
         duplicates: Duplicates = "auto",
         limits: Limits = DEFAULT_LIMITS,
+        *,
+        attributes: Mapping[Name, Mapping[str, Any]] | None = None,
+        summed: bool = False,
     ) -> Graph:
-        """A new graph with more nodes and edges. A listed pair replaces its old weight."""
-        rows = collect_rows(edges, nodes)
+        """A new graph with more nodes and edges.
+
+        A listed pair replaces all that was between its nodes, or adds to it if `summed`. In a
+        directed graph an edge leads from u to v, and where edges have kinds it needs one.
+        `attributes` maps a node, new or not, to the values that it is to have from now on.
+        """
+        if attributes is not None and not isinstance(attributes, Mapping):
+            raise InvalidInput("`attributes` must map each node to its values.", "attributes")
+        rows = collect_rows(edges, [*nodes, *attributes] if attributes else nodes)
+        check_kinds(rows, self.relations.kinds)
         ids = sorted([*self.nodes, *(node for node in rows.ids if node not in self._numbers)])
         numbers = {node: i for i, node in enumerate(ids)}
         was = np.array([numbers[node] for node in self.nodes], np.int64)
         now = np.array([numbers[node] for node in rows.ids], np.int32)
         n = len(ids)
-        new, notes = merge_rows(n, now[rows.sources], now[rows.targets], rows.weights, duplicates)
+        rows = rows.among(ids, now)
+        new, notes = merge_rows(n, rows.sources, rows.targets, rows.weights, duplicates)
         old = self.pairs()
         # `unique` keeps the first of equal keys, which is the new weight.
-        keys, first = np.unique(
-            np.concatenate(
-                [new.low.astype(np.int64) * n + new.high, was[old.low] * n + was[old.high]]
-            ),
-            return_index=True,
+        listed = np.concatenate(
+            [new.low.astype(np.int64) * n + new.high, was[old.low] * n + was[old.high]]
         )
+        keys, first = np.unique(listed, return_index=True)
         _check_size(ids, len(keys), limits)
-        if replaced := len(new.weights) + self.edges - len(keys):
-            notes.append(f"Replaced the weight of {counted(replaced, 'pair')}.")
-        weights = np.concatenate([new.weights, old.weights])[first]
+        if again := len(listed) - len(keys):
+            done = "Added to" if summed else "Replaced"
+            notes.append(f"{done} the weight of {counted(again, 'pair')}.")
+        weights: Any = np.concatenate([new.weights, old.weights])
+        weights = np.bincount(keys.searchsorted(listed), weights) if summed else weights[first]
         pairs = Pairs((keys // n).astype(np.int32), (keys % n).astype(np.int32), weights)
-        return self._from_pairs(ids, pairs, notes)
+        relations = self.relations.extend(was, rows, duplicates, limits, summed)
+        graph = self._from_pairs(ids, pairs, notes, relations)
+        size = sum(column.bytes_for(n) for column in self.attributes.values())
+        limits.check("max_attribute_bytes", size, "bytes of attributes")
+        before = np.full(n, -1)
+        before[was] = np.arange(len(self))
+        graph.attributes = self.attributes if n == len(self) else self.attributes.take(before)
+        if attributes:
+            graph = _readers().update_attributes(attributes, graph, limits)
+        return graph
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -245,6 +343,11 @@ class Graph:
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {node: i for i, node in enumerate(self.nodes)}
+
+
+def _readers() -> Any:
+    # For users' shortcuts alone: the readers build on the graph, which needs none of them.
+    return import_module("cutwise.readers")
 
 
 def _check_size(ids: Sequence[str], edges: int, limits: Limits) -> None:

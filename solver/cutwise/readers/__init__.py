@@ -1,7 +1,8 @@
-"""From files to graphs and labels. docs/files.md says what is read, format by format."""
+"""From files to graphs, attributes and labels. docs/files.md says what is read."""
 
+from dataclasses import replace
 from importlib import import_module
-from typing import Unpack
+from typing import Any, Unpack
 
 import pyarrow as pa
 
@@ -13,9 +14,10 @@ from cutwise.options import (
     GRAPH_OPTIONS,
     LABEL_OPTIONS,
     TABLES,
-    GraphOptions,
     LabelOptions,
 )
+from cutwise.readers.attributes import read_attributes, update_attributes
+from cutwise.readers.attributes.beside import add_attributes, split_options
 from cutwise.readers.detection import format_of
 from cutwise.readers.graph_file import GraphFile
 from cutwise.readers.labels import Labels, match_class
@@ -23,7 +25,16 @@ from cutwise.readers.options import checked
 from cutwise.readers.source import File, Progress, opened
 from cutwise.readers.tables import label_table
 
-__all__ = ["FORMATS", "GraphFile", "Labels", "match_class", "read_graph", "read_labels"]
+__all__ = [
+    "FORMATS",
+    "GraphFile",
+    "Labels",
+    "match_class",
+    "read_attributes",
+    "read_graph",
+    "read_labels",
+    "update_attributes",
+]
 
 # A format's module is imported when it is needed, and with it the library that it uses.
 _MODULES = (
@@ -39,15 +50,19 @@ def read_graph(
     filename: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
-    **options: Unpack[GraphOptions],
+    attributes: Any = None,
+    **options: Any,
 ) -> GraphFile:
     """Read a graph from a path or a seekable binary file, or raise `InvalidInput`.
 
     Args:
         filename: a hint of the format, for a file that has no path.
         progress: called with the name of a stage, how much of it is done, and its total.
-        options: see `cutwise.options.GraphOptions`.
+        attributes: a table with a row for each node, as `read_attributes` takes it.
+        options: see `cutwise.options.GraphOptions`, and `AttributeOptions` for those that
+            begin with attributes_.
     """
+    options, for_attributes = split_options(options)
     given = checked(options, GRAPH_OPTIONS)
     try:
         with opened(file, filename, given.get("encoding"), limits, progress) as stream:
@@ -56,9 +71,12 @@ def read_graph(
     finally:
         pa.default_memory_pool().release_unused()
     stream.progress("Building the graph", 0, 1)
-    graph_file = GraphFile.build(contents, given.get("duplicates", "auto"), limits)
+    graph_file = GraphFile.build(contents, given, limits)
+    del contents
     stream.progress("Building the graph", 1, 1)
-    return graph_file
+    own = graph_file.attributes if given.get("node_attributes") else None
+    graph = add_attributes(graph_file.graph, own, attributes, for_attributes, limits, progress)
+    return replace(graph_file, graph=graph)
 
 
 def read_labels(

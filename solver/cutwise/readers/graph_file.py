@@ -10,9 +10,9 @@ import numpy as np
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
 from cutwise.limits import Limits
-from cutwise.options import Duplicates
 from cutwise.readers.labels import Labels, collect_labels
 from cutwise.readers.network import Contents, find_attribute
+from cutwise.readers.options import Options
 from cutwise.values import as_count, as_text, shown
 
 _DAMAGED_ID = re.compile(r"\\N|#N/A|#REF!|[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
@@ -26,14 +26,16 @@ class GraphFile:
     attributes: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def build(cls, contents: Contents, duplicates: Duplicates, limits: Limits) -> "GraphFile":
+    def build(cls, contents: Contents, options: Options, limits: Limits) -> "GraphFile":
         ids = contents.rows.ids
         notes = [*contents.notes, *_look_alikes(ids), *_damaged(ids)]
         attributes = {
             name: {ids[number]: value for number, value in values.items()}
             for name, values in contents.attributes.items()
         }
-        return cls(Graph.from_rows(contents.rows, duplicates, notes, limits), attributes)
+        rows = replace(contents.rows, directed=bool(options.get("directed")))
+        graph = Graph.from_rows(rows, options.get("duplicates", "auto"), notes, limits)
+        return cls(graph, attributes)
 
     def labels(self, attribute: str, seed: int) -> Labels:
         """The values of a node attribute as labels, in an order drawn from the seed."""

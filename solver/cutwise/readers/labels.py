@@ -1,7 +1,7 @@
 """Known labels of a graph's nodes, checked the same way wherever they come from."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import cache
@@ -36,18 +36,11 @@ def collect_labels(
     classes: dict[str, str] = {}  # each in its first spelling
     strangers: list[str] = []
     outside = unknown = repeats = 0
-
-    @cache
-    def look_alikes() -> dict[str, str]:
-        found: dict[str, str] = {}
-        for node in graph.nodes:
-            found[_looks(node)] = "" if _looks(node) in found else node
-        return found
-
+    find = node_finder(graph)
     for given, label, line in rows:
         if not given:
             raise InvalidInput(f"{unit} {line}: the node is empty. Fill it in or delete the row.")
-        node = given if given in graph else look_alikes().get(_looks(given))
+        node = find(given)
         if not node:
             outside += 1
             strangers += [given][: 3 - len(strangers)]
@@ -85,6 +78,19 @@ def collect_labels(
     return Labels(
         list(known.items()), tuple(sorted(classes.values())), tuple(notes), outside, unknown
     )
+
+
+def node_finder(graph: Graph) -> Callable[[str], str | None]:
+    """From an id to the node that has it, or else to the one node whose id looks the same."""
+
+    @cache
+    def look_alikes() -> dict[str, str]:
+        found: dict[str, str] = {}
+        for node in graph.nodes:
+            found[_looks(node)] = "" if _looks(node) in found else node
+        return found
+
+    return lambda given: given if given in graph else look_alikes().get(_looks(given))
 
 
 def match_class(name: Name, classes: Sequence[str]) -> str:

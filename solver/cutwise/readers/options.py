@@ -5,14 +5,14 @@ from typing import Any, cast
 
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import check_duplicates
-from cutwise.options import GraphOptions, LabelOptions, Option
+from cutwise.options import AttributeOptions, GraphOptions, LabelOptions, Option
 from cutwise.values import shown
 
 _DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 _DECIMAL_WORDS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
 
-class Options(GraphOptions, LabelOptions, total=False):
+class Options(GraphOptions, LabelOptions, AttributeOptions, total=False):
     """As they reach the reader of a format: `delimiter` and `decimal` are the characters."""
 
 
@@ -22,6 +22,8 @@ def checked(given: Mapping[str, Any], declared: Mapping[str, Option]) -> Options
         if name not in declared:
             raise TypeError(f"There is no option {name!r}, only {', '.join(declared)}.")
         kind, words = (bool, "true or false") if declared[name].is_switch else (str, "text")
+        if name == "kinds" and isinstance(value, Mapping):
+            continue
         if value is not None and not isinstance(value, kind):
             raise InvalidInput(f"`{name}` must be {words}, not {shown(value)}.", name)
     # "" is a form's field that was left blank.
@@ -38,6 +40,8 @@ def checked(given: Mapping[str, Any], declared: Mapping[str, Option]) -> Options
         if decimal.lower() not in _DECIMAL_WORDS:
             raise InvalidInput(f"`decimal` is point or comma, not {shown(decimal)}.", "decimal")
         options["decimal"] = _DECIMAL_WORDS[decimal.lower()]
+    if (dates := options.get("dates")) and dates not in ("dmy", "mdy", "ymd"):
+        raise InvalidInput(f"`dates` is dmy, mdy or ymd, not {shown(dates)}.", "dates")
     return options
 
 

@@ -24,12 +24,19 @@ def _pattern(decimal: str) -> str:
     return f"^[-+{_MINUS}]?(?:{digits})(?:[eE][-+]?[0-9]+)?$"
 
 
-_PATTERNS = {decimal: _pattern(decimal) for decimal in _OTHER}
-_EITHER = re.compile("|".join(_PATTERNS.values()))
+PATTERNS = {decimal: _pattern(decimal) for decimal in _OTHER}
+_EITHER = re.compile("|".join(PATTERNS.values()))
 
 
 def is_number(cell: str) -> bool:
     return bool(_EITHER.match(cell))
+
+
+def with_mark(cells: Any, decimal: str) -> Any:
+    """Text that fits `PATTERNS[decimal]` as Arrow's floats."""
+    plain = pc.replace_substring_regex(cells, f"[+{_OTHER[decimal]}{_GAPS}]", "")
+    plain = pc.replace_substring(pc.replace_substring(plain, decimal, "."), _MINUS, "-")
+    return pc.cast(plain, pa.float64())
 
 
 def parse_weights(
@@ -50,9 +57,7 @@ def parse_weights(
             weights = pc.cast(cells, pa.float64()).to_numpy()
     if weights is None:
         decimal = _decimal_mark(cells, place, decimal, notes)
-        plain = pc.replace_substring_regex(cells, f"[+{_OTHER[decimal]}{_GAPS}]", "")
-        plain = pc.replace_substring(pc.replace_substring(plain, decimal, "."), _MINUS, "-")
-        weights = pc.cast(plain, pa.float64()).to_numpy()
+        weights = with_mark(cells, decimal).to_numpy()
     finite = np.isfinite(weights)
     if not finite.all():
         raise _not_a_number(cells, int(finite.argmin()), place)
@@ -65,7 +70,7 @@ def _decimal_mark(
 ) -> str:
     fits = {
         mark: pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
-        for mark, pattern in _PATTERNS.items()
+        for mark, pattern in PATTERNS.items()
     }
     numbers = fits[given] if given else fits["."] | fits[","]
     if not numbers.all():

@@ -21,6 +21,7 @@ class EdgeColumns:
     source: int
     target: int
     weight: int | None
+    relation: int | None
 
 
 def names_ends(row: list[str], options: Options) -> bool:
@@ -29,6 +30,7 @@ def names_ends(row: list[str], options: Options) -> bool:
         options.get("source"),
         options.get("target"),
         None if unweighted(options) else options.get("weight"),
+        options.get("relation"),
     ]
     wanted = [name for name in given if name and not names.is_column_number(name)]
     if wanted and all(names.matches(name, row) for name in wanted):
@@ -91,8 +93,14 @@ def choose_columns(table: Table, options: Options) -> EdgeColumns:
             "delimiter",
             "format",
         )
-    source, target = _ends(table, options)
+    wanted = options.get("relation")
+    relation = find_column(wanted, table.names, table.width, "relation") if wanted else None
+    source, target = _ends(table, options, relation)
     weight = _weight(table, options, (source, target))
+    if weight == relation and not options.get("weight"):
+        weight = None
+    if relation in (source, target):
+        raise InvalidInput("`relation` must be another column than the two ends.", "relation")
     if source == target or weight in (source, target):
         raise InvalidInput(
             "`source`, `target` and `weight` must be different columns.",
@@ -100,7 +108,7 @@ def choose_columns(table: Table, options: Options) -> EdgeColumns:
             "target",
             "weight",
         )
-    unused = [c for c in range(table.width) if c not in (source, target, weight)]
+    unused = [c for c in range(table.width) if c not in (source, target, weight, relation)]
     if table.names:
         unused = [c for c in unused if c > 0 or plain(table.names[0]) not in names.ROW_NUMBERS]
     unused = [column for column in unused if table.sampled(column)]
@@ -110,10 +118,10 @@ def choose_columns(table: Table, options: Options) -> EdgeColumns:
         if weight is None and not unweighted(options) and any(map(table.is_numeric, unused)):
             hint = " Every edge weighs 1; set `weight` to take the weights from a column."
         table.notes.append(f"Ignored column{'s' if unused[1:] else ''} {titles}.{hint}")
-    return EdgeColumns(source, target, weight)
+    return EdgeColumns(source, target, weight, relation)
 
 
-def _ends(table: Table, options: Options) -> tuple[int, int]:
+def _ends(table: Table, options: Options, relation: int | None) -> tuple[int, int]:
     header = table.names or []
     source, target = (
         None if given is None else find_column(given, table.names, table.width, option)
@@ -135,7 +143,7 @@ def _ends(table: Table, options: Options) -> tuple[int, int]:
             "target",
         )
     _refuse_matrix(table)
-    free = [column for column in range(table.width) if column not in (source, target)]
+    free = [column for column in range(table.width) if column not in (source, target, relation)]
     if header and table.width > 2 and keys[0] in names.ROW_NUMBERS:
         free = [column for column in free if column > 0]
     if header:

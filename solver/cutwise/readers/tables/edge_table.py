@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import astuple, replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.limits import Limits
+from cutwise.readers.edge_kinds import EdgeKinds
 from cutwise.readers.network import Contents
 from cutwise.readers.options import Options, unweighted
 from cutwise.readers.source import Source
@@ -68,6 +70,7 @@ def _read_rows(table: Table, options: Options, limits: Limits, settled: bool = T
     columns = choose_columns(table, options)
     numbering = Numbering(limits)
     weights, lines, count = [], [], 0
+    kinds = EdgeKinds(limits)
     places = _places(columns)
     for batch in table.batches(places, optional=places[2:] if table.names else [2]):
         count += len(batch.lines)
@@ -77,6 +80,8 @@ def _read_rows(table: Table, options: Options, limits: Limits, settled: bool = T
         if columns.weight is not None:
             weights.append(batch.columns[2])
             lines.append(batch.lines)
+        if columns.relation is not None:
+            kinds.add(batch.columns[-1], table.unit, batch.lines)
     if not count:
         raise InvalidInput(
             "The table has a header but no edges. Add rows, or set `header` to false if its "
@@ -86,13 +91,12 @@ def _read_rows(table: Table, options: Options, limits: Limits, settled: bool = T
     ids, sources, targets = numbering.finish()
     if isinstance(table, TextTable) and not settled and not _first_ids_recur(sources, targets):
         raise header_question(table)
-    if columns.weight is None:
-        return EdgeRows(ids, sources, targets, np.ones(count))
-    return EdgeRows(ids, sources, targets, _weights(table, options, weights, lines))
+    values = np.ones(count) if columns.weight is None else _weights(table, options, weights, lines)
+    return kinds.given_to(EdgeRows(ids, sources, targets, values))
 
 
 def _places(columns: EdgeColumns) -> list[int]:
-    return [c for c in (columns.source, columns.target, columns.weight) if c is not None]
+    return [column for column in astuple(columns) if column is not None]
 
 
 def _check_ids(table: Table, batch: Batch, limits: Limits) -> None:
@@ -138,7 +142,7 @@ def _two_sides(rows: EdgeRows) -> EdgeRows:
     left, sources = np.unique(rows.sources, return_inverse=True)
     right, targets = np.unique(rows.targets, return_inverse=True)
     ids = [f"left:{rows.ids[i]}" for i in left] + [f"right:{rows.ids[i]}" for i in right]
-    return EdgeRows(ids, sources, targets + len(left), rows.weights)
+    return replace(rows, ids=ids, sources=sources, targets=targets + len(left))
 
 
 def _has_dictionaries(source: Source) -> bool:

@@ -63,6 +63,32 @@ class ParquetTable(Table):
                 done += len(batch)
                 self._source.progress("Reading", done, self._rows)
 
+    @property
+    def nested(self) -> list[str]:
+        """The columns of lists and the like, which `names` leaves out."""
+        return [field.name for field in self._file.schema_arrow if field.type.num_fields]
+
+    def arrays(self, columns: Sequence[int]) -> Iterator[Any]:
+        """Columns one by one, whole and in their own types. Those of `nested` count last."""
+        limits, metadata = self._source.limits, self._file.metadata
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        values = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+        limits.check("max_nodes", self._rows, "rows")
+        # A run of equal values packs to nothing, and tables of flags are mostly such runs.
+        limits.check("max_attribute_bytes", 4 * values, "bytes or more of attributes")
+        fields = [*self._fields, *self.nested]
+        size, names = 0, [fields[column] for column in columns]
+        with _damage_reported():
+            for done, name in enumerate(names):
+                parts = []
+                for batch in self._read([name], 8 * _BATCH_ROWS):
+                    size += _size_spelled_out(batch.column(name))
+                    limits.check("max_attribute_bytes", size, "bytes or more of attributes")
+                    batch.validate(full=True)
+                    parts.append(batch.column(name))
+                yield pa.chunked_array(parts, None if parts else pa.null())
+                self._source.progress("Reading", done + 1, len(names))
+
     def _read(self, names: list[str], rows: int) -> Any:
         return self._file.iter_batches(rows, columns=names, use_threads=False)
 
@@ -71,9 +97,17 @@ class ParquetTable(Table):
         if pa.types.is_dictionary(column.type) and not pa.types.is_string(column.type.value_type):
             column = pa.DictionaryArray.from_arrays(column.indices, _text(column.dictionary))
         if pa.types.is_dictionary(column.type):
-            size += pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+            size += _size_spelled_out(column)
         self._source.limits.check_unpacked(size, self._source.packed_size)
         return _text(column)
+
+
+def _size_spelled_out(column: Any) -> int:
+    if pa.types.is_dictionary(column.type) and not pa.types.is_primitive(column.type.value_type):
+        return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    if hasattr(column.type, "value_field"):
+        return _size_spelled_out(column.values)
+    return int(column.nbytes)
 
 
 def _without_nan(column: Any) -> Any:

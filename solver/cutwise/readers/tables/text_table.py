@@ -67,7 +67,10 @@ class TextTable(Table):
                 comments += int(comment.sum())
                 rows = rows.where(~comment)
             self._check_widths(rows, least)
-            if self.names:
+            if (
+                self.names
+                and pc.index(rows.column(columns[0]), self.names[columns[0]]).as_py() >= 0
+            ):
                 same = [flags(pc.equal(rows.column(c), self.names[c])) for c in columns]
                 repeated = np.logical_and.reduce(same) & (not all(map(is_number, self.names[1:])))
                 headers += int(repeated.sum())

@@ -1,0 +1,116 @@
+"""A table of attributes before its columns have kinds, and the words for a missing value."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutwise.errors import InvalidInput
+from cutwise.values import shown
+
+# These are missing in any column. The others only where a word cannot be a value.
+_SURE_MARKS = ("", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+_MARKS = (*_SURE_MARKS, "NA", "na", "n.a.", "NAN", "Null", "None", "none", "-", "--", "?", ".")
+MARKS = pa.array(_MARKS)
+MOST = 0.9  # if this share of a column's cells is of one kind, the rest are taken for faults
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`columns` yields, once, an array or a matrix for each of `names`, with a row for each id.
+
+    `place` names a row in a message. `points_may_group` as for weights.
+    """
+
+    ids: list[str]
+    id_title: str
+    names: list[str]
+    columns: Iterable[Any]
+    place: Callable[[int], str]
+    notes: list[str] = field(default_factory=list)
+    points_may_group: bool = False
+
+
+@dataclass(frozen=True)
+class Field:
+    """What the reading of one column needs to know. It is `declared` if its kind was given."""
+
+    name: str
+    place: Callable[[int], str]
+    declared: bool = False
+    decimal: str | None = None
+    dates: str | None = None
+    points_may_group: bool = False
+
+    def error(self, row: int, message: str, *options: str) -> InvalidInput:
+        return InvalidInput(f"{self.place(row)}, column {shown(self.name)}: {message}", *options)
+
+    def require(self, fits: Any, cells: Any, what: str) -> None:
+        """Refuse the first cell at which Arrow's booleans `fits` are false."""
+        if (row := first(pc.invert(fits))) is not None:
+            raise self.error(
+                row,
+                f"{shown(cells[row].as_py())} is not {what}. Correct it or leave it empty, or "
+                "give the column another kind in `kinds`.",
+                "kinds",
+            )
+
+
+def first(flags: Any) -> int | None:
+    row: int = pc.index(flags, True).as_py()
+    return None if row < 0 else row
+
+
+def share(flags: Any) -> float:
+    """Of the booleans that are not null, the share that is true."""
+    return pc.mean(flags).as_py() or 0.0
+
+
+def matching(text: Any, pattern: str) -> Any:
+    return pc.match_substring_regex(text, pattern)
+
+
+def without(text: Any, marks: Any) -> Any:
+    """Null in place of these words."""
+    found = pc.is_in(text, marks)
+    return pc.if_else(found, None, text) if found.true_count else text
+
+
+def as_words(text: Any) -> Any:
+    """Text with its missing values null. Among codes such as DE and FR, NA is one more."""
+    text = without(text, pa.array(_SURE_MARKS))
+    others = without(text, pa.array(["NA"]))
+    return text if share(matching(others, "^[A-Z]{2,4}$")) > 0.5 else others
+
+
+def is_text(type: Any) -> bool:
+    return type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_list(type: Any) -> bool:
+    return hasattr(type, "value_field")
+
+
+def as_strings(values: Any) -> Any:
+    """Single values as text, in which a whole float is its digits and NaN is missing."""
+    if pa.types.is_floating(values.type):
+        values = values.cast(pa.float64()) if pa.types.is_float16(values.type) else values
+        whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), 2.0**63))
+        digits = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
+        others = pc.if_else(pc.or_(whole, pc.is_nan(values)), None, values).cast(pa.string())
+        return pc.coalesce(digits, others)
+    return values.cast(pa.string())
+
+
+def plain_array(values: Any) -> Any:
+    """One Arrow array, without chunks, dictionaries and extension types."""
+    if isinstance(values, pa.ChunkedArray):
+        chunks = [plain_array(chunk) for chunk in values.chunks]
+        return pa.concat_arrays(chunks) if chunks else pa.nulls(0)
+    if isinstance(values, pa.ExtensionArray):
+        return plain_array(values.storage)
+    if pa.types.is_dictionary(values.type):
+        return plain_array(values.dictionary).take(values.indices)
+    return values.cast(pa.string()) if is_text(values.type) else values

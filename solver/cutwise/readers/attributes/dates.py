@@ -1,0 +1,97 @@
+"""Dates and times from text, as seconds since 1970. One without a zone is taken as UTC."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutwise.arrays import Floats
+from cutwise.readers.attributes.cells import Field, first, matching, without
+from cutwise.readers.attributes.numbers import floats
+from cutwise.values import shown
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = f"(?:{'|'.join(_MONTHS)})[a-z]*"
+_TIME = (
+    r"(?:(?:t|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+)
+_PARTS = (
+    rf"^(?P<a>\d{{4}}|\d\d?|{_MONTH})(?P<mark>[-/. ]) ?(?P<b>\d\d?|{_MONTH})(?:[-/. ]|, |\. )"
+    rf"(?P<c>\d{{4}}|\d\d?){_TIME}"
+)
+# Three small numbers are as often a version or a code, unless slashes part them.
+_SURE = rf"\d{{4}}|{_MONTH}|/\d\d\b.*|:"
+_NEVER = pa.array(["0000-00-00", "0000-00-00 00:00:00"])  # MySQL's missing date
+
+
+def are_dates(text: Any) -> Any:
+    text = pc.ascii_lower(text)
+    return pc.and_(matching(text, _PARTS), matching(text, _SURE))
+
+
+def parse_dates(text: Any, field: Field) -> Floats:
+    text = without(text, _NEVER)
+    lower = pc.replace_substring_regex(pc.ascii_lower(text), r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
+    field.require(matching(lower, _PARTS), text, "a date such as 2024-01-31")
+    found = pc.extract_regex(lower, _PARTS)
+    parts = dict(zip((part.name for part in found.type), found.flatten(), strict=True))
+    year, month, day = _calendar(parts, text, field)
+    hour, minute, second, zone, zone_minute = (
+        np.nan_to_num(_number(parts[name]))
+        for name in ("hour", "minute", "second", "zone", "zone_minute")
+    )
+    hour = np.where(_is(parts["half"], "m"), hour % 12 + 12 * _is(parts["half"], "p"), hour)
+    months = np.nan_to_num((year - 1970) * 12 + month - 1).astype(np.int64).astype("M8[M]")
+    start, end = (each.astype("M8[D]").astype(np.int64) for each in (months, months + 1))
+    wrong = (month < 1) | (month > 12) | (day < 1) | (day > end - start)
+    wrong |= (hour > 24) | (minute > 59) | (second >= 61)
+    field.require(pa.array(~wrong), text, "a date of the calendar")
+    ahead = (zone * 60 + zone_minute) * np.where(_is(parts["sign"], "-"), -1, 1)
+    seconds: Floats = (start + day - 1) * 86400 + hour * 3600 + (minute - ahead) * 60 + second
+    return seconds
+
+
+def _calendar(parts: dict[str, Any], text: Any, field: Field) -> tuple[Any, Any, Any]:
+    """Year, month and day. Where a cell does not show its order, the column or `dates` must."""
+    a, b, c = (_number(parts[name]) for name in "abc")
+    year_first, short = _is(parts["a"], r"\d{4}"), ~_is(parts["c"], r"\d{4}")
+    month_first, named = _is(parts["a"], "[a-z]"), _is(parts["b"], "[a-z]")
+    unsettled = ~(year_first | month_first | named | np.isnan(a))
+    order = field.dates
+    if unsettled.any() and not order:
+        days_first = (a[unsettled] > 12).any() or _is(parts["mark"], r"\.")[unsettled].all()
+        # 24/01/02 may begin with its year, but 01/24/02 cannot.
+        if (b[unsettled] > 12).any() and not short[unsettled].all():
+            order = "mdy"
+        elif days_first and not short[unsettled].all():
+            order = "dmy"
+        else:
+            row = first(pa.array(unsettled)) or 0
+            raise field.error(
+                row,
+                f"the order of day, month and year in {shown(text[row].as_py())} is not clear. "
+                "Set `dates` to dmy, mdy or ymd.",
+                "dates",
+            )
+    year_first = year_first | (unsettled & short & (order == "ymd"))
+    month_first = month_first | (unsettled & (order == "mdy"))
+    if order == "ymd":
+        field.require(pa.array(year_first | ~unsettled), text, "a date that begins with its year")
+    year = np.where(year_first, a, c)
+    two_digits = short & ~_is(parts["a"], r"\d{4}")
+    year = year + two_digits * np.where(year < 69, 2000, 1900)  # as POSIX has it
+    day = np.where(year_first, c, np.where(month_first, b, a))
+    return year, np.where(month_first, a, b), day
+
+
+def _number(part: Any) -> Floats:
+    """Digits or the name of a month."""
+    month = pc.index_in(pc.utf8_slice_codeunits(part, 0, 3), pa.array(_MONTHS))
+    digits = floats(pc.if_else(matching(part, r"^\d"), part, None))
+    return np.where(np.isnan(digits), floats(month) + 1, digits)
+
+
+def _is(part: Any, pattern: str) -> Any:
+    return matching(part, pattern).fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,0 +1,140 @@
+"""Tags and vectors, from Arrow's lists or from lists that are written as text."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutwise.readers.attributes.cells import (
+    MARKS,
+    MOST,
+    Field,
+    as_strings,
+    is_text,
+    matching,
+    plain_array,
+    share,
+    without,
+)
+from cutwise.readers.attributes.numbers import are_numbers, floats, parse_numbers
+from cutwise.values import counted
+
+# JSON, Python and NumPy; PostgreSQL; a tuple
+_BRACKETS = r"(?s)^(?:\[.*\]|\{[^:]*\}|\([^()]*,[^()]*\))$"
+_FLOAT = r"(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+_FLOATS = rf"^{_FLOAT}(?:(?:[;| ]|, ?) *{_FLOAT}){{2,}}$"
+_ITEM = re.compile(r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^,\s][^,]*+)""", re.DOTALL)
+
+
+def are_lists(text: Any) -> bool:
+    """Whether cells are in brackets, or rows of floats, or a few words that recur between marks."""
+    if share(matching(text, _BRACKETS)) >= MOST:
+        return True
+    if share(pc.and_(matching(text, _FLOATS), matching(text, r"\d\.\d"))) >= MOST:
+        return True
+    if share(matching(text, r"[|;]|\S,\S")) < 0.1 or share(matching(text, "^http|[.?!] ")) > 0.1:
+        return False
+    items = split_lists(text).flatten()
+    short = share(matching(items, r"^(?:\S+ ){3}")) < 0.05
+    return short and pc.count_distinct(items).as_py() <= len(items) / 2
+
+
+def split_lists(text: Any) -> Any:
+    """A list of strings for each cell."""
+    inner = pc.if_else(matching(text, _BRACKETS), pc.utf8_slice_codeunits(text, 1, -1), text)
+    inner = pc.utf8_trim_whitespace(inner)
+    if matching(inner, r"""^["']|, ?["']""").true_count:
+        rows = [None if cell is None else _quoted_items(cell) for cell in inner.to_pylist()]
+        return pa.array(rows, pa.list_(pa.string()))
+    mark = next((mark for mark in "|;," if pc.match_substring(inner, mark).true_count), None)
+    lists = pc.split_pattern(inner, mark) if mark else pc.utf8_split_whitespace(inner)
+    return _refilled(lists, pc.utf8_trim_whitespace(lists.flatten()))
+
+
+def are_vectors(lists: Any) -> bool:
+    """Lists of whole numbers are tags, unless nearly all have one length."""
+    items = plain_array(lists.slice(0, 10_000).flatten())
+    if is_text(items.type):
+        items = without(items, MARKS)
+        if share(are_numbers(items)) < MOST:
+            return False
+        if matching(items, "[.,eE]").true_count:
+            return True
+    elif not pa.types.is_integer(items.type):
+        return not pa.types.is_temporal(items.type) and not pa.types.is_null(items.type)
+    lengths = _lengths(lists)
+    counts = np.bincount(lengths[lengths > 0], minlength=1)
+    return bool(counts.argmax() > 1 and counts.max() >= MOST * counts.sum())
+
+
+def as_tags(lists: Any) -> Any:
+    return _refilled(lists, as_strings(plain_array(lists.flatten())))
+
+
+def as_vectors(lists: Any, field: Field) -> tuple[Any, Any]:
+    """The vectors that are there, and their rows. An empty list is a missing value."""
+    lengths = _lengths(lists)
+    rows = np.flatnonzero(lengths)
+    width = int(np.bincount(lengths[rows]).argmax()) if len(rows) else 1
+    if len(wrong := rows[lengths[rows] != width]):
+        raise field.error(
+            int(wrong[0]),
+            f"the vector has {counted(int(lengths[wrong[0]]), 'number')}, but others have {width}. "
+            "Give all one length, or make the column tags in `kinds`.",
+            "kinds",
+        )
+    within = replace(field, place=lambda item: field.place(int(rows[item // width])), decimal=None)
+    items = plain_array(lists.flatten())
+    try:
+        values = (
+            items.to_numpy(zero_copy_only=False) if items.type == pa.float32() else floats(items)
+        )
+    except pa.ArrowInvalid:
+        values = parse_numbers(without(items, MARKS), within)
+    return checked_vectors(values.reshape(len(rows), width), within, width), rows
+
+
+def checked_vectors(values: Any, field: Field, step: int = 1) -> Any:
+    """As float32, if each row is whole or missing altogether. `step` counts a row's places."""
+    with np.errstate(over="ignore"):
+        vectors = np.array(values, np.float32)
+    gaps = np.isnan(vectors)
+    for wrong, what in (
+        (np.isinf(vectors).any(axis=1), "holds a number that is infinite or beyond 3e38"),
+        (gaps.any(axis=1) & ~gaps.all(axis=1), "lacks some of its numbers"),
+    ):
+        if wrong.any():
+            raise field.error(
+                int(wrong.argmax()) * step, f"the vector {what}. Correct it or leave it empty."
+            )
+    return vectors
+
+
+def _lengths(lists: Any) -> Any:
+    return pc.list_value_length(lists).fill_null(0).to_numpy()
+
+
+def _refilled(lists: Any, items: Any) -> Any:
+    """The same lists with these as their items, less the empty ones."""
+    kept = pc.not_equal(items, "").fill_null(False)
+    before = np.append(0, np.cumsum(kept.to_numpy(zero_copy_only=False)))
+    offsets = pa.array(before[np.append(0, np.cumsum(_lengths(lists)))], pa.int32())
+    return pa.ListArray.from_arrays(offsets, items.filter(kept), mask=lists.is_null())
+
+
+def _quoted_items(cell: str) -> list[str]:
+    items = [bare.strip() or _unescaped(one or other) for one, other, bare in _ITEM.findall(cell)]
+    return [item for item in items if item]
+
+
+def _unescaped(item: str) -> str:
+    if "\\" not in item:
+        return item
+    try:
+        return str(json.loads(f'"{item}"')).encode().decode()
+    except ValueError:
+        return re.sub(r"\\(.)", r"\1", item)

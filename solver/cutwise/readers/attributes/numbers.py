@@ -1,0 +1,101 @@
+"""Numbers and flags from text, as spreadsheets and databases write them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutwise.arrays import Floats
+from cutwise.readers.attributes.cells import MARKS, Field, first, matching, without
+from cutwise.readers.weights import PATTERNS, with_mark
+from cutwise.values import shown
+
+_INFINITE = r"^[-+]?(?i:inf|infinity)$"
+_NUMBER = "|".join([*PATTERNS.values(), _INFINITE])
+_GAP = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]?"
+_UNIT = f"^([-+]?)\\p{{Sc}}{_GAP}|{_GAP}[%\\p{{Sc}}]$"
+# A zero in front, or more digits than a float holds.
+CODE = "^0[0-9]+$|^[0-9]{16,}$"
+_TRUE = ("true", "yes", "t", "y", "1", "1.0")
+_FALSE = ("false", "no", "f", "n", "0", "0.0")
+
+
+def are_numbers(text: Any) -> Any:
+    return matching(_bare(text), _NUMBER)
+
+
+def parse_numbers(text: Any, field: Field) -> Floats:
+    """The column as a whole decides between point and comma, unless `decimal` does."""
+    bare = _bare(text)
+    field.require(pc.invert(matching(bare, _INFINITE)), text, "a finite number")
+    fits = {mark: matching(bare, pattern) for mark, pattern in PATTERNS.items()}
+    if field.decimal:
+        field.require(fits[field.decimal], text, "a number with that decimal mark")
+        return floats(with_mark(bare, field.decimal))
+    field.require(pc.or_(*fits.values()), text, "a number")
+    comma, point = first(pc.invert(fits["."])), first(pc.invert(fits[","]))
+    if comma is not None and point is not None:
+        raise field.error(
+            comma,
+            f"{shown(text[comma].as_py())} has a decimal comma, but {shown(text[point].as_py())} "
+            "has a decimal point. Write them all one way.",
+        )
+    if comma is None and point is None:
+        row = first(matching(bare, "[.,]" if field.points_may_group else ","))
+        if row is not None:
+            raise field.error(
+                row,
+                f"the mark in {shown(text[row].as_py())} may part thousands or decimals. Set "
+                "`decimal` to point or comma.",
+                "decimal",
+            )
+    return floats(with_mark(bare, "." if comma is None else ","))
+
+
+def sure_mark(sample: Sequence[str], given: str | None, points_may_group: bool) -> str:
+    """The decimal mark that some first cells prove, or "" if they leave it open."""
+    text = pa.array(sample, pa.string())
+    point, comma = (matching(text, PATTERNS[mark]) for mark in ".,")
+    if not given and pc.and_not(comma, point).true_count:
+        return ","
+    return given or ("." if not points_may_group or pc.and_not(point, comma).true_count else "")
+
+
+def plain_numbers(text: Any, mark: str) -> Floats | None:
+    """The quick way for most cells of a large table; None where the others must decide."""
+    text = without(text, MARKS)
+    if mark != "." and pc.match_substring(text, ".").true_count:
+        return None
+    try:
+        values = floats(pc.replace_substring(text, ",", ".") if mark == "," else text)
+    except pa.ArrowInvalid:
+        return None
+    if not (values != np.floor(values))[~np.isnan(values)].any():
+        long = pc.binary_length(text).fill_null(0).to_numpy() > 1
+        if long.any() and matching(text.filter(long), CODE).true_count:
+            return None
+    return values
+
+
+def are_flags(text: Any) -> Any:
+    return matching(text, f"^(?i:{'|'.join(_TRUE + _FALSE).replace('.', '[.]')})$")
+
+
+def parse_flags(text: Any, field: Field) -> Floats:
+    field.require(are_flags(text), text, "a flag such as true, no or 1")
+    true = pc.is_in(pc.ascii_lower(text), pa.array(_TRUE))
+    return floats(pc.if_else(text.is_valid(), true, None))
+
+
+def floats(values: Any) -> Floats:
+    """Arrow's values with NaN for null, in memory that is not of Arrow's pool."""
+    return np.array(values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def _bare(text: Any) -> Any:
+    """Without a currency or a percent sign."""
+    if not matching(text, _UNIT).true_count:
+        return text
+    return pc.replace_substring_regex(text, _UNIT, r"\1")
