@@ -11,12 +11,19 @@ from cutwise.values import shown
 
 
 def classify_nodes(
-    G: Any, label_name: str = "label", weight: str | None = "weight"
+    G: Any,
+    label_name: str = "label",
+    weight: str | None = "weight",
+    *,
+    directed: bool = False,
+    relation: str | None = None,
+    node_attributes: bool = False,
 ) -> dict[Any, Any]:
     """Map every node of `G`, in its order, to its known label or else its likeliest one.
 
     Nodes and labels are the caller's own objects, and `G` is left as it is. A node is unlabelled
-    if it lacks the attribute `label_name`, or has None or NaN there.
+    if it lacks the attribute `label_name`, or has None or NaN there. With `node_attributes`, the
+    nodes' other attributes are evidence. The rest is as for `Graph.from_networkx`.
     """
     known = {
         node: label
@@ -34,8 +41,15 @@ def classify_nodes(
     # Ranks stand in for the objects, which need not differ as text.
     ids = {node: str(rank) for rank, node in enumerate(sorted(G, key=str))}
     numbers = {label: number for number, label in enumerate(classes)}
-    edges = networkx_edges(G, weight, ids)
-    session = Session(Graph.from_edges(edges, ids.values()), classes=range(len(classes)))
+    edges = networkx_edges(G, weight, ids, directed, relation)
+    graph = Graph.from_edges(edges, ids.values(), directed=directed)
+    if node_attributes:
+        others = {
+            ids[node]: {name: value for name, value in data.items() if name != label_name}
+            for node, data in G.nodes(data=True)
+        }
+        graph = graph.extend(attributes=others)
+    session = Session(graph, classes=range(len(classes)))
     session.reveal_many([(ids[node], numbers[label]) for node, label in known.items()])
     guessed = {belief.node: classes[int(belief.label)] for belief in session.scores()}
     return {node: known[node] if node in known else guessed[ids[node]] for node in G}

@@ -1,9 +1,21 @@
 """Ids, edges and attributes: the graph, how rows become one, and its stored form."""
 
 from cutwise.graph.columns import Attributes, Column
+from cutwise.graph.described import ColumnSummary, describe_columns, describe_relations
 from cutwise.graph.graph import Graph
 from cutwise.graph.relations import Relations
 from cutwise.graph.stored import dump_graph, load_graph
 from cutwise.options import Duplicates
 
-__all__ = ["Attributes", "Column", "Duplicates", "Graph", "Relations", "dump_graph", "load_graph"]
+__all__ = [
+    "Attributes",
+    "Column",
+    "ColumnSummary",
+    "Duplicates",
+    "Graph",
+    "Relations",
+    "describe_columns",
+    "describe_relations",
+    "dump_graph",
+    "load_graph",
+]

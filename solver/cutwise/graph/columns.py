@@ -10,8 +10,6 @@ from scipy import sparse
 from cutwise.arrays import Ints
 from cutwise.options import Kind
 
-NUMERIC = ("number", "flag", "date")
-
 
 @dataclass(frozen=True, eq=False)
 class Column:

@@ -81,9 +81,13 @@ def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> 
 
 
 def networkx_edges(
-    graph: Any, weight: str | None, ids: Mapping[Any, str], relation: str | None = None
+    graph: Any, weight: str | None, ids: Mapping[Any, str], directed: bool, relation: str | None
 ) -> list[tuple[Any, ...]]:
     """A NetworkX graph's edges as rows, with each node replaced by its entry in `ids`."""
+    if directed and not graph.is_directed():
+        raise InvalidInput(
+            "That graph has no directions. Give a DiGraph, or leave out `directed`.", "directed"
+        )
     edges = graph.edges(data=True)
     if weight not in (None, "weight") and edges and not any(weight in data for *_, data in edges):
         raise InvalidInput(f"No edge has the attribute {shown(weight)}. Check `weight`.", "weight")

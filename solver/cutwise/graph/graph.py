@@ -138,10 +138,6 @@ class Graph:
         node_attributes: bool = False,
     ) -> Graph:
         """From any NetworkX graph. A node's id is `str(node)`."""
-        if directed and not graph.is_directed():
-            raise InvalidInput(
-                "That graph has no directions. Give a DiGraph, or leave out `directed`.", "directed"
-            )
         owners: dict[str, Any] = {}
         for node in graph:
             if str(node) in owners:
@@ -152,7 +148,7 @@ class Graph:
             owners[str(node)] = node
         # An edge may hold 1.0 where the node is 1: they are one node to NetworkX.
         ids = {node: text for text, node in owners.items()}
-        edges = networkx_edges(graph, weight, ids, relation)
+        edges = networkx_edges(graph, weight, ids, directed, relation)
         built = cls.from_edges(edges, owners, duplicates, directed=directed)
         if any(node != str(row) for row, node in enumerate(owners)):
             built.matrix_rows = ()  # row 0 could be the first node, or the node 0
@@ -231,7 +227,7 @@ class Graph:
         duplicates: Duplicates = "auto",
         limits: Limits = DEFAULT_LIMITS,
         *,
-        attributes: Mapping[Name, Mapping[str, Any]] | None = None,
+        attributes: Mapping[Any, Mapping[str, Any]] | None = None,
         summed: bool = False,
     ) -> Graph:
         """A new graph with more nodes and edges.

@@ -10,6 +10,7 @@ import numpy as np
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
 from cutwise.limits import Limits
+from cutwise.readers.directions import check_directions, direction_notes
 from cutwise.readers.labels import Labels, collect_labels
 from cutwise.readers.network import Contents, find_attribute
 from cutwise.readers.options import Options
@@ -34,6 +35,10 @@ class GraphFile:
             for name, values in contents.attributes.items()
         }
         rows = replace(contents.rows, directed=bool(options.get("directed")))
+        if rows.directed:
+            check_directions(rows)
+        elif options.get("directed") is None:
+            notes += direction_notes(rows, contents.one_way)
         graph = Graph.from_rows(rows, options.get("duplicates", "auto"), notes, limits)
         return cls(graph, attributes)
 
@@ -45,9 +50,10 @@ class GraphFile:
                 "Give the labels in a table of their own."
             )
         wanted = as_text(attribute, "An attribute")
-        values = self.attributes[find_attribute(wanted, list(self.attributes), "node", "Choose")]
+        name = find_attribute(wanted, list(self.attributes), "node", "Choose")
+        values = self.attributes[name]
         rows = ((node, values.get(node, "").strip(), 0) for node in self.graph.nodes)
-        labels = collect_labels(rows, self.graph)
+        labels = collect_labels(rows, self.graph, column=name)
         order = np.random.default_rng(as_count(seed, "The seed")).permutation(len(labels.rows))
         return replace(labels, rows=[labels.rows[place] for place in order])
 

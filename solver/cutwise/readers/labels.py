@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import cache
 
+import numpy as np
+
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
-from cutwise.readers.names import listed
+from cutwise.readers.names import is_column_number, listed, matches
 from cutwise.values import Name, as_text, counted, shown
 
 _LOOKS_MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "\\n", "unknown")
@@ -19,6 +21,7 @@ class Labels:
     """`rows` are (node, label), each node once; `classes` are sorted as text.
 
     `outside` counts the rows for nodes that the graph lacks, and `unknown` the empty labels.
+    `column` is the name of the column or attribute that they came from, or else its number.
     """
 
     rows: list[tuple[str, str]]
@@ -26,10 +29,31 @@ class Labels:
     notes: tuple[str, ...] = ()
     outside: int = 0
     unknown: int = 0
+    column: str = ""
+
+    def withheld_from(self, graph: Graph) -> Graph:
+        """The graph, or a new one without the attribute that these labels came from."""
+        own = self._among(graph)
+        return graph.without_attributes(*own, reason="it holds the labels") if own else graph
+
+    def _among(self, graph: Graph) -> list[str]:
+        names = list(graph.attributes)
+        found = [names[place] for place in matches(self.column, names)]
+        if not found or not is_column_number(self.column):
+            return found
+        # Any two tables without a header have a column 2, so its values must tell.
+        column = graph.attributes[found[0]]
+        column = column.take(np.array([graph.index(node) for node, _ in self.rows]))
+        values = [] if column.kind == "vector" else list(map(str, column.values.tolist()))
+        pairs = set(zip(values, (label for _, label in self.rows), strict=False))
+        return found if len(pairs) == len(set(values)) == len(self.classes) else []
 
 
 def collect_labels(
-    rows: Iterable[tuple[str, str, int]], graph: Graph, unit: str = "Line"
+    rows: Iterable[tuple[str, str, int]],
+    graph: Graph,
+    unit: str = "Line",
+    column: str = "",
 ) -> Labels:
     """From (node, label, line) rows, in which an empty label means unknown."""
     known: dict[str, str] = {}
@@ -75,9 +99,17 @@ def collect_labels(
         notes.append(f"Took {counted(unknown, 'empty label')} as unknown.")
     if repeats:
         notes.append(f"Skipped {counted(repeats, 'repeat')} of a node's label.")
-    return Labels(
-        list(known.items()), tuple(sorted(classes.values())), tuple(notes), outside, unknown
+    labels = Labels(
+        list(known.items()), tuple(sorted(classes.values())), tuple(notes), outside, unknown, column
     )
+    if own := labels._among(graph):
+        raise InvalidInput(
+            f"The labels come from column {shown(own[0])}, which is also one of the graph's "
+            "attributes and would give them away. Read the graph again with "
+            f"`attributes_kinds` set to {own[0][:80]}=skip.",
+            "attributes_kinds",
+        )
+    return labels
 
 
 def node_finder(graph: Graph) -> Callable[[str], str | None]:

@@ -13,6 +13,8 @@ ENDS = tuple(
     for suffix in ("", "id", "node", "nodeid", "name")
     for source, target in (pair.split("/") for pair in _PAIRS.split())
 )
+# Ends with these names are not interchangeable.
+ONE_WAY = ("payer", "payee", "sender", "follower", "citing", "caller")
 WEIGHTS = ("weight", "weights", "edgeweight", "wt", "w")
 # These are weights only if they hold numbers and none of the above is there.
 LIKELY_WEIGHTS = ("value", "strength", "rating", "sign")

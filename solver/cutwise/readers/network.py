@@ -2,9 +2,10 @@
 
 import json
 import re
+import sys
 from array import array
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow as pa
 from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
+from cutwise.readers.edge_kinds import EdgeKinds
 from cutwise.readers.names import LIKELY_WEIGHTS, WEIGHTS, listed, matches, plain
 from cutwise.readers.options import Options, unweighted
 from cutwise.readers.source import Source
@@ -24,20 +26,30 @@ _SERIAL = re.compile(r"n?[0-9]+(::n[0-9]+)*")
 
 @dataclass(frozen=True)
 class Contents:
-    """A file as read. An attribute maps a place in `rows.ids` to that node's value."""
+    """A file as read. An attribute maps a place in `rows.ids` to that node's value.
+
+    `one_way` is whether the file says that edges have a direction.
+    """
 
     rows: EdgeRows
     notes: list[str]
     attributes: dict[str, dict[int, str]] = field(default_factory=dict)
+    one_way: bool = False
 
 
 class Network:
-    """Collects nodes and edges in any order. `at` is the number of the `unit` each stands in."""
+    """Collects nodes and edges in any order. `at` is the number of the `unit` each stands in.
+
+    `directed` is what the file says of the edges that follow, if anything.
+    """
 
     def __init__(self, source: Source, options: Options, unit: str = "Line") -> None:
         self._options, self._limits, self._unit = options, source.limits, unit
         self._packed_size, self._values = source.packed_size, 0
         self.notes: list[str] = []
+        self.directed: bool | None = None
+        self._two_way, self._one_way = array("b"), False
+        self._kinds: list[str] = []
         self._numbers: dict[str, int] = {}
         self._undeclared: dict[str, int] = {}
         self._attributes: dict[str, dict[int, str]] = {}
@@ -57,11 +69,18 @@ class Network:
         number = self._number(node)
         self._count_values(attributes)
         for name, value in attributes.items():
+            if isinstance(value, list) and self._options.get("node_attributes"):
+                value = json.dumps(value)
             if (text := _text(value)) is not None:
                 self._attributes.setdefault(name, {})[number] = text
 
     def add_edge(
-        self, source: object, target: object, attributes: Mapping[str, object], at: int
+        self,
+        source: object,
+        target: object,
+        attributes: Mapping[str, object],
+        at: int,
+        directed: bool | None = None,
     ) -> None:
         for end, what in ((source, "an edge's source"), (target, "an edge's target")):
             node = self._id(end, at, what)
@@ -72,10 +91,21 @@ class Network:
         row = len(self._edges_at)
         self._edges_at.append(at)
         self._limits.check("max_edges", row + 1, "edges or more")
+        directed = self.directed if directed is None else directed
+        self._two_way.append(directed is False)
+        self._one_way |= directed is True
+        if relation := self._options.get("relation"):
+            there = list(attributes)
+            found = (
+                [relation] if relation in there else [there[p] for p in matches(relation, there)]
+            )
+            self._kinds.append(
+                sys.intern((_text(attributes[found[0]]) or "").strip()) if found else ""
+            )
         for name, value in attributes.items():
             if name not in self._weights:
                 self._weights[name] = [] if plain(name) in self._weight_names else None
-                if is_number(str(value)) and plain(name) not in ("id", "suid", "key"):
+                if is_number(str(value)) and plain(name) not in ("id", "suid", "key", "relation"):
                     self._numeric.append(name)
             if (column := self._weights[name]) is not None and value not in (None, ""):
                 column += [None] * (row - len(column))
@@ -99,7 +129,13 @@ class Network:
             ids = self._named_ids(names, ids)
         ends = np.array(self._ends, np.int32)
         rows = EdgeRows(ids, ends[0::2], ends[1::2], self._chosen_weights())
-        return Contents(rows, self.notes, self._attributes)
+        rows = replace(rows, two_way=np.array(self._two_way, bool))
+        if self._kinds and (relation := self._options.get("relation")):
+            find_attribute(relation, list(self._weights), "edge", "Set `relation` to", "relation")
+            kinds = EdgeKinds(self._limits)
+            kinds.add(pa.array(self._kinds, pa.string()), self._unit, self._edges_at)
+            rows = kinds.given_to(rows)
+        return Contents(rows, self.notes, self._attributes, self._one_way)
 
     def _count_values(self, attributes: Mapping[str, object]) -> None:
         # Defaults let a small file give each of many nodes many attributes.

@@ -10,6 +10,7 @@ import numpy as np
 
 from cutwise.errors import InvalidInput
 from cutwise.replay.evaluation import Evaluation, Rounds, evaluate
+from cutwise.replay.sources import SourceScores, compare_sources
 from cutwise.session import Session
 from cutwise.session.results import RegretReport
 from cutwise.session.rounds import BLOCK
@@ -17,14 +18,15 @@ from cutwise.session.settings import Settings
 from cutwise.values import LabelRows, as_label_rows, as_text
 from cutwise.warm import warm_up
 
-__all__ = ["Evaluation", "Replay", "one_against_rest", "replay"]
+__all__ = ["Evaluation", "Replay", "SourceScores", "one_against_rest", "replay"]
 
 
 @dataclass(frozen=True)
 class Replay:
     """`overruled` counts the rounds in which the guard stepped in.
 
-    `seconds` is for the rounds alone, without loading, compiling or the report.
+    `seconds` is for the rounds alone, without loading, compiling or the report. `sources`
+    has the scores on the "graph" alone, the "attributes" alone and "both", if they were compared.
     """
 
     settings: Settings
@@ -33,6 +35,7 @@ class Replay:
     calibration_error: float | None
     overruled: int
     seconds: float
+    sources: dict[str, SourceScores] | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """The regret report with the other figures beside its fields, ready for JSON."""
@@ -43,6 +46,7 @@ class Replay:
             "overruled": self.overruled,
             "seconds": self.seconds,
             "settings": asdict(self.settings),
+            "sources": self.sources and {name: asdict(each) for name, each in self.sources.items()},
         }
 
 
@@ -51,12 +55,17 @@ def replay(
     rows: LabelRows,
     on_round: Callable[[int], None] | None = None,
     draws: int = 0,
+    compare: bool = False,
 ) -> Replay:
-    """Play `(node, label)` rows on a session. `on_round` hears how many have been played."""
+    """Play `(node, label)` rows on a session. `on_round` hears how many have been played.
+
+    With `compare`, a graph that has attributes is also played without them, and without its edges.
+    """
     rows = as_label_rows(rows)
     if not rows:
         raise InvalidInput("There is no labelled node to play.")
     warm_up(session.settings)
+    known = session.labels() if compare and session.graph.attributes else None
     numbers = {name: i for i, name in enumerate(session.classes)}
     answers, probabilities, overruled = [], array("d"), 0
     started = time.perf_counter()
@@ -87,6 +96,7 @@ def replay(
         session.calibration_error(),
         overruled,
         seconds,
+        None if known is None else compare_sources(session, known, rounds),
     )
 
 

@@ -1,16 +1,14 @@
 """The scores of a replayed label file, beside two baselines on the same rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
-from cutwise.replay.measures import clearly_better, counts_before, neighbour_votes, ranked
+from cutwise.replay.giveaways import giveaways
+from cutwise.replay.measures import clearly_better, counts_before, log_loss, neighbour_votes, ranked
 from cutwise.values import shown
-
-# The rules without a learner can be sure and wrong, which would make the log loss infinite.
-_LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,10 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`confusion[i][j]` counts rounds of true class i that were answered j."""
+    """`confusion[i][j]` counts rounds of true class i that were answered j.
+
+    `giveaways` maps a column to the classes that it tells all but perfectly.
+    """
 
     accuracy: float
     log_loss: float
@@ -53,6 +54,7 @@ class Evaluation:
     by_class: dict[str, ClassScores]
     confusion: list[list[int]]
     findings: list[str]
+    giveaways: dict[str, list[str]] = field(default_factory=dict)
 
 
 def evaluate(
@@ -75,19 +77,24 @@ def evaluate(
         for label, name in enumerate(classes)
     }
     gain = clearly_better(right, commonest)
-    given = rounds.probabilities[np.arange(len(truth)), truth]
+    given_away = {
+        name: [classes[label] for label in labels]
+        for name, labels in giveaways(graph, rounds.nodes, truth).items()
+    }
     return Evaluation(
         accuracy=float(right.mean()),
-        log_loss=float(-np.log(np.maximum(given, _LEAST_PROBABILITY)).mean()),
+        log_loss=log_loss(rounds.probabilities, truth),
         commonest_class_accuracy=float(commonest.mean()),
         neighbour_vote_accuracy=float(by_vote.mean()),
         accuracy_gain=gain,
         by_class=by_class,
         confusion=confusion.tolist(),
         findings=[
+            *(_on_giveaway(name, told, size) for name, told in given_away.items()),
             *_on_order(truth),
             *_findings(gain, clearly_better(by_vote, right), by_class, rule),
         ],
+        giveaways=given_away,
     )
 
 
@@ -106,6 +113,14 @@ def _class_scores(label: int, rounds: Rounds, vote: Floats, confusion: Ints) -> 
         precision_top_5_percent=ours.precision_top_5_percent if ours else None,
         neighbour_vote_average_precision=theirs.average_precision if theirs else None,
         ranking_gain=bool(ours and ours.beats_chance),
+    )
+
+
+def _on_giveaway(name: str, told: list[str], classes: int) -> str:
+    what = "the label" if len(told) == classes else f"the class {', '.join(map(shown, told))}"
+    return (
+        f"The column {shown(name)} gives {what} away. Leave it out, unless it is known before "
+        "the label is."
     )
 
 

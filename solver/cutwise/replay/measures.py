@@ -11,6 +11,8 @@ from cutwise.graph import Graph
 # A gain counts from this many standard errors up.
 SIGNIFICANT = 2.5
 _ROWS_AT_ONCE = 16_384  # bounds the memory
+# The rules without a learner can be sure and wrong, which would make the log loss infinite.
+_LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ def ranked(scores: Floats, members: Ints) -> Ranked | None:
         precision_in_top(0.05),
         beats_chance=ahead > SIGNIFICANT * spread and average > total / n,
     )
+
+
+def log_loss(probabilities: Floats, truth: Ints) -> float:
+    given = probabilities[np.arange(len(truth)), truth]
+    return float(-np.log(np.maximum(given, _LEAST_PROBABILITY)).mean())
 
 
 def clearly_better(right: Ints, other_right: Ints) -> bool:

@@ -32,3 +32,11 @@ def parquet(columns, **options):
     file = io.BytesIO()
     pyarrow.parquet.write_table(pa.table(columns), file, **options)
     return file.getvalue()
+
+
+def relations(graph):
+    """For graphs whose ids are single letters."""
+    return {
+        name: {graph.nodes[u] + graph.nodes[v]: w for (u, v), w in array.todok().items()}
+        for name, array in graph.relations.items()
+    }

@@ -35,6 +35,8 @@ def add_attributes(
     progress: Progress | None,
 ) -> Graph:
     """`own` maps each of the graph file's node attributes to its values, if they are asked for."""
+    if own:  # but not the one that gave the nodes their ids
+        own = {name: values for name, values in own.items() if [*values] != [*values.values()]}
     if own is not None and (table is not None or not own):
         fault = "not both" if own else "but the graph file has no node attributes"
         raise InvalidInput(

@@ -36,7 +36,9 @@ def are_lists(text: Any) -> bool:
         return True
     if share(pc.and_(matching(text, _FLOATS), matching(text, r"\d\.\d"))) >= MOST:
         return True
-    if share(matching(text, r"[|;]|\S,\S")) < 0.1 or share(matching(text, "^http|[.?!] ")) > 0.1:
+    if share(matching(text, "[|;,]")) < 0.1 or share(matching(text, "^http|[.?!] ")) > 0.1:
+        return False
+    if share(matching(text, ", ")) > MOST and share(matching(text, ",.*,")) < 0.1:  # Paris, France
         return False
     items = split_lists(text).flatten()
     short = share(matching(items, r"^(?:\S+ ){3}")) < 0.05

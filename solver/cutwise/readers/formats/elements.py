@@ -11,10 +11,20 @@ from defusedxml.sax import make_parser
 from cutwise.errors import CutwiseError, InvalidInput
 from cutwise.readers.source import Source
 
+# What GraphML and GEXF say of a graph or an edge.
+DIRECTED: dict[str | None, bool] = {
+    "directed": True,
+    "true": True,
+    "undirected": False,
+    "mutual": False,
+    "false": False,
+}
+
 
 def elements(source: Source, root: str, wanted: Collection[str]) -> Iterator[tuple[Element, int]]:
     """Each wanted element when it ends, without the wanted ones inside it.
 
+    The outer <graph> comes too, but when it starts, and empty.
     Tags lose their prefix and namespaces are ignored, as each version of a format has its own.
     """
     collector = _Collector(source, root, wanted)
@@ -72,6 +82,8 @@ class _Collector(ContentHandler):
         self._graphs += depth == 1 and tag == "graph"
         if self._graphs > 1:
             raise InvalidInput(f"Line {line}: a second graph starts. Save each in its own file.")
+        if depth == 1 and tag == "graph":
+            self._ended.append((Element(tag, dict(attrs.items())), line))
         parent = self._open[-1][0] if depth else None
         element = None
         if tag in self._wanted or parent is not None:

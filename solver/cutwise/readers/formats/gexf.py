@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from cutwise.errors import InvalidInput
-from cutwise.readers.formats.elements import elements
+from cutwise.readers.formats.elements import DIRECTED, elements
 from cutwise.readers.network import Contents, Network
 from cutwise.readers.options import Options
 from cutwise.readers.source import Source
@@ -15,6 +15,9 @@ def read(source: Source, options: Options) -> Contents:
     defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     changing: set[str] = set()
     for element, line in elements(source, "gexf", ("attributes", "node", "edge")):
+        if element.tag == "graph":
+            network.directed = DIRECTED.get(element.get("defaultedgetype"))
+            continue
         if element.tag == "attributes":
             kind = "edge" if element.get("class", "").lower() == "edge" else "node"
             for attribute in element.findall("attribute"):
@@ -44,7 +47,10 @@ def read(source: Source, options: Options) -> Contents:
         if element.tag == "node":
             network.add_node(element.get("id"), values, line)
         else:
-            network.add_edge(element.get("source"), element.get("target"), values, line)
+            if options.get("relation"):  # Gephi keeps an edge's kind in one of these
+                values = {k: v for k, v in element.items() if k in ("kind", "label")} | values
+            directed = DIRECTED.get(element.get("type"))
+            network.add_edge(element.get("source"), element.get("target"), values, line, directed)
     for title in sorted(changing):
         network.notes.append(f"Took the last value of {title!r}, which changes over time.")
     return network.finish(("caption",) if "label" in titles["node"].values() else ("label",))

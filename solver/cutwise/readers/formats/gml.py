@@ -29,6 +29,8 @@ def read(source: Source, options: Options) -> Contents:
         ) from None
     names = {alias: key for key, alias in keys.items()}
     network = Network(source, options)
+    said = graph.graph.get(keys.get("directed"))
+    network.directed = said == "1" if said in ("0", "1") else None
     for node, data in graph.nodes(data=True):
         line = data.pop(_LINE)
         values = {names.get(key, key): _node_value(value) for key, value in data.items()}

@@ -7,7 +7,7 @@ most nested graphs, so the few elements that matter are taken from defusedxml's 
 from xml.etree.ElementTree import Element
 
 from cutwise.errors import InvalidInput
-from cutwise.readers.formats.elements import elements
+from cutwise.readers.formats.elements import DIRECTED, elements
 from cutwise.readers.network import Contents, Network
 from cutwise.readers.options import Options
 from cutwise.readers.source import Source
@@ -20,6 +20,9 @@ def read(source: Source, options: Options) -> Contents:
     defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     started = False
     for element, line in elements(source, "graphml", ("key", "node", "edge", "hyperedge")):
+        if element.tag == "graph":
+            network.directed = DIRECTED.get(element.get("edgedefault"))
+            continue
         if element.tag == "hyperedge":
             raise InvalidInput(f"Line {line}: a hyperedge cannot be read. Write it as edges.")
         if element.tag == "key":
@@ -39,7 +42,8 @@ def read(source: Source, options: Options) -> Contents:
         else:
             if "weight" in element.attrib:
                 values.setdefault("weight", element.attrib["weight"])
-            network.add_edge(element.get("source"), element.get("target"), values, line)
+            directed = DIRECTED.get(element.get("directed"))
+            network.add_edge(element.get("source"), element.get("target"), values, line, directed)
     return network.finish(("name", "label", "id"), serial_only=True)
 
 

@@ -21,10 +21,14 @@ _SHAPES = (
 
 
 def read(source: Source, options: Options) -> Contents:
-    nodes, edges, cytoscape = _lists(_parse(source.text(), source.limits))
+    document = _parse(source.text(), source.limits)
+    said = document.get("directed") if isinstance(document, dict) else None
+    nodes, edges, cytoscape = _lists(document)
+    del document
     nodes = [_fields(node) if isinstance(node, dict) else {"id": node} for node in nodes]
     edges = [_edge(edge, place, options) for place, edge in enumerate(edges, 1)]
     network = Network(source, options, unit="Item")
+    network.directed = said if isinstance(said, bool) else None
     key = next((k for k in ("id", "key", "name") if any(k in node for node in nodes)), "id")
     ids = [node.get(key) for node in nodes]
     by_place = _links_by_place(ids, edges, named=key == "name")

@@ -58,6 +58,8 @@ def read(source: Source, options: Options) -> Contents:
         raise InvalidInput(
             "A matrix has no named weights. Leave out `weight`, or set it to none.", "weight"
         )
+    if options.get("relation"):
+        raise InvalidInput("A matrix has no kinds of edge. Leave out `relation`.", "relation")
     dense = n * (n + 1) // 2 if symmetry == "symmetric" else n * n
     entries = int(size[3]) if size[3] else dense
     source.limits.check("max_nodes", n, "nodes")
@@ -76,7 +78,8 @@ def read(source: Source, options: Options) -> Contents:
     rows, columns, weights = _parse(text, n, entries, layout, symmetry)
     ids = [str(number) for number in range(1, n + 1)]
     weights = np.ones(len(weights)) if unweighted(options) else weights.astype(np.float64)
-    return Contents(EdgeRows(ids, rows, columns, weights), [])
+    two_way = np.ones(len(weights), bool) if symmetry == "symmetric" else None
+    return Contents(EdgeRows(ids, rows, columns, weights, two_way=two_way), [])
 
 
 def _copy_entries(

@@ -18,6 +18,7 @@ _WORD = re.compile(r'"((?:\\"(?!\s|$)|[^"])*+)"|(\S+)')
 _SHAPES = {"ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman"}
 # How to draw an edge: these may follow its ends where there is no weight.
 _DRAWING = {"w", "c", "p", "s", "a", "ap", "l", "lp", "lr", "lphi", "lc", "la", "fos", "font"}
+_DIRECTED = {"arcs": True, "edges": False}
 
 
 def read(source: Source, options: Options) -> Contents:
@@ -52,6 +53,8 @@ class _Reader:
         self._limits = source.limits
         self._network = Network(source, options)
         self._section = ""
+        self._relation: dict[str, str] = {}  # that of the section's edges
+        self._relation_names: dict[str, str] = {}
         self._count: int | None = None
         self._first_mode = 0  # the vertices on one side of a two-mode network
         self._vertices: dict[str, dict[str, str]] = {}
@@ -67,7 +70,7 @@ class _Reader:
             self._edge(line, words)
         elif self._section in ("arcslist", "edgeslist"):
             for other in words[1:]:
-                self._network.add_edge(self._end(words[0]), self._end(other), {}, line)
+                self._network.add_edge(self._end(words[0]), self._end(other), self._relation, line)
         elif self._section == "matrix":
             for word in words:
                 self._entry(line, word)
@@ -95,6 +98,11 @@ class _Reader:
             return  # these repeat the count
         self._end_section()
         self._section, self._filled = section, 0
+        self._network.directed = _DIRECTED.get(section.removesuffix("list"))
+        self._relation = {}
+        if rest and rest[0].startswith(":"):  # *Arcs :2 "pays"
+            self._relation_names[rest[0][1:]] = " ".join(rest[1:]) or rest[0][1:]
+            self._relation = {"relation": self._relation_names[rest[0][1:]]}
         if section in ("network", "vertices"):
             if self._count is not None:
                 raise _Fault("a second network starts, but a file can hold only one.")
@@ -144,13 +152,15 @@ class _Reader:
         self._vertices[number] = values | ({"name": words[1]} if words[1:] else {})
 
     def _edge(self, line: int, words: list[str]) -> None:
+        relation = self._relation
         if words[0].endswith(":"):  # the number of a relation
+            relation = {"relation": self._relation_names.get(words[0][:-1], words[0][:-1])}
             words = words[1:]
         if len(words) < 2:
             raise _Fault("an edge needs two vertices.")
         drawn = len(words) > 3 and words[2] in _DRAWING
         values = {"weight": words[2]} if words[2:] and not drawn else {}
-        self._network.add_edge(self._end(words[0]), self._end(words[1]), values, line)
+        self._network.add_edge(self._end(words[0]), self._end(words[1]), values | relation, line)
 
     def _entry(self, line: int, word: str) -> None:
         place, self._filled = self._filled, self._filled + 1
@@ -159,7 +169,7 @@ class _Reader:
         if not re.fullmatch(r"0(\.0*)?", word):
             row, column = divmod(place, len(self._vertices) - self._first_mode)
             ends = self._end(str(row + 1)), self._end(str(self._first_mode + column + 1))
-            self._network.add_edge(*ends, {"weight": word}, line)
+            self._network.add_edge(*ends, {"weight": word} | self._relation, line)
 
     def _end(self, word: str) -> str:
         number = word if word in self._vertices else word.lstrip("0")

@@ -15,6 +15,7 @@ from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.limits import Limits
 from cutwise.readers.edge_kinds import EdgeKinds
+from cutwise.readers.names import ONE_WAY, plain
 from cutwise.readers.network import Contents
 from cutwise.readers.options import Options, unweighted
 from cutwise.readers.source import Source
@@ -42,7 +43,7 @@ def read(source: Source, options: Options) -> Contents:
 
         table = ParquetTable(source)
         rows = _read_rows(table, options | {"decimal": "."}, source.limits)
-        return Contents(rows, table.notes)
+        return Contents(rows, table.notes, one_way=_named_one_way(table))
     return _read_text(source, options)
 
 
@@ -63,7 +64,12 @@ def _read_text(source: Source, options: Options) -> Contents:
     if konect and konect[1] == "bip":
         rows = _two_sides(rows)
         table.notes.append("The graph is bipartite, so its ids start with left: or right:.")
-    return Contents(rows, table.notes)
+    one_way = konect[1] == "asym" if konect else _named_one_way(table)
+    return Contents(rows, table.notes, one_way=one_way)
+
+
+def _named_one_way(table: Table) -> bool:
+    return any(plain(name).removesuffix("id") in ONE_WAY for name in table.names or ())
 
 
 def _read_rows(table: Table, options: Options, limits: Limits, settled: bool = True) -> EdgeRows:

@@ -31,7 +31,8 @@ def read(source: Source, graph: Graph, options: Options) -> Labels:
         if table.names is None and options.get("header") is None:
             _settle_header(table, graph, options)
     columns = _choose_columns(table, graph, options)
-    labels = collect_labels(_rows(table, columns, source.limits), graph, table.unit)
+    column = table.names[columns[1]] if table.names else str(columns[1] + 1)
+    labels = collect_labels(_rows(table, columns, source.limits), graph, table.unit, column)
     return replace(labels, notes=(*table.notes, *labels.notes))
 
 

@@ -1,0 +1,64 @@
+"""How a graph's attributes and relations were taken, for people to check."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from cutwise.graph.columns import Column
+from cutwise.graph.graph import Graph
+from cutwise.options import Kind
+from cutwise.values import counted
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """`kind` is None for a column that was left out; `about` then says why.
+
+    `missing` counts the nodes without a value.
+    """
+
+    name: str
+    kind: Kind | None
+    missing: int | None
+    about: str
+
+
+def describe_columns(graph: Graph) -> list[ColumnSummary]:
+    taken = [
+        ColumnSummary(name, column.kind, int(column.missing.sum()), _about(column))
+        for name, column in graph.attributes.items()
+    ]
+    left_out = graph.attributes.left_out.items()
+    return taken + [ColumnSummary(name, None, None, why) for name, why in left_out]
+
+
+def describe_relations(graph: Graph) -> dict[str, int]:
+    """The number of edges in each relation."""
+    listed = 1 if graph.relations.directed else 2
+    return {name: int(array.nnz) // listed for name, array in graph.relations.items()}
+
+
+def _about(column: Column) -> str:
+    values = column.values
+    if column.missing.all():
+        return "no values"
+    if column.kind == "vector":
+        return f"{counted(values.shape[1], 'number')} each"
+    if column.kind == "flag":
+        return f"{int(np.nansum(values)):,} true"
+    if column.kind == "number":
+        return f"from {np.nanmin(values):.7g} to {np.nanmax(values):.7g}"
+    if column.kind == "date":
+        return f"from {_day(np.nanmin(values))} to {_day(np.nanmax(values))}"
+    distinct = (values.flatten() if column.kind == "tags" else values).drop_null().unique()
+    return counted(len(distinct), "different tag" if column.kind == "tags" else "different value")
+
+
+def _day(seconds: float) -> str:
+    try:
+        return (_EPOCH + timedelta(seconds=seconds)).date().isoformat()
+    except OverflowError:
+        return f"{seconds:.3g} seconds"

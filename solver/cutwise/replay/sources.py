@@ -1,0 +1,59 @@
+"""What the edges and the attributes are each worth: the learner's beliefs on one, or on both."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutwise.arrays import Floats, Ints
+from cutwise.graph import Graph
+from cutwise.replay.evaluation import Rounds
+from cutwise.replay.measures import log_loss, ranked
+from cutwise.session import Session
+from cutwise.session.rounds import BLOCK
+
+
+@dataclass(frozen=True)
+class SourceScores:
+    """Of the likeliest class in each round, and of each class's ranking; None without rows."""
+
+    accuracy: float
+    log_loss: float
+    average_precision: dict[str, float | None]
+
+
+def compare_sources(
+    session: Session, known: Mapping[str, str], rounds: Rounds
+) -> dict[str, SourceScores]:
+    """For rounds that a session has played after the labels `known`. Nothing is solved."""
+    graph, classes, settings = session.graph, session.classes, session.settings
+
+    def beliefs(part: Graph) -> Floats:
+        learner = session.learner_type(part, len(classes), settings.numbered_shares)
+        for node, label in known.items():
+            learner.learn(graph.index(node), classes.index(label), scored=False, batch=len(known))
+        blocks = (slice(start, start + BLOCK) for start in range(0, len(rounds.nodes), BLOCK))
+        played = (learner.play(rounds.nodes[b].tolist(), rounds.truth[b].tolist()) for b in blocks)
+        return np.concatenate([probabilities for probabilities, _ in played])
+
+    found = {
+        "graph": beliefs(graph.only(attributes=False)),
+        "attributes": beliefs(graph.only(edges=False)),
+        # Under the other rules, a round's probabilities are not the learner's.
+        "both": rounds.probabilities if settings.rule == "guarded" else beliefs(graph),
+    }
+    return {name: _scores(classes, rounds.truth, each) for name, each in found.items()}
+
+
+def _scores(classes: tuple[str, ...], truth: Ints, probabilities: Floats) -> SourceScores:
+    rankings = (
+        ranked(probabilities[:, c], (truth == c).astype(np.int8)) for c in range(len(classes))
+    )
+    return SourceScores(
+        float((probabilities.argmax(axis=1) == truth).mean()),
+        log_loss(probabilities, truth),
+        {
+            name: each.average_precision if each else None
+            for name, each in zip(classes, rankings, strict=True)
+        },
+    )
