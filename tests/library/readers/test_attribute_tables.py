@@ -68,6 +68,7 @@ def test_a_node_that_only_the_table_names_is_isolated():
         (parquet({"id": ["a", None], "age": [1, 2]}), "Row 2, column 'id': the node is empty"),
         ("node,age\nx,1\ny,2\n", "None of .* such as 'x', 'y', .* set `attributes_node`"),
         ("node,age\n", "no rows"),
+        ("node,age\na,1\nb,2\nTotal,3\n", "seems to be no node"),
         (parquet({"id": pa.array([], pa.string()), "age": pa.array([], pa.int8())}), "no rows"),
         ("node\na\nb\n", "ids and nothing else"),
         ("node,age,age\na,1,2\n", "2 columns are called 'age'"),

@@ -61,7 +61,7 @@ def _own_cells(own: Mapping[str, Mapping[str, str]], graph: Graph, limits: Limit
     limits.check("max_columns", len(own), "node attributes")
     ids = list(graph.nodes)
     columns = (pa.array(map(values.get, ids), pa.string()) for values in own.values())
-    return Cells(ids, "of ids", list(own), columns, lambda row: f"Node {shown(ids[row])}")
+    return Cells(ids, None, list(own), columns, lambda row: f"Node {shown(ids[row])}")
 
 
 def _prefixed(error: InvalidInput) -> InvalidInput:

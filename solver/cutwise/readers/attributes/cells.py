@@ -12,8 +12,9 @@ from cutwise.values import shown
 
 # These are missing in any column. The others only where a word cannot be a value.
 _SURE_MARKS = ("", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
-_MARKS = (*_SURE_MARKS, "NA", "na", "n.a.", "NAN", "Null", "None", "none", "-", "--", "?", ".")
-MARKS = pa.array(_MARKS)
+_OTHER_MARKS = ("NA", "na", "n.a.", "NAN", "Null", "None", "none", "-", "--", "?", ".")
+_SHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")
+MARKS = pa.array([*_SURE_MARKS, *_OTHER_MARKS, *_SHEET_ERRORS])
 MOST = 0.9  # if this share of a column's cells is of one kind, the rest are taken for faults
 
 
@@ -25,12 +26,15 @@ class Cells:
     """
 
     ids: list[str]
-    id_title: str
+    id_column: str | None  # its name, if the ids came from one
     names: list[str]
     columns: Iterable[Any]
     place: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
     points_may_group: bool = False
+
+    def place_of_id(self, row: int) -> str:
+        return self.place(row) + (f", column {shown(self.id_column)}" if self.id_column else "")
 
 
 @dataclass(frozen=True)

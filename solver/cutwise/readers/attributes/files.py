@@ -55,7 +55,7 @@ def _parquet(source: Source, graph: Graph, options: Options) -> Cells:
             "node",
         ) from None
     titles = [header[column] for column in others]
-    return Cells(ids, table.title(node), titles, arrays, lambda row: f"Row {row + 1}")
+    return Cells(ids, header[node], titles, arrays, lambda row: f"Row {row + 1}")
 
 
 def _text(source: Source, graph: Graph, options: Options) -> Cells:
@@ -85,7 +85,7 @@ def _text(source: Source, graph: Graph, options: Options) -> Cells:
         parts |= _collect(_table(source, graph, options), [node, *again], {}, source, again)[0]
     return Cells(
         pa.chunked_array(parts.pop(node), pa.string()).to_pylist(),
-        table.title(node),
+        header[node],
         [header[column] for column in others],
         (_joined(parts.pop(column)) for column in others),
         lambda row: f"Line {lines[row]}",

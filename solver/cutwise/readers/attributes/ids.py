@@ -32,45 +32,46 @@ def id_column(
         return 0
     fitting = [c for c in range(min(len(names), 100)) if 2 * fit(c) > len(sampled(c))]
     fitting = [c for c in fitting if len(set(sampled(c))) == len(sampled(c))]
-    if len(fitting) > 1:
+    if len({tuple(sampled(column)) for column in fitting}) > 1:
         raise InvalidInput(
             f"The columns {listed(names[c] for c in fitting)} could each be the node ids. Set "
             "`node` to the name or the number of the right one.",
             "node",
         )
-    return (fitting or known or [0])[0]
+    return (fitting[::-1] or known or [0])[0]
 
 
-def check_ids(cells: Cells, graph: Graph) -> list[str]:
-    """The ids in the graph's spelling, if each is there once and some are the graph's."""
+def check_ids(cells: Cells, graph: Graph) -> tuple[list[str], list[str]]:
+    """The ids in the graph's spelling and those that it lacks, if each is there once."""
     if not cells.ids:
         raise InvalidInput("The attribute table has no rows. Add a row for each node.")
     find = node_finder(graph)
     rows: dict[str, int] = {}
-    matched = False
+    new = []
     for row, given in enumerate(cells.ids):
         if not given:
             raise InvalidInput(
-                f"{cells.place(row)}, column {cells.id_title}: the node is empty. Fill it in or "
-                "delete the row."
+                f"{cells.place_of_id(row)}: the node is empty. Fill it in or delete the row."
             )
-        node = find(given)
-        matched |= bool(node)
+        if not (node := find(given)):
+            new.append(given)
         if rows.setdefault(node or given, row) != row:
             raise InvalidInput(
-                f"{cells.place(row)}, column {cells.id_title}: the node {shown(given)} already "
+                f"{cells.place_of_id(row)}: the node {shown(given)} already "
                 f"has a row, at {cells.place(rows[node or given]).lower()}. Keep one of them, or "
                 "set `node` to the column with the ids.",
                 "node",
             )
-    if not matched:
+    if len(new) == len(rows):
         raise InvalidInput(
             f"None of the attribute table's nodes, such as {listed(cells.ids[:3])}, is in the "
             f"graph, whose ids are like {listed(graph.nodes[:3])}. Use the graph's ids, or set "
             "`node` to their column.",
             "node",
         )
-    return list(rows)
+    if new[-1:] == cells.ids[-1:] and new[-1].lower() in ("total", "sum"):
+        raise InvalidInput(f"The last row, {shown(new[-1])}, seems to be no node. Delete it.")
+    return list(rows), new
 
 
 def row_of_each_node(places: Ints, nodes: int) -> Ints:

@@ -13,7 +13,7 @@ from cutwise.limits import Limits
 from cutwise.readers.attributes.cells import Cells, Field
 from cutwise.readers.attributes.ids import check_ids, row_of_each_node
 from cutwise.readers.attributes.kinds import as_column, declared_kinds, no_evidence
-from cutwise.readers.names import ROW_NUMBERS, listed, matches, plain
+from cutwise.readers.names import NODES, ROW_NUMBERS, listed, matches, plain
 from cutwise.readers.options import Options
 from cutwise.values import counted, shown
 
@@ -22,10 +22,12 @@ _SIZE = "bytes or more of attributes"
 
 
 def join(cells: Cells, graph: Graph, options: Options, limits: Limits) -> Graph:
-    ids = check_ids(cells, graph)
+    ids, new = check_ids(cells, graph)
     kinds = _kinds_by_name(cells.names, options, limits)
     notes = list(cells.notes)
-    if new := [node for node in ids if node not in graph]:
+    if cells.id_column and plain(cells.id_column) not in NODES and not options.get("node"):
+        notes.append(f"Took the nodes of the attributes from column {shown(cells.id_column)}.")
+    if new:
         notes.append(
             f"Added {counted(len(new), 'isolated node')} that only the attributes name, "
             f"such as {listed(new[:3])}."
@@ -70,7 +72,7 @@ def join(cells: Cells, graph: Graph, options: Options, limits: Limits) -> Graph:
 
 def update(cells: Cells, given: Sequence[Container[str]], graph: Graph, limits: Limits) -> Graph:
     """`given` has the names in each row: a value that is not given stays as it was."""
-    places = np.array([graph.index(node) for node in check_ids(cells, graph)])
+    places = np.array([graph.index(node) for node in check_ids(cells, graph)[0]])
     columns = dict(graph.attributes)
     for name, values in zip(cells.names, cells.columns, strict=True):
         if name in graph.attributes.left_out:

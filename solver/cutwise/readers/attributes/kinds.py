@@ -125,7 +125,11 @@ def _guess_text(text: Any, field: Field) -> Kind:
     if not numbers.are_flags(sample).false_count and not numbers.are_flags(distinct).false_count:
         lone_letter = len(distinct) == 1 and distinct[0].as_py().lower() in ("f", "n", "t")
         return "category" if lone_letter else "flag"
-    if share(numbers.are_numbers(sample)) >= MOST:
+    numeric = numbers.are_numbers(sample)
+    fractions = share(pc.and_(numeric, matching(sample, "[.,]")))
+    if fractions > 0.5 and len(distinct) > len(there) / 2:
+        return "number"  # measurements, even in a table too short to outnumber its faults
+    if share(numeric) >= MOST:
         whole = share(matching(distinct, "^[0-9]+$"))
         coded = is_code(field.name) or matching(distinct, numbers.CODE).true_count
         # A few values such as 1, 2 and 3+ are categories. Among many numbers, a word is a fault.
@@ -135,7 +139,10 @@ def _guess_text(text: Any, field: Field) -> Kind:
         return "date"
     if lists.are_lists(sample):
         return "vector" if lists.are_vectors(_lists(sample)) else "tags"
-    varied = len(distinct) > len(there) / 2 and share(matching(sample, _WORDS)) >= 0.25
+    varied = (
+        len(distinct) >= min(max(len(there) / 2, 20), len(there))
+        and share(matching(sample, _WORDS)) >= 0.25
+    )
     return "text" if varied or share(matching(sample, r"(?:\S+\s+){5}")) > 0.5 else "category"
 
 

@@ -16,6 +16,7 @@ _INFINITE = r"^[-+]?(?i:inf|infinity)$"
 _NUMBER = "|".join([*PATTERNS.values(), _INFINITE])
 _GAP = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]?"
 _UNIT = f"^([-+]?)\\p{{Sc}}{_GAP}|{_GAP}[%\\p{{Sc}}]$"
+_ACCOUNTED = r"^\(([^()]+)\)$|^(.*\d)-$"  # a negative amount, as (12.50) or 12.50-
 # A zero in front, or more digits than a float holds.
 CODE = "^0[0-9]+$|^[0-9]{16,}$"
 _TRUE = ("true", "yes", "t", "y", "1", "1.0")
@@ -95,7 +96,10 @@ def floats(values: Any) -> Floats:
 
 
 def _bare(text: Any) -> Any:
-    """Without a currency or a percent sign."""
-    if not matching(text, _UNIT).true_count:
-        return text
-    return pc.replace_substring_regex(text, _UNIT, r"\1")
+    """In ASCII digits, without a currency or a percent sign, and with any minus in front."""
+    if matching(text, "[\uff10-\uff19]").true_count:
+        text = pc.utf8_normalize(text, "NFKC")
+    for pattern, plain in ((_ACCOUNTED, r"-\1\2"), (_UNIT, r"\1")):
+        if matching(text, pattern).true_count:
+            text = pc.replace_substring_regex(text, pattern, plain)
+    return text

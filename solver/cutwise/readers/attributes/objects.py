@@ -35,10 +35,10 @@ def object_cells(
     names, columns = [name for name, _ in named], [_array(*each) for each in named]
     if nodes is None:
         place = id_column(names, lambda c: _sampled(columns[c]), graph, node)
-        title = shown(names.pop(place))
+        title = names.pop(place)
         ids = _ids(columns.pop(place), title)
     else:
-        ids, title = [as_text(each) for each in nodes], "`nodes`"
+        ids, title = [as_text(each) for each in nodes], None
     for name, column in zip(names, columns, strict=True):
         if (rows := column.shape[0] if hasattr(column, "shape") else len(column)) != len(ids):
             raise InvalidInput(
@@ -61,13 +61,15 @@ def node_cells(table: Mapping[Any, Mapping[Any, Any]], limits: Limits) -> Cells:
     limits.check("max_attribute_bytes", 4 * len(keys) * len(ids), "bytes or more of attributes")
     names = [as_text(key, "An attribute's name") for key in keys]
     columns = (_array(str(key), [values.get(key) for values in table.values()]) for key in keys)
-    return Cells(ids, "of ids", names, columns, lambda row: f"Node {shown(ids[row])}")
+    return Cells(ids, None, names, columns, lambda row: f"Node {shown(ids[row])}")
 
 
 def _named_columns(table: Any, with_index: bool) -> list[tuple[str, Any]]:
-    if hasattr(table, "iloc") and hasattr(table, "columns"):  # pandas, whose index Arrow may drop
-        index = [(table.index.name or "", table.index)] if with_index else []
-        named = [*index, *table.items()]
+    if hasattr(table, "iloc"):  # pandas, whose index Arrow may drop
+        frame = table if hasattr(table, "columns") else table.to_frame()
+        levels = enumerate(frame.index.names if with_index else ())
+        named = [(name or "", frame.index.get_level_values(level)) for level, name in levels]
+        named += frame.items()
     elif isinstance(table, Mapping):
         named = list(table.items())
     elif isinstance(table, np.ndarray):
@@ -142,5 +144,5 @@ def _ids(column: Any, title: str) -> list[str]:
         return list(as_strings(plain_array(column)).to_pylist())
     except (pa.ArrowException, AttributeError):
         raise InvalidInput(
-            f"Column {title} holds neither text nor integers. Set `node` to the ids.", "node"
+            f"Column {shown(title)} holds neither text nor integers. Set `node` to the ids.", "node"
         ) from None
