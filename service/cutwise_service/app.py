@@ -20,6 +20,7 @@ from cutwise_service.http.routes import (
     rounds,
     sessions,
 )
+from cutwise_service.http.visits import Visits
 from cutwise_service.runtime.service import Service
 from cutwise_service.settings import ServerSettings
 
@@ -51,6 +52,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     openapi.install(app, has_key=settings.api_key is not None)
     explorer.install(app)
     web.install(app)
+    app.add_middleware(Visits)
     app.add_middleware(Access, settings)
     app.add_middleware(Observer, service.metrics)
     return app

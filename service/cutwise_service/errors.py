@@ -17,5 +17,9 @@ class Unavailable(CutwiseError):
     """The same request may succeed later."""
 
 
+class Abandoned(Exception):
+    """The client has gone, so its request is dropped before it changes anything."""
+
+
 class CannotStart(CutwiseError):
     """The settings, the address or the database do not let a server start."""

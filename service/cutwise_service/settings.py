@@ -1,15 +1,32 @@
 """The server's settings. Each is also a variable: `max_nodes` is CUTWISE_MAX_NODES."""
 
 from dataclasses import fields
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cutwise.errors import LimitExceeded
 from cutwise.limits import DEFAULT_LIMITS, Limits
+from cutwise_service import machine
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+_IDLE_BYTES = 400 << 20
+_LEAST_SHARE_BYTES = 128 << 20
+
+
+def _share(memory: int) -> int:
+    return max((memory - _IDLE_BYTES) // 3, _LEAST_SHARE_BYTES)
+
+
+def _fitting(bytes_each: float, most: int) -> Any:
+    """A default: as many as fit in one share of the memory, up to `most`."""
+
+    def default(given: dict[str, Any]) -> int:
+        return min(int(_share(given.get("memory_bytes", 0)) / bytes_each), most)
+
+    return Field(default_factory=default)
 
 
 class ServerSettings(BaseSettings):
@@ -24,22 +41,23 @@ class ServerSettings(BaseSettings):
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    cache_bytes: PositiveInt = 4 << 30
+    memory_bytes: PositiveInt = Field(default_factory=lambda: machine.memory_bytes())
+    cache_bytes: PositiveInt = _fitting(1, 4 << 30)
     snapshot_events: PositiveInt = 10_000
     database_connections: PositiveInt = 10
     database_seconds: Seconds = 60
     shutdown_seconds: PositiveInt = 330
 
-    max_body_bytes: PositiveInt = 256 << 20
-    max_upload_bytes: PositiveInt = 2 << 30
-    max_unpacked_bytes: PositiveInt = DEFAULT_LIMITS.max_unpacked_bytes
+    max_body_bytes: PositiveInt = _fitting(8, 256 << 20)
+    max_upload_bytes: PositiveInt = _fitting(1, 2 << 30)
+    max_unpacked_bytes: PositiveInt = _fitting(1, DEFAULT_LIMITS.max_unpacked_bytes)
     max_unpack_ratio: PositiveInt = DEFAULT_LIMITS.max_unpack_ratio
-    max_nodes: PositiveInt = DEFAULT_LIMITS.max_nodes
-    max_edges: PositiveInt = DEFAULT_LIMITS.max_edges
+    max_nodes: PositiveInt = _fitting(800, DEFAULT_LIMITS.max_nodes)
+    max_edges: PositiveInt = _fitting(160, DEFAULT_LIMITS.max_edges)
     max_id_length: PositiveInt = DEFAULT_LIMITS.max_id_length
     max_nesting: PositiveInt = DEFAULT_LIMITS.max_nesting
     max_classes: PositiveInt = 1_000
-    max_batch: PositiveInt = 2_000_000
+    max_batch: PositiveInt = _fitting(3_000, 2_000_000)
     max_draws: PositiveInt = 10_000
     max_solve_seconds: Seconds = 300
     max_running_solves: PositiveInt = 8
@@ -69,6 +87,19 @@ class ServerSettings(BaseSettings):
         """Refuse `found` of `what` (such as "classes") if that is past the limit `name`."""
         if found > getattr(self, name):
             raise LimitExceeded(f"The request has {found:,} {what}, {self.past(name)}")
+
+    @property
+    def share_bytes(self) -> int:
+        """Loaded graphs and sessions get this much, as do requests, and as do child processes."""
+        return _share(self.memory_bytes)
+
+    def check_memory(self, size: int, what: str, way_out: str) -> None:
+        """Refuse `what` (such as "The session") if its `size` is more than one share."""
+        if size > self.share_bytes:
+            raise LimitExceeded(
+                f"{what} needs about {size >> 20:,} MiB, and may have {self.share_bytes >> 20:,}. "
+                f"It would take the server {self.past('memory_bytes', way_out)}"
+            )
 
     def past(self, name: str, way_out: str = "Send less") -> str:
         """The end of a sentence that names a limit, and the way out."""

@@ -6,6 +6,7 @@ from cutwise.errors import LimitExceeded
 
 # Up to this size, a file may pack as well as it likes.
 _HARMLESS_BYTES = 32 << 20
+_BYTES_PER_NODE = 100
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,13 @@ class Limits:
         self.check("max_unpacked_bytes", size, "bytes or more when unpacked")
         if size > _HARMLESS_BYTES:
             self.check("max_unpack_ratio", size // packed, "bytes or more for each packed byte")
+
+    def check_declared(self, nodes: int, packed: int) -> None:
+        """Refuse a file of `packed` bytes that declares far more nodes than it could describe."""
+        self.check("max_nodes", nodes, "nodes")
+        if (size := nodes * _BYTES_PER_NODE) > _HARMLESS_BYTES:
+            what = f"bytes of memory for each of its own, to hold the {nodes:,} nodes it declares"
+            self.check("max_unpack_ratio", size // packed, what)
 
 
 DEFAULT_LIMITS = Limits()

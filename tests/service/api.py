@@ -1,6 +1,7 @@
 """Short ways to call the service in tests."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -47,6 +48,14 @@ def metric(client, name, **labels):
         for sample in family.samples
         if sample.name == f"cutwise_{name}" and labels.items() <= sample.labels.items()
     )
+
+
+def until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    raise AssertionError("It never came true.")
 
 
 def at_once(*calls):

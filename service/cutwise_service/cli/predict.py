@@ -23,7 +23,6 @@ def predict(
 ) -> None:
     """Write every unlabelled node with its likeliest class, probabilities and evidence."""
     from cutwise import Session
-    from cutwise.session import write_scores
     from cutwise.values import counted
     from cutwise_service.cli.loading import load_labelled
     from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
@@ -33,16 +32,14 @@ def predict(
     file, known = load_labelled(graph, labels, reading, labelling, seed=0, lists=True)
     with errors_in_words(), progress_bar() as show:
         session = Session(file.graph, classes=known.classes, shares=known.shares)
-        show("Learning the labels", 0, 2)
+        show("Learning the labels", 0, 1)
         session.reveal_many(known.rows)
-        show("Scoring the other nodes", 1, 2)
-        beliefs = session.scores()
     if output is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     with errors_in_words(output):
-        write_scores(output or sys.stdout, session.classes, beliefs)
+        session.write_scores(output or sys.stdout)
     typer.echo(
-        f"Scored {counted(len(beliefs), 'unlabelled node')} from "
+        f"Scored {counted(len(file.graph) - len(known.rows), 'unlabelled node')} from "
         f"{counted(len(known.rows), 'label')}.",
         err=True,
     )

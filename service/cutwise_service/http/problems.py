@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from cutwise import Conflict, InvalidInput, LimitExceeded, SolveFailed, UnknownNode
 from cutwise.values import shown
-from cutwise_service.errors import NotFound, Unavailable
+from cutwise_service.errors import Abandoned, NotFound, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -60,6 +60,7 @@ def install(app: FastAPI) -> None:
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(HTTPException, _http)
     app.add_exception_handler(ClientDisconnect, _abandoned)
+    app.add_exception_handler(Abandoned, _abandoned)
 
 
 async def _refused(request: Request, error: Exception) -> Response:
@@ -91,7 +92,7 @@ async def _http(request: Request, error: Exception) -> Response:
 
 async def _abandoned(request: Request, error: Exception) -> Response:
     """Nobody reads this reply, but without it the log would show a fault of the server's."""
-    return problem(400, "The connection closed before the body was complete. Send it again.")
+    return problem(400, "The connection closed before the request was served. Send it again.")
 
 
 def _sentence(fault: Mapping[str, Any]) -> str:

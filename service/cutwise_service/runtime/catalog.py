@@ -29,19 +29,23 @@ class Catalog:
         return summary
 
     def get(self, id: str) -> Graph:
-        self.store.summary(id)  # another replica may have deleted it
+        summary = self.store.summary(id)  # another replica may have deleted it
         with self._lock:
             loading = self._loading.setdefault(id, Lock())
         with loading:
-            graph = self._alive.get(id) or self.store.load(id)
-            self.touch(graph)
+            graph = self._alive.get(id)
+            with self._cache.room(0 if graph else graph_bytes(summary.nodes, summary.edges)):
+                graph = graph or self.store.load(id)
+                self.touch(graph)
         return graph
 
     def touch(self, graph: Graph) -> None:
         """Make a graph the most recently used entry of the cache."""
         if self._cache.get(("graph", graph.id)) is not graph:
             if graph not in self._sizes:
-                self._sizes[graph] = graph_bytes(graph)
+                self._sizes[graph] = graph_bytes(
+                    len(graph), graph.edges, sum(map(len, graph.nodes))
+                )
             self._alive[graph.id] = graph
             self._cache.put(("graph", graph.id), graph, self._sizes[graph])
 

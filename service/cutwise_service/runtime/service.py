@@ -32,7 +32,7 @@ class Service:
         self.database = _open_database(settings)
         self.health = Health(self.database)
         warm_up()
-        cache = Cache(settings.cache_bytes)
+        cache = Cache(settings.cache_bytes, settings.share_bytes)
         self.metrics = Metrics()
         self.metrics.cache_bytes.set_function(lambda: cache.size)
         self.graphs = Catalog(GraphStore(self.database), cache)

@@ -10,12 +10,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from cutwise import CutwiseError, Session
+from cutwise import CutwiseError, Graph, Session
 from cutwise.session import Settings
 from cutwise_service.errors import Unavailable
 from cutwise_service.runtime.cache import Cache
 from cutwise_service.runtime.catalog import Catalog
-from cutwise_service.runtime.footprint import session_bytes
+from cutwise_service.runtime.footprint import graph_bytes, session_bytes
 from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.solving import Allowance, Solvers
 from cutwise_service.settings import ServerSettings
@@ -35,7 +35,7 @@ _CONTESTED = (
 log = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Loaded:
     session: Session
     journal: StoredJournal
@@ -72,7 +72,15 @@ class Sessions:
         self._name = secrets.token_hex(8)
 
     def create(self, graph: str, settings: Settings) -> SessionRecord:
-        return self.store.add(settings, settings.on(self._graphs.get(graph), 0, time.time()))
+        loaded = self._graphs.get(graph)
+        self.check_fits(loaded, settings)
+        return self.store.add(settings, settings.on(loaded, 0, time.time()))
+
+    def check_fits(self, graph: Graph, settings: Settings) -> None:
+        size = graph_bytes(len(graph), graph.edges)
+        size += session_bytes(graph, settings.resolved(settings.on(graph, 0, 0)))
+        way_out = "Use a smaller graph, fewer classes or the native solver"
+        self._settings.check_memory(size, "The session with its graph", way_out)
 
     def delete(self, id: str) -> None:
         self.store.delete(id)
@@ -165,24 +173,26 @@ class Sessions:
         return self._load(id)
 
     def _load(self, id: str) -> _Loaded:
-        settings = self.store.record(id).settings
+        record = self.store.record(id)
+        settings, graph = record.settings, self._graphs.get(record.setup.graph)
         journal, allowance = self.journal(id), Allowance(self._solvers)
         journal.on_commit = self._metrics.count_events
         snapshot = self.store.snapshot(id)
-        session = Session.resume(settings, journal, snapshot, allowance.programs)
-        saved = session.log_length - journal.events_read
-        loaded = _Loaded(session, journal, allowance, saved, len(snapshot or b""))
-        self._metrics.loads.inc()
-        self._keep(id, loaded)
+        size = session_bytes(graph, settings.resolved(record.setup), len(snapshot or b""))
+        with self._cache.room(size, beside=graph):
+            session = Session.resume(settings, journal, snapshot, allowance.programs)
+            saved = session.log_length - journal.events_read
+            loaded = _Loaded(session, journal, allowance, saved, len(snapshot or b""))
+            self._metrics.loads.inc()
+            self._keep(id, loaded)
         self._save_if_due(id, loaded)
         return loaded
 
     def _keep(self, id: str, loaded: _Loaded) -> None:
         # A graph is touched after its sessions, so the cache lets go of them before it.
         self._graphs.touch(loaded.session.graph)
-        self._cache.put(
-            ("session", id), loaded, session_bytes(loaded.session, loaded.snapshot_bytes)
-        )
+        size = session_bytes(loaded.session.graph, loaded.session.settings, loaded.snapshot_bytes)
+        self._cache.put(("session", id), loaded, size)
         self._graphs.touch(loaded.session.graph)
 
     def _save_if_due(self, id: str, loaded: _Loaded) -> None:

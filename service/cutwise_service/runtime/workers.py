@@ -2,59 +2,69 @@
 
 import asyncio
 import contextvars
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TypeVar
 
 from cutwise_service.errors import Unavailable
+from cutwise_service.runtime.budget import Budget
+from cutwise_service.runtime.children import Children
 from cutwise_service.settings import ServerSettings
 
 T = TypeVar("T")
 
 SPARE_THREADS = 32
-BUILDS_AT_ONCE = 4
-
-
-@dataclass
-class _Line:
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    length: int = 0
+BRIEF_READS_AT_ONCE = 2
+_NEGLIGIBLE_BYTES = 1 << 20
+# A round takes the GIL dozens of times, and beside a busy thread it waits this long for each.
+_SWITCH_SECONDS = 0.0005
 
 
 class Workers:
-    """A request waits for its turn in the event loop, where it holds no thread."""
+    """A request waits in the event loop, where it holds no thread, until its client goes."""
 
     def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
         # Solves that run or wait hold threads, so the spare ones are always there for the rest.
-        solving = settings.max_running_solves + settings.max_waiting_solves
-        self._threads = ThreadPoolExecutor(solving + SPARE_THREADS, "cutwise")
-        self._builds = asyncio.Semaphore(BUILDS_AT_ONCE)
-        self._lines: dict[str, _Line] = {}
+        count = settings.max_running_solves + settings.max_waiting_solves + SPARE_THREADS
+        self._threads = ThreadPoolExecutor(count, "cutwise")
+        self._idle = Budget(count)
+        self._brief = Budget(BRIEF_READS_AT_ONCE)
+        self._lines: dict[str, Budget] = {}
+        self.memory = Budget(settings.share_bytes)
+        self.children = Children(settings)
+        sys.setswitchinterval(_SWITCH_SECONDS)
 
     async def run(self, work: Callable[[], T]) -> T:
-        context = contextvars.copy_context()
-        return await asyncio.get_running_loop().run_in_executor(self._threads, context.run, work)
+        loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+        async with self._idle.held():
+            return await loop.run_in_executor(self._threads, context.run, work)
 
-    async def build(self, work: Callable[[], T]) -> T:
-        """Run work that reads a file or makes a graph. Only a few do at once, to bound memory."""
-        async with self._builds:
+    async def briefly(self, work: Callable[[], T]) -> T:
+        """Run work that parses a little input. Only a few do at once, as they hold the GIL."""
+        async with self._brief.held():
             return await self.run(work)
+
+    def room(self, size: int) -> AbstractAsyncContextManager[None]:
+        """Hold `size` bytes of the memory that requests share, once they are free."""
+        if size <= _NEGLIGIBLE_BYTES:
+            return nullcontext()
+        self._settings.check_memory(size, "The request", "Ask for less at once")
+        return self.memory.held(size)
 
     async def in_turn(self, session: str, work: Callable[[], T]) -> T:
         """Run `work` after the earlier requests for the same session."""
-        line = self._lines.get(session) or self._lines.setdefault(session, _Line())
-        if line.length > self._settings.max_waiting_requests:
+        line = self._lines.get(session) or self._lines.setdefault(session, Budget(1))
+        if not line.free and line.waiting >= self._settings.max_waiting_requests:
             past = self._settings.past("max_waiting_requests", "Try again in a moment")
             raise Unavailable(f"The line of requests for this session would grow {past}")
-        line.length += 1
         try:
-            async with line.turn:
+            async with line.held():
                 return await self.run(work)
         finally:
-            line.length -= 1
-            if not line.length:
+            if line.free and self._lines.get(session) is line:
                 del self._lines[session]
 
     def close(self) -> None:

@@ -44,7 +44,9 @@ class GraphStore:
         self._database = database
 
     def add(self, graph: Graph, name: str | None) -> GraphSummary:
-        summary, data = summarise(graph, name), dump_graph(graph)
+        return self.insert(summarise(graph, name), dump_graph(graph))
+
+    def insert(self, summary: GraphSummary, data: bytes) -> GraphSummary:
         self._database.transact(partial(insert_graph, summary=summary, data=data), len(data))
         return summary
 
@@ -63,10 +65,13 @@ class GraphStore:
         ]
 
     def load(self, id: str) -> Graph:
+        return load_graph(self.data(id), id)
+
+    def data(self, id: str) -> bytes:
         data = chunks.read(self._database, graph_chunks, id)
         if not data:
             raise NotFound("graph", id)
-        return load_graph(data, id)
+        return data
 
     def delete(self, id: str) -> None:
         self.summary(id)

@@ -1,6 +1,6 @@
 """Sessions: their settings, their commands and what those answer."""
 
-from cutwise.session.export import log_lines, write_scores
+from cutwise.session.export import log_lines, score_header, score_rows, write_scores
 from cutwise.session.results import (
     Belief,
     Curve,
@@ -33,5 +33,7 @@ __all__ = [
     "SolverName",
     "list_shares",
     "log_lines",
+    "score_header",
+    "score_rows",
     "write_scores",
 ]

@@ -1,6 +1,7 @@
 """Scores and logs as files."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -27,17 +28,33 @@ def write_scores(
     file: str | PathLike[str] | TextIO, classes: Sequence[str], beliefs: Iterable[Belief]
 ) -> None:
     with _opened(file) as stream:
-        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["node", "label", *(f"p_{name}" for name in classes), "evidence"])
-        writer.writerows(
-            [
-                as_cell(belief.node),
-                as_cell(belief.label),
-                *belief.probabilities.values(),
-                "true" if belief.evidence else "false",
-            ]
-            for belief in beliefs
-        )
+        stream.write(score_header(classes))
+        _write_rows(stream, map(_score_row, beliefs))
+
+
+def score_header(classes: Sequence[str]) -> str:
+    """The first line of `write_scores`."""
+    return _text([["node", "label", *(f"p_{name}" for name in classes), "evidence"]])
+
+
+def score_rows(beliefs: Iterable[Belief]) -> str:
+    """Some of its further lines."""
+    return _text(map(_score_row, beliefs))
+
+
+def _score_row(belief: Belief) -> list[object]:
+    evidence = "true" if belief.evidence else "false"
+    return [as_cell(belief.node), as_cell(belief.label), *belief.probabilities.values(), evidence]
+
+
+def _text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO(newline="")
+    _write_rows(text, rows)
+    return text.getvalue()
+
+
+def _write_rows(stream: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
 
 
 def log_lines(settings: Settings, events: Iterable[Event]) -> Iterator[bytes]:

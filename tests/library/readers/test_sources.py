@@ -147,3 +147,14 @@ def test_a_table_needs_no_library_of_another_format():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
     assert done.stdout.strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["%%MatrixMarket matrix coordinate real general\n{0} {0} 1\n1 2 1\n", "*Vertices {0}\n*Arcs\n"],
+)
+def test_a_tiny_file_cannot_declare_millions_of_nodes(text):
+    with pytest.raises(LimitExceeded, match="20,000,000 nodes it declares") as raised:
+        read_graph(io.BytesIO(text.format(20_000_000).encode()))
+    assert raised.value.limit == "max_unpack_ratio"
+    assert len(read_graph(io.BytesIO(text.format(5000).encode())).graph) == 5000

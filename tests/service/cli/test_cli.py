@@ -162,3 +162,12 @@ def test_an_error_names_the_flags_of_its_options_and_not_of_the_users_text(files
     assert "`K` is --K." in run("evaluate edges.csv labels.csv --K 1 --cut-fraction 1", 1).stderr
     told = run("evaluate edges.csv labels.csv --labels-label `header`", 1).stderr
     assert told.splitlines()[1:] == ["Here, `label` is --labels-label."]
+
+
+def test_predict_never_holds_all_scores(monkeypatch):
+    monkeypatch.setattr("cutwise.Session.scores", None)
+    with open("labels.csv", "w") as file:
+        file.write("node,label\n0,a\n33,b\n")
+    result = run("predict edges.csv labels.csv")
+    assert len(result.stdout.splitlines()) == 1 + 32
+    assert "Scored 32 unlabelled nodes" in result.stderr

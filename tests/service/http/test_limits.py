@@ -1,7 +1,6 @@
 import gzip
 import json
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 
@@ -11,21 +10,13 @@ from cutwise import Programs
 from cutwise.limits import Limits
 from cutwise_service.runtime.workers import SPARE_THREADS
 from cutwise_service.settings import ServerSettings
-from tests.service.api import metric, new_graph, new_session, ok, refusal
+from tests.service.api import metric, new_graph, new_session, ok, refusal, until
 
 JSON = {"Content-Type": "application/json"}
 
 
 def upload(client, name, content):
     return client.post("/v1/graphs/upload", files={"file": (name, content)})
-
-
-def until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.01)
-    raise AssertionError("It never came true.")
 
 
 @pytest.fixture

@@ -1,20 +1,22 @@
 """What the routes share."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Annotated, Any, TypeVar
 
-import msgspec
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Request
 
 from cutwise import InvalidInput
 from cutwise.values import shown
 from cutwise_service.http.routes.strict import StrictRoute
 from cutwise_service.http.schemas.replies import Page
+from cutwise_service.runtime import footprint
 from cutwise_service.runtime.service import Service
 
 T = TypeVar("T")
 
 PAGE_SIZE = 100
+_FEW = 20  # so many answers take little memory, with any number of classes
 
 GraphId = Annotated[str, Path(openapi_examples={"built in": {"value": "karate"}})]
 SessionId = Annotated[str, Path(openapi_examples={"the newest": {"value": "my-session"}})]
@@ -33,9 +35,30 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def reply(result: Any, status: int = 200) -> Response:
-    """The library's results are already checked, so they skip the response model."""
-    return Response(msgspec.json.encode(result), status, media_type="application/json")
+@asynccontextmanager
+async def room_for(service: Service, id: str, count: int) -> AsyncIterator[None]:
+    """Hold the memory for answers on `count` nodes, which grows with the session's classes."""
+    size = 0
+    if count > _FEW:
+        record = await service.workers.run(lambda: service.sessions.store.record(id))
+        size = footprint.batch_bytes(count, len(record.settings.classes))
+    async with service.workers.room(size):
+        yield
+
+
+@asynccontextmanager
+async def room_for_top(
+    service: Service, id: str, limit: int, with_classes: bool = True
+) -> AsyncIterator[None]:
+    """The same for at most `limit` different nodes."""
+
+    def size() -> int:
+        record = service.sessions.store.record(id)
+        count = min(limit, service.graphs.store.summary(record.setup.graph).nodes)
+        return footprint.batch_bytes(count, len(record.settings.classes) if with_classes else 0)
+
+    async with service.workers.room(await service.workers.run(size) if limit > _FEW else 0):
+        yield
 
 
 def page_size(service: Service, limit: int | None, default: int = PAGE_SIZE) -> int:

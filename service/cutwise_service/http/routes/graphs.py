@@ -4,13 +4,16 @@ from typing import Annotated
 
 from fastapi import File, Path, Request, Response
 
-from cutwise import Graph, browse
+from cutwise import browse
 from cutwise_service import karate
+from cutwise_service.http.responses import reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import Cursor, GraphId, Limit, reply, service_of
+from cutwise_service.http.routes.common import Cursor, GraphId, Limit, service_of
 from cutwise_service.http.schemas.bodies import NewGraph, Search, Surroundings
 from cutwise_service.http.schemas.forms import GraphUpload, LabelFile
 from cutwise_service.http.schemas.replies import Example, FileLabels, Page
+from cutwise_service.runtime import footprint, reading
+from cutwise_service.runtime.jobs import Listing
 from cutwise_service.runtime.service import Service
 from cutwise_service.store.graphs import GraphSummary
 
@@ -20,14 +23,7 @@ router = common.router("Graphs")
 @router.post("/v1/graphs", status_code=201, response_model=GraphSummary)
 async def create_graph(request: Request, body: NewGraph) -> Response:
     """Store a graph from a list of edges. Graphs are undirected, and never change."""
-    service = service_of(request)
-    _check_size(service, body)
-
-    def create() -> GraphSummary:
-        graph = Graph.from_edges(body.edges, body.nodes, body.duplicates, service.settings.limits)
-        return service.graphs.add(graph, body.name)
-
-    return reply(await service.workers.build(create), 201)
+    return reply(await _add_listed(service_of(request), body, body.name), 201)
 
 
 @router.post("/v1/graphs/upload", status_code=201, response_model=GraphSummary)
@@ -36,11 +32,7 @@ async def upload_graph(request: Request, form: Annotated[GraphUpload, File()]) -
     service = service_of(request)
     name = form.name or form.file.filename or None
     service.settings.check("max_id_length", len(name or ""), "characters in the name")
-
-    def create() -> GraphSummary:
-        return service.graphs.add(form.read_graph(service.settings.limits).graph, name)
-
-    return reply(await service.workers.build(create), 201)
+    return reply(await reading.add_graph(service, form.upload(), name), 201)
 
 
 @router.get("/v1/graphs", response_model=Page[GraphSummary])
@@ -74,14 +66,8 @@ async def delete_graph(
 async def extend_graph(request: Request, id: GraphId, body: NewGraph) -> Response:
     """Store a new graph with more nodes and edges. A listed pair replaces its old weight."""
     service = service_of(request)
-    _check_size(service, body)
-
-    def extend() -> GraphSummary:
-        old, limits = service.graphs.get(id), service.settings.limits
-        new = old.extend(body.edges, body.nodes, body.duplicates, limits)
-        return service.graphs.add(new, body.name or service.graphs.store.summary(id).name)
-
-    return reply(await service.workers.build(extend), 201)
+    old = await service.workers.run(lambda: service.graphs.store.summary(id))
+    return reply(await _add_listed(service, body, body.name or old.name, id), 201)
 
 
 @router.post("/v1/graphs/{id}/search", response_model=Page[str])
@@ -89,10 +75,9 @@ async def search_graph(request: Request, id: GraphId, body: Search) -> Response:
     """Ids that begin with `text`, and then those that hold it in any letter case."""
     service = service_of(request)
     service.settings.check("max_batch", body.limit, "as its `limit`")
-    found = await service.workers.run(
-        lambda: browse.search(service.graphs.get(id), body.text, body.limit)
+    return await service.workers.run(
+        lambda: reply(Page(browse.search(service.graphs.get(id), body.text, body.limit)))
     )
-    return reply(Page(found))
 
 
 @router.post("/v1/graphs/{id}/neighbourhood", response_model=browse.Neighbourhood)
@@ -100,11 +85,11 @@ async def neighbourhood(request: Request, id: GraphId, body: Surroundings) -> Re
     """The nodes within `hops` of a node, nearest first, and the edges among them."""
     service = service_of(request)
     service.settings.check("max_batch", body.limit, "as its `limit`")
-    return await service.workers.run(
-        lambda: reply(
-            browse.neighbourhood(service.graphs.get(id), body.node, body.hops, body.limit)
+    graph = await service.workers.run(lambda: service.graphs.get(id))
+    async with service.workers.room(footprint.neighbourhood_bytes(graph, body.limit)):
+        return await service.workers.run(
+            lambda: reply(browse.neighbourhood(graph, body.node, body.hops, body.limit))
         )
-    )
 
 
 @router.post("/v1/graphs/{id}/read-labels", response_model=FileLabels)
@@ -116,13 +101,10 @@ async def read_labels(
     Try `labels.csv` with the lines `node,label`, `0,Mr. Hi` and `33,Officer`.
     """
     service = service_of(request)
-
-    def read() -> Response:
-        labels = form.read_labels(service.graphs.get(id), service.settings.limits)
-        service.settings.check("max_batch", len(labels.rows), "labels")
-        return reply(FileLabels(labels.rows, labels.classes, labels.notes))
-
-    return await service.workers.build(read)
+    graph = await service.workers.run(lambda: service.graphs.get(id))
+    async with reading.labels_of(service, form.upload(), graph) as labels:
+        found = FileLabels(labels.rows, labels.classes, labels.notes)
+        return await service.workers.run(lambda: reply(found))
 
 
 @router.get("/v1/examples/karate", response_model=Example)
@@ -133,7 +115,12 @@ async def karate_example(request: Request) -> Response:
     return reply(Example(karate.ID, karate.CLASSES, karate.labels()))
 
 
-def _check_size(service: Service, body: NewGraph) -> None:
+async def _add_listed(
+    service: Service, body: NewGraph, name: str | None, old: str | None = None
+) -> GraphSummary:
     service.settings.check("max_edges", len(body.edges), "edges")
     service.settings.check("max_nodes", len(body.nodes), "nodes")
     service.settings.check("max_id_length", len(body.name or ""), "characters in the name")
+    return await reading.add_graph(
+        service, Listing(body.edges, body.nodes, body.duplicates), name, old
+    )

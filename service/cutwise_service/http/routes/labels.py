@@ -6,11 +6,13 @@ from fastapi import File, Request, Response
 
 from cutwise import Session
 from cutwise.session import LabelCounts, Outcome
+from cutwise_service.http.responses import reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import Cursor, Limit, SessionId, reply, service_of
+from cutwise_service.http.routes.common import Cursor, Limit, SessionId, service_of
 from cutwise_service.http.schemas.bodies import RevealMany, Withdraw
 from cutwise_service.http.schemas.forms import LabelUpload
 from cutwise_service.http.schemas.replies import KnownLabel, Page, UploadCounts
+from cutwise_service.runtime import footprint, reading
 
 router = common.router("Labels")
 
@@ -22,7 +24,8 @@ async def add_labels(request: Request, id: SessionId, body: RevealMany) -> Respo
     """Give many labels, all or nothing. Their order does not matter."""
     service = service_of(request)
     service.settings.check("max_batch", len(body.labels), "labels")
-    return reply(await service.command(id, lambda s: s.reveal_many(body.labels, body.replace)))
+    async with service.workers.room(footprint.batch_bytes(len(body.labels))):
+        return reply(await service.command(id, lambda s: s.reveal_many(body.labels, body.replace)))
 
 
 @router.post("/v1/sessions/{id}/labels/upload", response_model=UploadCounts)
@@ -35,9 +38,8 @@ async def upload_labels(
     """
     service = service_of(request)
     graph = await service.command(id, lambda session: session.graph)
-    labels = await service.workers.build(lambda: form.read_labels(graph, service.settings.limits))
-    service.settings.check("max_batch", len(labels.rows), "labels")
-    counts = await service.command(id, lambda s: s.reveal_many(labels.rows, form.replace))
+    async with reading.labels_of(service, form.upload(), graph) as labels:
+        counts = await service.command(id, lambda s: s.reveal_many(labels.rows, form.replace))
     return reply(UploadCounts(**vars(counts), notes=labels.notes))
 
 
@@ -58,7 +60,8 @@ async def list_labels(
         rows = [(graph.index(row[0]) + 1, KnownLabel(*row)) for row in found.items()]
         return reply(common.page_of(rows, size))
 
-    return await service.command(id, command)
+    async with common.room_for_top(service, id, size, with_classes=False):
+        return await service.command(id, command)
 
 
 @router.post("/v1/sessions/{id}/withdraw", response_model=Outcome)

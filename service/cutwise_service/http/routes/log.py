@@ -1,20 +1,21 @@
 """A session's log. It is read from the store, so a busy session does not hold it up."""
 
 from collections.abc import AsyncIterator
-from itertools import islice
+from itertools import chain, islice
 
 from fastapi import Request, Response
-from fastapi.responses import StreamingResponse
 
 from cutwise.session import log_lines
+from cutwise_service.http.responses import Stream, reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import Cursor, Limit, SessionId, reply, service_of
+from cutwise_service.http.routes.common import Cursor, Limit, SessionId, service_of
 from cutwise_service.http.schemas.replies import LoggedEvent, Page
-from cutwise_service.store.journal import PAGE_EVENTS
+from cutwise_service.runtime import footprint
 
 router = common.router("Log")
 
 _JSON_LINES = "application/x-ndjson"
+_CELLS_PER_PIECE = 20_000
 
 
 @router.get("/v1/sessions/{id}/events", response_model=Page[LoggedEvent])
@@ -24,14 +25,16 @@ async def list_events(
     """The session's events in order. Here a cursor is the `number` of the first event to give."""
     service, start = service_of(request), common.position(cursor)
     size = common.page_size(service, limit)
+    record = await service.workers.run(lambda: service.sessions.store.record(id))
+    stop = min(record.events, start + size)
 
     def read() -> Response:
-        length = service.sessions.store.record(id).events
-        stop = min(length, start + size)
         events = list(service.sessions.journal(id).read(start, stop))
-        return reply(Page(events, str(stop) if stop < length else None))
+        return reply(Page(events, str(stop) if stop < record.events else None))
 
-    return await service.workers.run(read)
+    classes = len(record.settings.classes)
+    async with service.workers.room(footprint.batch_bytes(stop - start, classes)):
+        return await service.workers.run(read)
 
 
 @router.get(
@@ -41,10 +44,14 @@ async def export_events(request: Request, id: SessionId) -> Response:
     """The settings and then every event, one JSON object a line."""
     service = service_of(request)
     record = await service.workers.run(lambda: service.sessions.store.record(id))
-    lines = log_lines(record.settings, service.sessions.journal(id).read(0, record.events))
+    journal = service.sessions.journal(id)
+    step = max(_CELLS_PER_PIECE // (len(record.settings.classes) + 2), 1)
+    # The journal would read thousands of events at once, however many classes each one holds.
+    pages = (journal.read(n, min(n + step, record.events)) for n in range(0, record.events, step))
+    lines = log_lines(record.settings, chain.from_iterable(pages))
 
     async def pieces() -> AsyncIterator[bytes]:
-        while piece := await service.workers.run(lambda: b"".join(islice(lines, PAGE_EVENTS))):
+        while piece := await service.workers.run(lambda: b"".join(islice(lines, step))):
             yield piece
 
-    return StreamingResponse(pieces(), 200, common.download(f"events-{id}.jsonl"), _JSON_LINES)
+    return Stream(pieces(), 200, common.download(f"events-{id}.jsonl"), _JSON_LINES)

@@ -3,8 +3,9 @@
 from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from cutwise_service.http.responses import reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import reply, service_of
+from cutwise_service.http.routes.common import service_of
 from cutwise_service.http.schemas.replies import Health
 
 router = common.router("Monitoring")

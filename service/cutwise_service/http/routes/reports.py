@@ -1,18 +1,22 @@
 """What a session believes, why, and how it has done. Nothing here changes it."""
 
-import io
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from cutwise import Session
-from cutwise.session import Curve, Explanation, RegretReport
+from cutwise.session import Belief, Curve, Explanation, RegretReport, score_header, score_rows
+from cutwise_service.http.responses import Stream, reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import SessionId, reply, service_of
+from cutwise_service.http.routes.common import SessionId, service_of
 from cutwise_service.http.schemas.bodies import Explain, Score
 from cutwise_service.http.schemas.replies import Scores
 
 router = common.router("Reports")
+
+_CELLS_PER_PIECE = 50_000
 
 
 @router.get("/v1/sessions/{id}/regret", response_model=RegretReport)
@@ -42,7 +46,8 @@ async def scores(request: Request, id: SessionId, body: Score) -> Response:
     def command(session: Session) -> Response:
         return reply(Scores(session.scores(body.nodes), list(session.labels(body.nodes).items())))
 
-    return await service.command(id, command)
+    async with common.room_for(service, id, len(body.nodes)):
+        return await service.command(id, command)
 
 
 @router.get(
@@ -50,13 +55,21 @@ async def scores(request: Request, id: SessionId, body: Score) -> Response:
 )
 async def scores_csv(request: Request, id: SessionId) -> Response:
     """Every unlabelled node with its likeliest class, its probabilities and `evidence`."""
+    service = service_of(request)
+    nodes, classes = await service.command(id, lambda s: (s.graph.nodes, s.classes))
+    step = max(_CELLS_PER_PIECE // (len(classes) + 2), 1)
 
-    def command(session: Session) -> Response:
-        table = io.StringIO(newline="")
-        session.write_scores(table)
-        return Response(table.getvalue(), 200, common.download(f"scores-{id}.csv"), "text/csv")
+    def beliefs(block: Sequence[str], session: Session) -> list[Belief]:
+        return session.scores(node for node in block if node in session.graph)  # it may have moved
 
-    return await service_of(request).command(id, command)
+    # Each piece takes a turn of its own, so a slow reader holds up nobody.
+    async def pieces() -> AsyncIterator[str]:
+        yield score_header(classes)
+        for start in range(0, len(nodes), step):
+            found = await service.command(id, partial(beliefs, nodes[start : start + step]))
+            yield await service.workers.run(partial(score_rows, found))
+
+    return Stream(pieces(), 200, common.download(f"scores-{id}.csv"), "text/csv")
 
 
 @router.post("/v1/sessions/{id}/explain", response_model=Explanation)
@@ -64,4 +77,5 @@ async def explain(request: Request, id: SessionId, body: Explain) -> Response:
     """The known labels that weighed most in a node's probabilities, with a path to each."""
     service = service_of(request)
     service.settings.check("max_batch", body.limit, "as its `limit`")
-    return reply(await service.command(id, lambda session: session.explain(body.node, body.limit)))
+    async with common.room_for_top(service, id, body.limit, with_classes=False):
+        return await service.command(id, lambda s: reply(s.explain(body.node, body.limit)))

@@ -1,15 +1,19 @@
 """The review queue and its leases."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from cutwise import Session
+from cutwise import Conflict, Session, UnknownNode
 from cutwise.session import Belief, Lease
+from cutwise_service.errors import Abandoned
+from cutwise_service.http.responses import reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import Limit, SessionId, reply, service_of
+from cutwise_service.http.routes.common import Limit, SessionId, service_of
 from cutwise_service.http.schemas.bodies import Claim, LeaseNode, Release
 from cutwise_service.http.schemas.replies import Page, ReleaseOutcome
+from cutwise_service.runtime import visit
 
 router = common.router("Review")
 
@@ -24,7 +28,8 @@ async def queue(
     """The unlabelled, unleased nodes most likely to be `class`, or else the least certain."""
     service = service_of(request)
     size = common.page_size(service, limit, default=20)
-    return await service.command(id, lambda session: reply(Page(session.queue(label, size))))
+    async with common.room_for_top(service, id, size):
+        return await service.command(id, lambda session: reply(Page(session.queue(label, size))))
 
 
 @router.post("/v1/sessions/{id}/claim", response_model=Page[Lease])
@@ -34,10 +39,22 @@ async def claim(request: Request, id: SessionId, body: Claim) -> Response:
     service.settings.check("max_batch", body.count, "as its `count`")
     service.settings.check("max_id_length", len(body.reviewer or ""), "characters in `reviewer`")
 
-    def command(session: Session) -> Response:
-        return reply(Page(session.claim(body.label, body.count, body.seconds, body.reviewer)))
+    def take(session: Session) -> tuple[list[Lease], Response]:
+        taken = session.claim(body.label, body.count, body.seconds, body.reviewer)
+        return taken, reply(Page(taken))
 
-    return await service.command(id, command)
+    def put_back(session: Session) -> None:
+        for each in taken:
+            with suppress(Conflict, UnknownNode):  # it has since gone to another, or left the graph
+                session.release(each.node, body.reviewer)
+
+    async with common.room_for_top(service, id, body.count):
+        taken, response = await service.command(id, take)
+        if await visit.current().has_gone():
+            with visit.serving(visit.Visit()):  # this must run though nobody waits for it
+                await service.command(id, put_back)
+            raise Abandoned
+        return response
 
 
 @router.post("/v1/sessions/{id}/lease", response_model=Lease)

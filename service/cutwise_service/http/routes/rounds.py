@@ -4,8 +4,9 @@ from fastapi import Request, Response
 
 from cutwise import Session
 from cutwise.session import Outcome, Prediction
+from cutwise_service.http.responses import reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import SessionId, reply, service_of
+from cutwise_service.http.routes.common import SessionId, service_of
 from cutwise_service.http.schemas.bodies import Predict, PredictMany, Reveal
 from cutwise_service.http.schemas.replies import Page
 
@@ -41,4 +42,5 @@ async def predict_many(request: Request, id: SessionId, body: PredictMany) -> Re
     def command(session: Session) -> Response:
         return reply(Page(session.predict_many(body.nodes, body.programs, body.peek)))
 
-    return await service.command(id, command)
+    async with common.room_for(service, id, len(body.nodes)):
+        return await service.command(id, command)

@@ -4,8 +4,9 @@ from fastapi import Request, Response
 
 from cutwise import Session
 from cutwise.session import Settings
+from cutwise_service.http.responses import reply
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import Cursor, Limit, SessionId, reply, service_of
+from cutwise_service.http.routes.common import Cursor, Limit, SessionId, service_of
 from cutwise_service.http.schemas.bodies import Move, NewSession
 from cutwise_service.http.schemas.replies import Page, SessionSummary
 
@@ -54,7 +55,9 @@ async def move_session(request: Request, id: SessionId, body: Move) -> Response:
     service = service_of(request)
 
     def move(session: Session) -> SessionSummary:
-        session.move(service.graphs.get(body.graph))
+        graph = service.graphs.get(body.graph)
+        service.sessions.check_fits(graph, session.requested)
+        session.move(graph)
         return SessionSummary.of(service.sessions.store.record(id))
 
     return reply(await service.command(id, move))

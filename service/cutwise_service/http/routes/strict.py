@@ -1,22 +1,24 @@
 """The route class that bounds a request's body and refuses what FastAPI would let pass."""
 
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryFile
 from typing import Any
 
-import msgspec
-import numpy as np
 from fastapi import HTTPException, Request, Response, params
+from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
+from starlette.datastructures import FormData
 from starlette.types import Message
 
 from cutwise import InvalidInput
+from cutwise_service.http.outline import Outline, Signs
 from cutwise_service.http.problems import unknown_name
-from cutwise_service.runtime.service import Service
+from cutwise_service.runtime.long_lists import decode
 from cutwise_service.settings import ServerSettings
 
-_IN_THREAD_FROM_BYTES = 100_000
-_NOT_BRACKETS = bytes(set(range(256)) - set(b'[]{}"'))
+BLOCK_BYTES = 1 << 18  # a body shorter than this is parsed at once
 _JSON_TYPE = re.compile(r"application/(?:[a-z0-9.-]+\+)?json\s*(?:;|$)", re.IGNORECASE)
 
 
@@ -27,17 +29,19 @@ class StrictRoute(APIRoute):
         body = self.body_field.field_info if self.body_field else None
 
         async def handle_strictly(request: Request) -> Response:
-            service: Service = request.app.state.service
+            settings: ServerSettings = request.app.state.service.settings
             if request.scope["query_string"]:
                 for name in request.query_params:
                     if name not in parameters:
                         raise InvalidInput(unknown_name("query parameter", name, parameters))
+            if body is None:
+                return await handle(request)
             if isinstance(body, params.Form):
-                request = _Bounded(request, service.settings, "max_upload_bytes")
-            elif body is not None:
-                request = _Bounded(request, service.settings, "max_body_bytes")
-                await request.read_json(service)
-            return await handle(request)
+                return await handle(_Form(request, settings, "max_upload_bytes"))
+            with ExitStack() as files:
+                request = _Json(request, settings, "max_body_bytes")
+                await request.read(getattr(body.annotation, "LONG", {}), files)
+                return await handle(request)
 
         return handle_strictly
 
@@ -46,6 +50,7 @@ class _Bounded(Request):
     """A request whose body ends in a 413 at a limit, whether or not it declares its length."""
 
     def __init__(self, request: Request, settings: ServerSettings, limit: str) -> None:
+        self._settings = settings
         received = 0
 
         def check(size: int) -> None:
@@ -62,37 +67,70 @@ class _Bounded(Request):
         check(int(request.headers.get("content-length", 0)))
         super().__init__(request.scope, receive)
 
-    async def read_json(self, service: Service) -> None:
-        if not (body := await self.body()):
+
+class _Form(_Bounded):
+    async def form(self, **_: Any) -> FormData:  # type: ignore[override]
+        # Each part may keep a megabyte in memory.
+        with _temporary_folder():
+            return await super().form(max_files=4, max_fields=32)
+
+
+class _Json(_Bounded):
+    _given = False
+
+    async def read(self, long: Mapping[str, str], files: ExitStack) -> None:
+        blocks = self._blocks()
+        if not (first := await anext(blocks, b"")):
             return
         if not _JSON_TYPE.match(self.headers.get("content-type", "")):
             raise InvalidInput("Send the body as JSON, with `Content-Type: application/json`.")
-        if len(body) < _IN_THREAD_FROM_BYTES:
-            self._parsed = _parse(body, service.settings)
-        else:
-            self._parsed = await service.workers.build(lambda: _parse(body, service.settings))
+        self._given = True
+        if len(first) < BLOCK_BYTES:
+            await anext(blocks, None)  # lets the generator end
+            if first.count(b"[") + first.count(b"{") > self._settings.max_nesting:
+                Signs(self._settings).of(first)
+            self._parsed = decode(first)
+            return
+        with _temporary_folder():
+            file = TemporaryFile()  # noqa: SIM115
+            files.callback(_discard, file)
+            outline = Outline(file, long, self._settings)
+            await run_in_threadpool(outline.add, first)
+            async for block in blocks:
+                await run_in_threadpool(outline.add, block)
+            self._parsed = await run_in_threadpool(outline.finish)
+
+    async def _blocks(self) -> AsyncIterator[bytes]:
+        waiting = bytearray()
+        async for chunk in self.stream():
+            waiting += chunk
+            while len(waiting) >= BLOCK_BYTES:
+                yield bytes(waiting[:BLOCK_BYTES])
+                del waiting[:BLOCK_BYTES]
+        if waiting:
+            yield bytes(waiting)
+
+    async def body(self) -> bytes:
+        """FastAPI only asks whether there is one, and then takes `json`."""
+        return b"{}" if self._given else b""
 
     async def json(self) -> Any:
         return self._parsed
 
 
-def _parse(body: bytes, settings: ServerSettings) -> Any:
-    if body.count(b"[") + body.count(b"{") > settings.max_nesting:
-        settings.check("max_nesting", _depth(body), "levels of nesting")
+@contextmanager
+def _temporary_folder() -> Iterator[None]:
     try:
-        return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InvalidInput(
-            f"The body cannot be read: {error}. Send valid JSON in UTF-8, with finite numbers "
-            "only (no NaN or Infinity)."
+        yield
+    except OSError as error:
+        # FastAPI would blame any other kind of error on the body.
+        raise HTTPException(
+            503,
+            f"The server cannot hold the body in its temporary folder: {error.strerror}. "
+            "Try again when there is room; the variable TMPDIR names the folder.",
         ) from None
 
 
-def _depth(body: bytes) -> int:
-    """How deeply brackets nest outside of strings."""
-    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    signs = np.frombuffer(unescaped.translate(None, _NOT_BRACKETS), np.uint8)
-    quotes = signs == ord('"')
-    brackets = signs[~(np.logical_xor.accumulate(quotes) | quotes)]
-    opens = (brackets == ord("[")) | (brackets == ord("{"))
-    return int(np.cumsum(opens.view(np.int8) * 2 - 1, dtype=np.int32).max(initial=0))
+def _discard(file: Any) -> None:
+    with suppress(OSError):  # closing writes what is left, which fails again on a full disk
+        file.close()

@@ -1,6 +1,6 @@
 """The JSON bodies of requests."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -18,6 +18,7 @@ from cutwise_service.http.schemas.fields import (
     EdgeRow,
     LabelRow,
     ListedName,
+    Long,
     Name,
     example,
 )
@@ -27,10 +28,11 @@ Size = Annotated[float, Field(ge=0)]
 
 class NewGraph(Body):
     model_config = example(edges=[["0", "newcomer"], ["newcomer", "33", -0.5]], name="An example")
+    LONG: ClassVar = {"edges": "max_edges", "nodes": "max_nodes"}
 
-    edges: list[EdgeRow] = Field(default_factory=list)
+    edges: Long[EdgeRow] = Field(default_factory=list)
     """Rows `[u, v]` or `[u, v, weight]`."""
-    nodes: list[ListedName] = Field(default_factory=list)
+    nodes: Long[ListedName] = Field(default_factory=list)
     """Ids to include even if no edge names them."""
     name: str | None = None
     duplicates: Duplicates = "auto"
@@ -96,8 +98,9 @@ class Predict(_PredictionOptions):
 
 class PredictMany(_PredictionOptions):
     model_config = example(nodes=["2", "19"])
+    LONG: ClassVar = {"nodes": "max_batch"}
 
-    nodes: list[ListedName]
+    nodes: Long[ListedName]
 
 
 class Reveal(Body):
@@ -113,8 +116,9 @@ class Reveal(Body):
 
 class RevealMany(Body):
     model_config = example(labels=[["0", "Mr. Hi"], ["33", "Officer"]])
+    LONG: ClassVar = {"labels": "max_batch"}
 
-    labels: list[LabelRow]
+    labels: Long[LabelRow]
     """Rows `[node, label]`."""
     replace: bool = False
     """Correct the labels of nodes that have another."""
@@ -157,8 +161,9 @@ class Release(Body):
 
 class Score(Body):
     model_config = example(nodes=["0", "2", "19"])
+    LONG: ClassVar = {"nodes": "max_batch"}
 
-    nodes: list[ListedName]
+    nodes: Long[ListedName]
 
 
 class Explain(Body):

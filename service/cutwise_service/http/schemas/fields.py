@@ -1,11 +1,22 @@
 """The kinds of value that requests are made of."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
 
 from cutwise.values import as_text
 from cutwise_service.http.problems import unknown_name
+from cutwise_service.runtime.long_lists import LongList
+
+T = TypeVar("T")
 
 _NAME = {"anyOf": [{"type": "string", "minLength": 1}, {"type": "integer"}]}
 
@@ -22,6 +33,10 @@ Count = Annotated[int, Field(ge=1)]
 ListedName = Annotated[Any, WithJsonSchema(_NAME)]
 EdgeRow = Annotated[Any, _row(_NAME, _NAME, {"type": "number"}, optional=1)]
 LabelRow = Annotated[Any, _row(_NAME, _NAME)]
+# In a large body, such a list is a `LongList`: it has a length, and can be gone through.
+Long = Annotated[
+    list[T], WrapValidator(lambda value, check: value if type(value) is LongList else check(value))
+]
 
 
 class Closed(BaseModel):
@@ -45,6 +60,9 @@ class Body(Closed):
     """A JSON body, in which "1" is no number and 1 is not true."""
 
     model_config = ConfigDict(strict=True)
+
+    LONG: ClassVar[dict[str, str]] = {}
+    """Its `Long` fields, each with the limit on its length."""
 
 
 def example(**fields: Any) -> ConfigDict:

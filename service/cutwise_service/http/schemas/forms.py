@@ -1,4 +1,4 @@
-"""The multipart forms of uploads, and the reading of their files."""
+"""The multipart forms of uploads."""
 
 from collections import ChainMap
 from collections.abc import Mapping
@@ -7,12 +7,10 @@ from typing import Any
 from fastapi import UploadFile
 from pydantic import Field, create_model, model_validator
 
-from cutwise import Graph, InvalidInput
-from cutwise.limits import Limits
+from cutwise import InvalidInput
 from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, Option
-from cutwise.readers import GraphFile, Labels, read_graph, read_labels
-from cutwise.values import counted
 from cutwise_service.http.schemas.fields import Closed
+from cutwise_service.runtime.jobs import Upload
 
 
 class _Upload(Closed):
@@ -26,9 +24,8 @@ class _Upload(Closed):
             return given
         return {k: v for k, v in given.items() if v != "" or k not in cls.model_fields}
 
-    def read_graph(self, limits: Limits) -> GraphFile:
-        options = self.model_dump(include=set(GRAPH_OPTIONS))
-        return read_graph(self.file.file, filename=self.file.filename, limits=limits, **options)
+    def _options(self, declared: Mapping[str, Option]) -> dict[str, Any]:
+        return {"filename": self.file.filename, **self.model_dump(include=set(declared))}
 
 
 def _form(*kinds: Mapping[str, Option]) -> Any:
@@ -44,6 +41,9 @@ class GraphUpload(_form(GRAPH_OPTIONS)):  # type: ignore[misc]
     name: str | None = None
     """By default the file's."""
 
+    def upload(self) -> Upload:
+        return Upload(self.file.file, self._options(GRAPH_OPTIONS))
+
 
 class LabelFile(_form(LABEL_OPTIONS, GRAPH_OPTIONS)):  # type: ignore[misc]
     attribute: str | None = None
@@ -51,15 +51,12 @@ class LabelFile(_form(LABEL_OPTIONS, GRAPH_OPTIONS)):  # type: ignore[misc]
     seed: int = Field(0, ge=0)
     """Shuffles the labels that come from `attribute`."""
 
-    def read_labels(self, graph: Graph, limits: Limits) -> Labels:
-        if self.attribute is not None:
-            self._refuse_all_but(GRAPH_OPTIONS, "a label table: leave out either it or `attribute`")
-            return _within(graph, self.read_graph(limits).labels(self.attribute, self.seed))
-        self._refuse_all_but(LABEL_OPTIONS, "a graph file: give `attribute` too")
-        options = self.model_dump(include=set(LABEL_OPTIONS))
-        return read_labels(
-            self.file.file, graph, filename=self.file.filename, limits=limits, **options
-        )
+    def upload(self) -> Upload:
+        if self.attribute is None:
+            self._refuse_all_but(LABEL_OPTIONS, "a graph file: give `attribute` too")
+            return Upload(self.file.file, self._options(LABEL_OPTIONS))
+        self._refuse_all_but(GRAPH_OPTIONS, "a label table: leave out either it or `attribute`")
+        return Upload(self.file.file, self._options(GRAPH_OPTIONS), self.attribute, self.seed)
 
     def _refuse_all_but(self, taken: Mapping[str, Option], use: str) -> None:
         for name, option in (GRAPH_OPTIONS | LABEL_OPTIONS).items():
@@ -70,15 +67,3 @@ class LabelFile(_form(LABEL_OPTIONS, GRAPH_OPTIONS)):  # type: ignore[misc]
 class LabelUpload(LabelFile):
     replace: bool = False
     """Correct the labels of nodes that have another."""
-
-
-def _within(graph: Graph, labels: Labels) -> Labels:
-    """The file's graph need not be the stored one."""
-    rows = [row for row in labels.rows if row[0] in graph]
-    if not (outside := len(labels.rows) - len(rows)):
-        return labels
-    if not rows:
-        raise InvalidInput("None of the file's labelled nodes is in the graph. Check the file.")
-    note = f"Left out {counted(outside, 'label')} of nodes that are not in the graph."
-    classes = tuple(sorted({label for _, label in rows}))
-    return Labels(rows, classes, (*labels.notes, note), labels.outside + outside, labels.unknown)

@@ -60,8 +60,8 @@ def read(source: Source, options: Options) -> Contents:
         )
     dense = n * (n + 1) // 2 if symmetry == "symmetric" else n * n
     entries = int(size[3]) if size[3] else dense
-    source.limits.check("max_nodes", n, "nodes")
     source.limits.check("max_edges", entries, "entries")
+    source.limits.check_declared(n, source.packed_size)
 
     cells = [_INDEX, _INDEX] if size[3] else []
     cells += [_VALUE] if field != "pattern" or not cells else []

@@ -49,7 +49,7 @@ class _Fault(Exception):
 
 class _Reader:
     def __init__(self, source: Source, options: Options) -> None:
-        self._limits = source.limits
+        self._source = source
         self._network = Network(source, options)
         self._section = ""
         self._count: int | None = None
@@ -100,7 +100,7 @@ class _Reader:
                 raise _Fault("a second network starts, but a file can hold only one.")
             if section == "vertices":
                 self._count = _whole(rest[0] if rest else "", "the number of vertices")
-                self._limits.check("max_nodes", self._count, "nodes")
+                self._source.limits.check_declared(self._count, self._source.packed_size)
                 self._first_mode = _whole(rest[1], "a count") if rest[1:] else 0
         elif section in ("partition", "vector"):
             self._partitions.append((" ".join(rest) or section, line, []))
@@ -136,7 +136,7 @@ class _Reader:
         number = str(_whole(words[0], "the number of a vertex"))
         if number in self._vertices:
             raise _Fault(f"vertex {number} is listed twice.")
-        self._limits.check("max_nodes", len(self._vertices) + 1, "nodes or more")
+        self._source.limits.check("max_nodes", len(self._vertices) + 1, "nodes or more")
         rest = words[2:]
         while rest and (is_number(rest[0]) or rest[0] in _SHAPES):
             del rest[0]

@@ -1,0 +1,86 @@
+"""Making graphs and reading labels. A child process imports this, so it imports little."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from cutwise import Graph, InvalidInput
+from cutwise.graph import Duplicates, dump_graph, load_graph
+from cutwise.limits import Limits
+from cutwise.readers import GraphFile, Labels, read_graph, read_labels
+from cutwise.values import counted
+from cutwise_service.runtime.long_lists import LongList
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file, and the options for reading it. With `attribute`, its labels are a graph file's."""
+
+    file: BinaryIO
+    options: dict[str, Any]
+    attribute: str | None = None
+    seed: int = 0
+
+    def graph(self, limits: Limits, old: Graph | None) -> Graph:
+        return self._graph_file(limits).graph
+
+    def labels(self, limits: Limits, graph: Graph) -> Labels:
+        if self.attribute is None:
+            return read_labels(self.file, graph, limits=limits, **self.options)
+        return _within(graph, self._graph_file(limits).labels(self.attribute, self.seed))
+
+    def _graph_file(self, limits: Limits) -> GraphFile:
+        return read_graph(self.file, limits=limits, **self.options)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The lists of a JSON body."""
+
+    edges: Iterable[Any]
+    nodes: Iterable[Any]
+    duplicates: Duplicates
+
+    @property
+    def file(self) -> BinaryIO | None:
+        """Where the lists are, if they are long."""
+        files = (each.file for each in (self.edges, self.nodes) if isinstance(each, LongList))
+        return next(files, None)
+
+    def graph(self, limits: Limits, old: Graph | None) -> Graph:
+        make = Graph.from_edges if old is None else old.extend
+        return make(self.edges, self.nodes, self.duplicates, limits)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A graph in its stored form, and its summary but for the name."""
+
+    data: bytes
+    facts: dict[str, Any]
+
+
+def packed_graph(source: Upload | Listing, limits: Limits, old: bytes | None) -> Packed:
+    graph = source.graph(limits, load_graph(old, "") if old else None)
+    facts = {
+        name: getattr(graph, name) for name in ("id", "edges", "components", "signed", "notes")
+    }
+    return Packed(dump_graph(graph), {**facts, "nodes": len(graph)})
+
+
+def labels_for(source: Upload, limits: Limits, graph: bytes, most: int) -> Labels | int:
+    """The labels, or only their number if there are more than `most`."""
+    labels = source.labels(limits, load_graph(graph, ""))
+    return labels if len(labels.rows) <= most else len(labels.rows)
+
+
+def _within(graph: Graph, labels: Labels) -> Labels:
+    """The file's graph need not be the stored one."""
+    rows = [row for row in labels.rows if row[0] in graph]
+    if not (outside := len(labels.rows) - len(rows)):
+        return labels
+    if not rows:
+        raise InvalidInput("None of the file's labelled nodes is in the graph. Check the file.")
+    note = f"Left out {counted(outside, 'label')} of nodes that are not in the graph."
+    classes = tuple(sorted({label for _, label in rows}))
+    return Labels(rows, classes, (*labels.notes, note), labels.outside + outside, labels.unknown)

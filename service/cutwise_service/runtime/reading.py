@@ -1,0 +1,89 @@
+"""Where input is read: in a thread if it proves to be brief, and else in a child process."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import asdict
+from functools import partial
+
+from cutwise import Graph
+from cutwise.limits import Limits
+from cutwise.readers import Labels
+from cutwise_service.runtime import footprint, jobs
+from cutwise_service.runtime.service import Service
+from cutwise_service.store.graphs import GraphSummary
+
+# Starting a child takes longer than reading this much.
+BRIEF = {"max_unpacked_bytes": 1 << 19, "max_nodes": 30_000, "max_edges": 100_000}
+
+
+class _NotBrief(Exception):
+    """The input is within the limits so far, but too much for a thread."""
+
+
+class _BriefLimits(Limits):
+    """The size of a file says little: it may be packed, or declare more than it lists."""
+
+    def check(self, name: str, found: int, what: str) -> None:
+        super().check(name, found, what)
+        if found > BRIEF.get(name, found):
+            raise _NotBrief
+
+    def check_declared(self, nodes: int, packed: int) -> None:
+        Limits(**asdict(self)).check_declared(nodes, packed)  # a refusal needs no child
+        _check_brief("max_nodes", nodes)
+
+
+async def add_graph(
+    service: Service, source: jobs.Upload | jobs.Listing, name: str | None, old: str | None = None
+) -> GraphSummary:
+    """Store the graph that `source` gives, or the stored graph `old` with that added."""
+    graphs, workers, limits = service.graphs, service.workers, service.settings.limits
+
+    def briefly() -> GraphSummary:
+        brief = _BriefLimits(**asdict(limits))
+        if isinstance(source, jobs.Listing) and source.file:
+            _check_brief("max_unpacked_bytes", source.file.seek(0, 2))
+        if old is not None:
+            summary = graphs.store.summary(old)
+            _check_brief("max_nodes", summary.nodes)
+            _check_brief("max_edges", summary.edges)
+        return graphs.add(source.graph(brief, None if old is None else graphs.get(old)), name)
+
+    with suppress(_NotBrief):
+        return await workers.briefly(briefly)
+
+    def prepare() -> partial[jobs.Packed]:
+        return partial(jobs.packed_graph, source, limits, graphs.store.data(old) if old else None)
+
+    # The server loads the graph only when a request needs it.
+    async with workers.children.result(prepare, source.file) as packed:
+        summary = GraphSummary(name=name, **packed.facts)
+        return await workers.run(lambda: graphs.store.insert(summary, packed.data))
+
+
+@asynccontextmanager
+async def labels_of(service: Service, source: jobs.Upload, graph: Graph) -> AsyncIterator[Labels]:
+    """A file's labels, whose memory is accounted for until the caller is done with them."""
+    settings, workers = service.settings, service.workers
+    brief = _BriefLimits(**asdict(settings.limits))
+
+    def prepare() -> partial[Labels | int]:
+        data = service.graphs.store.data(graph.id)
+        return partial(jobs.labels_for, source, settings.limits, data, settings.max_batch)
+
+    async with AsyncExitStack() as stack:
+        labels: Labels | int
+        try:
+            labels = await workers.briefly(lambda: source.labels(brief, graph))
+        except _NotBrief:
+            labels = await stack.enter_async_context(workers.children.result(prepare, source.file))
+        count = labels if isinstance(labels, int) else len(labels.rows)
+        settings.check("max_batch", count, "labels")
+        assert isinstance(labels, Labels)
+        async with workers.room(footprint.batch_bytes(count)):
+            yield labels
+
+
+def _check_brief(name: str, found: int) -> None:
+    if found > BRIEF[name]:
+        raise _NotBrief
