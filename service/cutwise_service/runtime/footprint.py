@@ -32,4 +32,4 @@ def neighbourhood_bytes(graph: Graph, limit: int) -> int:
 
 def batch_bytes(count: int, classes: int = 0) -> int:
     """A request for `count` labels or nodes, each answered with a number for each of `classes`."""
-    return count * (2_000 + 400 * classes)
+    return count * (1_500 + 600 * classes)

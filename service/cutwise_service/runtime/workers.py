@@ -2,10 +2,11 @@
 
 import asyncio
 import contextvars
+import gc
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from typing import TypeVar
 
 from cutwise_service.errors import Unavailable
@@ -18,6 +19,7 @@ T = TypeVar("T")
 SPARE_THREADS = 32
 BRIEF_READS_AT_ONCE = 2
 _NEGLIGIBLE_BYTES = 1 << 20
+_LARGE_BYTES = 128 << 20
 # A round takes the GIL dozens of times, and beside a busy thread it waits this long for each.
 _SWITCH_SECONDS = 0.0005
 
@@ -33,6 +35,7 @@ class Workers:
         self._idle = Budget(count)
         self._brief = Budget(BRIEF_READS_AT_ONCE)
         self._lines: dict[str, Budget] = {}
+        self._large = 0
         self.memory = Budget(settings.share_bytes)
         self.children = Children(settings)
         sys.setswitchinterval(_SWITCH_SECONDS)
@@ -47,12 +50,30 @@ class Workers:
         async with self._brief.held():
             return await self.run(work)
 
-    def room(self, size: int) -> AbstractAsyncContextManager[None]:
+    @asynccontextmanager
+    async def room(self, size: int) -> AsyncIterator[None]:
         """Hold `size` bytes of the memory that requests share, once they are free."""
         if size <= _NEGLIGIBLE_BYTES:
-            return nullcontext()
+            yield
+            return
         self._settings.check_memory(size, "The request", "Ask for less at once")
-        return self.memory.held(size)
+        async with self.memory.held(size):
+            with self._no_full_collections() if size > _LARGE_BYTES else nullcontext():
+                yield
+
+    @contextmanager
+    def _no_full_collections(self) -> Iterator[None]:
+        """A batch's objects would set off dozens, each stopping all threads to walk them all."""
+        if not self._large:
+            self._thresholds = gc.get_threshold()
+            gc.set_threshold(*self._thresholds[:2], 1 << 30)
+        self._large += 1
+        try:
+            yield
+        finally:
+            self._large -= 1
+            if not self._large:
+                gc.set_threshold(*self._thresholds)
 
     async def in_turn(self, session: str, work: Callable[[], T]) -> T:
         """Run `work` after the earlier requests for the same session."""

@@ -26,6 +26,7 @@ def test_a_new_session_tells_its_settings_as_resolved(client):
         "solver": "cvxpy",
         "solve": "always",
         "tolerance": 0.001,
+        "shares": None,
         "events": 1,
     }
 
