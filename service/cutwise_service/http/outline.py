@@ -43,13 +43,12 @@ class Signs:
             block = block.replace(b"\\\\", b"__").replace(b'\\"', b"__")
         self._escaped = block.endswith(b"\\")
         every = np.frombuffer(block.translate(_TO_KINDS), np.uint8)
-        places = np.flatnonzero(every != 0)
-        quotes = every[places] == _QUOTE
+        quotes = every == _QUOTE
         quoted = np.logical_xor.accumulate(quotes) ^ self._quoted
         self._quoted ^= bool(np.count_nonzero(quotes) % 2)
-        places = places[~(quoted | quotes)]
-        kinds = every[places]
-        depths = np.cumsum(_STEPS[kinds], dtype=np.int32) + self._depth
+        places = np.flatnonzero((every > _QUOTE) & ~quoted)
+        kinds = every.take(places)
+        depths = np.cumsum(_STEPS.take(kinds), dtype=np.int32) + self._depth
         if len(depths):
             self._depth = int(depths[-1])
             self._settings.check("max_nesting", int(depths.max()), "levels of nesting")

@@ -35,6 +35,7 @@ class _Share:
 
     budget: Budget
     size: int = 0
+    wanted: int = 0
 
     async def begin_with(self, size: int) -> None:
         self.give_back()
@@ -42,6 +43,7 @@ class _Share:
         self.size = size
 
     def grow_to(self, size: int) -> None:
+        self.wanted = size
         if size > self.size:
             if not self.budget.take_if_free(size - self.size):
                 raise MemoryError
@@ -80,7 +82,7 @@ class Children:
             await share.begin_with(size)
             with suppress(MemoryError):
                 return await _attempt(share, prepare, file)
-            if share.size + self.memory.free == total:  # it had no rival
+            if share.wanted > total:  # rivals were not the cause
                 break
         past = self._settings.past("memory_bytes", "Send less, or a table such as CSV")
         raise LimitExceeded(f"Reading this would take the server's memory {past}")

@@ -5,6 +5,7 @@ import gzip
 import operator
 import os
 import pickle
+import subprocess
 import sys
 import time
 from functools import partial
@@ -168,15 +169,19 @@ def test_a_child_that_outgrows_the_memory_is_killed(started):
 
 
 @on_linux
-def test_a_child_that_a_rival_leaves_no_room_starts_again_after_it(started, monkeypatch):
+@pytest.mark.parametrize("lingers", [True, False])
+def test_a_child_that_a_rival_leaves_no_room_starts_again_after_it(started, monkeypatch, lingers):
     monkeypatch.setattr(children, "FIRST_BYTES", MIB)
     pool = children.Children(ServerSettings(memory_bytes=1))
+
+    killed, kill = [], subprocess.Popen.kill
+    monkeypatch.setattr(subprocess.Popen, "kill", lambda child: killed.append(kill(child)))
 
     async def beside_a_rival():
         async with pool.memory.held(100 * MIB):
             reader = asyncio.ensure_future(result(pool, *holding(60)))
-            while not (pool.memory.waiting or reader.done()):
-                await asyncio.sleep(0.01)
+            while not (reader.done() or (pool.memory.waiting if lingers else killed)):
+                await asyncio.sleep(0)
         await reader
 
     run(beside_a_rival())
