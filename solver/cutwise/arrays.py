@@ -6,5 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Arrays: TypeAlias = dict[str, NDArray[Any]]

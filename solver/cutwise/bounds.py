@@ -16,11 +16,11 @@ from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput, LimitExceeded
 from cutwise.graph import Graph
 from cutwise.graph.edges import Pairs
+from cutwise.graph.per_graph import PerGraph
 from cutwise.programs import Programs
 from cutwise.programs.certificate import EPS, null_part, weight_unit
 from cutwise.programs.elimination import factorise
 from cutwise.programs.gradients import Operator, conjugate_gradients, dot
-from cutwise.programs.per_graph import PerGraph
 from cutwise.values import as_count, as_number, shown
 
 EXACT_NODES = 3_000  # `auto` takes the eigenvalues of components up to this size,

@@ -7,8 +7,8 @@ from cutwise.session.settings import Settings
 
 
 def warm_up(settings: Settings | None = None) -> None:
-    """Compile or load all that a session with these resolved settings needs, or any session."""
-    DEFAULT_LEARNER.warm_up()
+    """Compile or load what any session needs, or what these resolved settings do on any graph."""
+    DEFAULT_LEARNER.warm_up(attributes=settings is None)
     if settings is None or settings.comparator == "experts":
         experts.warm_up(len(DEFAULT_LEARNER.EXPERTS))
     if settings is None or settings.comparator == "laplacian":

@@ -1,6 +1,6 @@
 """Class probabilities from the known labels. Sessions know a learner by its protocol alone."""
 
-from cutwise.learner.protocol import Influence, Learner, blocks
+from cutwise.learner.protocol import Influence, Learner, Weight, blocks
 from cutwise.learner.relearner import Relearner, learning_rank
 from cutwise.learner.schedule import SHORTEST_LIST
 from cutwise.learner.shares import assumed_share
@@ -12,6 +12,7 @@ __all__ = [
     "SHORTEST_LIST",
     "Influence",
     "Learner",
+    "Weight",
     "assumed_share",
     "blocks",
     "learning_rank",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Literal, Protocol, Self
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
@@ -21,6 +21,15 @@ class Influence:
     share: float  # of the weight of all the labels reached
     supports: bool  # False if most of it arrives over an odd number of negative edges
     path: tuple[int, ...]  # along edges, from the node asked about to `node`
+
+
+@dataclass(frozen=True)
+class Weight:
+    """By how much an attribute or a relation raises the log odds of a node's likeliest class."""
+
+    kind: Literal["attribute", "relation"]
+    name: str
+    weight: float
 
 
 class Learner(Protocol):
@@ -43,6 +52,9 @@ class Learner(Protocol):
 
     def explain(self, node: int, limit: int) -> list[Influence]:
         """Up to `limit` labels that weigh most in a node's probabilities, heaviest first."""
+
+    def weigh(self, node: int, limit: int) -> list[Weight]:
+        """Up to `limit` attributes and relations that weigh most there, for or against."""
 
     def nearby(self, node: int, limit: int) -> Ints:
         """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
@@ -69,8 +81,8 @@ class Learner(Protocol):
         """One that goes on as the giver of `state` would. ValueError or KeyError if it misfits."""
 
     @classmethod
-    def warm_up(cls) -> None:
-        """Compile all that it needs, so that no round waits."""
+    def warm_up(cls, attributes: bool = True) -> None:
+        """Compile all that it needs, or all but what attributes need, so that no round waits."""
 
 
 def blocks(nodes: Ints, classes: int) -> Iterator[Ints]:

@@ -7,17 +7,18 @@ from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
-from cutwise.learner.protocol import NO_SHARES, Influence
+from cutwise.learner.blend import BlendModel, Model, model_for
+from cutwise.learner.protocol import NO_SHARES, Influence, Weight
 from cutwise.learner.schedule import DEGREE_BUCKETS, NONE, Act, Change, Schedule, window
 from cutwise.learner.shares import Tilt, fit_tilt
-from cutwise.learner.walks import EXPERTS, Checkpoint, WalkModel
+from cutwise.learner.walks import EXPERTS, WalkModel
 
 UNDO_DEPTH = 1_000  # changes
 _PAGE = 128  # changes between two checkpoints
@@ -37,7 +38,7 @@ def learning_rank(node: str) -> int:
 class _Page:
     """A run of changes, and the way back to before them."""
 
-    checkpoint: Checkpoint
+    checkpoint: Any  # the model's own kind
     schedule: bytes
     tilt: Tilt | None
     changes: list[Change] = field(default_factory=list)
@@ -52,23 +53,23 @@ class _Stored(msgspec.Struct):
 
 
 class Relearner:
-    """The walk model, taught a list of changes as the `Schedule` says.
+    """A model, taught a list of changes as the `Schedule` says.
 
     To correct or withdraw a recent label edits that list, as if it had been right at once. The
     model catches up only when it is asked something, and then skips to the last relearning, so
     a run of changes costs one of those, and when it is asked makes no difference.
     """
 
-    VERSION: ClassVar[str] = "walks 7"
+    VERSION: ClassVar[str] = "blend 1"
     EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS
 
     def __init__(self, graph: Graph, classes: int, shares: Mapping[int, float] = NO_SHARES) -> None:
-        model = WalkModel(graph, classes)
+        model = model_for(graph, classes)
         schedule = Schedule.of([label in shares for label in range(classes)])
         self._begin(model, shares, schedule, fit_tilt(model, shares, listed=False))
 
     def _begin(
-        self, model: WalkModel, shares: Mapping[int, float], schedule: Schedule, tilt: Tilt | None
+        self, model: Model, shares: Mapping[int, float], schedule: Schedule, tilt: Tilt | None
     ) -> None:
         self._model, self._shares, self._schedule, self._tilt = model, shares, schedule, tilt
         self._labels = array("h", model.labels.tobytes())  # with the waiting changes
@@ -90,6 +91,11 @@ class Relearner:
     def explain(self, node: int, limit: int) -> list[Influence]:
         self._catch_up()
         return self._model.explain(node, limit)
+
+    def weigh(self, node: int, limit: int) -> list[Weight]:
+        label = int(self.assess(node)[0].argmax())
+        found = [each for each in self._model.weigh(node, label) if each.weight]
+        return sorted(found, key=lambda each: -abs(each.weight))[:limit]
 
     def nearby(self, node: int, limit: int) -> Ints:
         self._catch_up()
@@ -131,17 +137,23 @@ class Relearner:
 
     def moved(self, graph: Graph, places: Ints) -> Self:
         self._catch_up()
-        state, old = self._model.state(), self._model.graph
-        state["nodes"] = np.asarray(places)[state["nodes"]]
-        model = WalkModel.restore(graph, self._model.classes, state)
+        old, model = self._model.graph, model_for(graph, self._model.classes)
+        known = np.flatnonzero(self._model.labels != NONE)
+        nodes = np.asarray(places)[known]
+        if (nodes < 0).any():
+            raise ValueError("The learner's state does not fit a graph without its labelled nodes.")
+        if isinstance(model, WalkModel) and isinstance(self._model, WalkModel):
+            model.load({**self._model.state(), "nodes": nodes})
+            kept = np.minimum(old.degrees, graph.degrees[places])[np.asarray(places) >= 0].sum()
+            changed = 1 - kept / (2 * max(old.total_weight, graph.total_weight) or 1.0)
+        else:  # attributes are encoded anew, in columns that need not be the old ones
+            model.count(nodes, self._model.labels[known])
+            changed = 1.0
         schedule = msgspec.json.decode(msgspec.json.encode(self._schedule), type=Schedule)
         moved = self.__new__(type(self))
         moved._begin(model, self._shares, schedule, None)
-
-        kept = np.minimum(old.degrees, graph.degrees[places])[np.asarray(places) >= 0].sum()
-        changed = 1 - kept / (2 * max(old.total_weight, graph.total_weight) or 1.0)
         buckets = np.bincount(
-            np.frombuffer(moved._buckets, np.int8)[state["nodes"]], minlength=DEGREE_BUCKETS
+            np.frombuffer(moved._buckets, np.int8)[nodes], minlength=DEGREE_BUCKETS
         )
         act = schedule.move(buckets.tolist(), float(changed))
         if act in _RELEARNS:
@@ -171,18 +183,19 @@ class Relearner:
             stored = msgspec.json.decode(state["changes"].tobytes(), type=_Stored)
         except msgspec.DecodeError as error:
             raise ValueError(f"The learner's state does not fit: {error}.") from None
-        learner = cls.__new__(cls)
-        learner._begin(
-            WalkModel.restore(graph, classes, state), shares, stored.schedule, stored.tilt
-        )
+        learner, model = cls.__new__(cls), model_for(graph, classes)
+        model.load(state)
+        learner._begin(model, shares, stored.schedule, stored.tilt)
         for change in stored.changes:
             learner._add(change)
         learner._open = stored.open
         return learner
 
     @classmethod
-    def warm_up(cls) -> None:
+    def warm_up(cls, attributes: bool = True) -> None:
         WalkModel.warm_up()
+        if attributes:
+            BlendModel.warm_up()
 
     # The list of changes
 

@@ -12,8 +12,8 @@ import msgspec
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
+from cutwise.learner.blend import Model
 from cutwise.learner.protocol import blocks
-from cutwise.learner.walks import WalkModel
 
 FADED_AT = 20  # labels of other classes, by which a list's own ranking has given way
 SLOPE = 0.7  # log odds for each factor e of a list's pull
@@ -57,7 +57,7 @@ class Tilt(msgspec.Struct, frozen=True):
         )
 
 
-def fit_tilt(model: WalkModel, shares: Mapping[int, float], listed: bool) -> Tilt | None:
+def fit_tilt(model: Model, shares: Mapping[int, float], listed: bool) -> Tilt | None:
     """The tilt that meets `shares`, or that suits a list. None if there is no need of one."""
     if not shares and not listed:
         return None
@@ -108,7 +108,7 @@ class _Sample:
     A rare class's expected nodes lie near its labels, where a uniform sample would have few.
     """
 
-    def __init__(self, model: WalkModel, unknown: Ints, rarity: Floats) -> None:
+    def __init__(self, model: Model, unknown: Ints, rarity: Floats) -> None:
         graph = model.graph
         adjacency = abs(graph.adjacency()) if graph.signed else graph.adjacency()
         strengths = np.where(graph.degrees > 0, graph.degrees, 1.0)

@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from cutwise.arrays import Ints
 from cutwise.graph import Graph
 from cutwise.graph.edges import Pairs
+from cutwise.graph.per_graph import PerGraph
 from cutwise.jit import kernel
 from cutwise.programs.elimination import factorise
-from cutwise.programs.per_graph import PerGraph
 
 MAX_SIZE = 1_000_000  # nodes and edges; CVXPY and its solver hold about 1 kB for each
 MAX_ENTRIES = 50_000_000  # of the factor, at 12 bytes each: a dense core of 10,000 nodes

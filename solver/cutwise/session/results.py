@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from cutwise.bounds import Rademacher
+from cutwise.learner import Weight
 from cutwise.log.ledger import CalibrationBin
 
 
@@ -90,9 +91,10 @@ class Reason:
 
 @dataclass(frozen=True)
 class Explanation(Belief):
-    """A belief, and the known labels that weighed most in it."""
+    """A belief, and the known labels, attributes and relations that weighed most in it."""
 
     reasons: list[Reason]
+    weights: list[Weight]
 
 
 @dataclass(frozen=True)

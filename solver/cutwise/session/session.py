@@ -118,10 +118,10 @@ class Session(Review):
             write_scores(file, self.classes, beliefs)
 
     def explain(self, node: Name, limit: int = 10) -> Explanation:
-        """The known labels that weighed most in an unlabelled node's probabilities."""
+        """The labels, attributes and relations that weighed most in an unlabelled node's belief."""
         with self._turn():
             index = decide.unlabelled(self._state, node)
-            limit = min(as_count(limit, "`limit`", 1), len(self.graph))
+            limit = as_count(limit, "`limit`", 1)
             return views.explanation(self._state, self._learner, index, limit, self.calibrated)
 
     def labels(self, nodes: Iterable[Name] | None = None) -> dict[str, str]:

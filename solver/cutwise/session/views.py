@@ -91,4 +91,4 @@ def explanation(
         )
         for each in learner.explain(node, limit)
     ]
-    return Explanation(**vars(belief), reasons=reasons)
+    return Explanation(**vars(belief), reasons=reasons, weights=learner.weigh(node, limit))

@@ -10,17 +10,20 @@ ORDER = np.random.default_rng(0).permutation(N)
 KNOWN, UNKNOWN = ORDER[:120], ORDER[120:]
 
 
-def weighted(signed):
+def weighted(kind):
     """A weighted graph in which some nodes are hubs, and node i has class i % 3."""
     rng = np.random.default_rng(0)
     base, _ = planted(N, CLASSES, degree=10, mixing=0.3)
     low, high = (np.array(base.nodes, int)[end] for end in (base.pairs().low, base.pairs().high))
     weights = rng.uniform(0.2, 3, len(low))
-    if signed:
+    if kind == "signed":
         weights[(low - high) % CLASSES != 0] *= -1
     ids = [f"{i:03}" for i in range(N)]
     edges = [(ids[u], ids[v], w) for u, v, w in zip(low, high, weights, strict=True)]
-    return Graph.from_edges(edges, ids)
+    if kind != "attributed":
+        return Graph.from_edges(edges, ids)
+    sizes = np.arange(N) % CLASSES + rng.normal(size=N)
+    return Graph.from_edges(edges, ids, directed=True).with_attributes({"node": ids, "size": sizes})
 
 
 def taught(kind, graph, nodes=KNOWN):

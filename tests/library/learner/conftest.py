@@ -3,6 +3,6 @@ import pytest
 from tests.library.learner.common import weighted
 
 
-@pytest.fixture(scope="module", params=["unsigned", "signed"])
+@pytest.fixture(scope="module", params=["unsigned", "signed", "attributed"])
 def graph(request):
-    return weighted(request.param == "signed")
+    return weighted(request.param)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from cutwise import Graph
-from cutwise.learner import Influence
+from cutwise.learner import Influence, softmax
+from cutwise.learner.attributes import kernels
 from cutwise.learner.relearner import Relearner
 from cutwise.learner.walks import reading, writing
 from tests.library.learner.common import CLASSES, KNOWN, UNKNOWN, N, assert_same_future, taught
@@ -23,6 +24,7 @@ def test_a_correction_that_is_undone_leaves_no_trace(graph):
     assert_same_future(learner, taught(Relearner, graph))
 
 
+@pytest.mark.parametrize("graph", ["unsigned", "signed"], indirect=True)
 def test_a_move_keeps_what_was_learned_and_sees_new_edges(graph):
     learner = taught(Relearner, graph)
     friends = KNOWN[KNOWN % CLASSES == 1][:4]
@@ -75,7 +77,12 @@ def test_nearby_runs_outward_along_a_path():
 
 def test_nothing_is_compiled_after_the_warm_up(graph):
     def signatures():
-        members = [*vars(reading).values(), *vars(writing).values()]
+        members = [
+            *vars(reading).values(),
+            *vars(writing).values(),
+            *vars(kernels).values(),
+            *vars(softmax).values(),
+        ]
         return [len(member.signatures) for member in members if hasattr(member, "signatures")]
 
     Relearner.warm_up()

@@ -12,7 +12,6 @@
 | taste | a neighbour's class preference, or monophily (Altenburger and Ugander, 2018) |
 | guess, residual | a label's prequential prediction, and its one-hot vector less that |
 | `Sheet` | the workspace of one prediction |
-| `Model`, a step | a Laplace approximation, and its update as in an extended Kalman filter |
 """
 
 from cutwise.learner.walks.layout import EXPERTS

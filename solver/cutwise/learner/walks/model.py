@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
+from cutwise.learner.softmax import Gaussian
 from cutwise.learner.walks.features import PLAIN_WEIGHTS, PRIOR_DEVIATION, PRIOR_MEAN
 
 LEVELS = 32  # of closeness to labels, by powers of two of the near walk's mass on them
@@ -23,5 +24,5 @@ class Model(NamedTuple):
 
     @classmethod
     def initial(cls) -> Model:
-        variance, experience = PRIOR_DEVIATION**2, np.zeros(LEVELS, np.int64)
-        return cls(PRIOR_MEAN.copy(), np.diag(variance), variance, PLAIN_WEIGHTS.copy(), experience)
+        belief = Gaussian.prior(PRIOR_MEAN, PRIOR_DEVIATION)
+        return cls(*belief, PLAIN_WEIGHTS.copy(), np.zeros(LEVELS, np.int64))

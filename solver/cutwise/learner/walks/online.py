@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
-from cutwise.learner.protocol import Influence
+from cutwise.learner.protocol import Influence, Weight
 from cutwise.learner.walks import playing, reading, writing
 from cutwise.learner.walks.influence import influences, most_moved
 from cutwise.learner.walks.layout import CHANCE, GUESSED, Edges, Known, Sheet, Trail
@@ -44,7 +44,7 @@ class WalkModel:
         self._arrays = self._edges, self._known, self._trail, self._sheet, self._model
         self._assessed = -1  # the node that the sheet is up to date for
         self._record = self.checkpoint()
-        self.labels = self._known.labels
+        self.labels, self.counts = self._known.labels, self._known.counts
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
         """An unlabelled node's probabilities, and a row of votes for each expert."""
@@ -84,6 +84,9 @@ class WalkModel:
         finally:
             reading.clear(self._trail, count)
 
+    def weigh(self, node: int, label: int) -> list[Weight]:
+        return []
+
     def teach(
         self, nodes: Sequence[int] | Ints, labels: Sequence[int] | Ints
     ) -> tuple[Floats, Floats]:
@@ -106,13 +109,18 @@ class WalkModel:
 
     def relearn(self, nodes: Ints) -> None:
         """Forget all steps. Then take one on each of these labels in turn, given all others."""
+        labels = self.labels[nodes]
+        self.forget(nodes)
+        self.teach(nodes, labels)
+
+    def forget(self, nodes: Ints) -> None:
+        """Forget these labels, and all that steps have taught."""
         known = np.flatnonzero(self.labels >= 0)
         unsure = (self._known.guesses[known] != self._sure(self.labels[known])).any(axis=(1, 2))
-        labels, others = self.labels[nodes], np.setdiff1d(known[unsure], nodes)
+        others = np.setdiff1d(known[unsure], nodes)
         self.count(nodes, np.full(len(nodes), -1))
         self.count(others, self.labels[others])
         self._set_weights(Model.initial()._asdict())
-        self.teach(nodes, labels)
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint({name: getattr(self._model, name).copy() for name in _LEARNED}, [])
@@ -128,7 +136,7 @@ class WalkModel:
         self._set_weights(checkpoint.weights)
 
     def state(self, back: Sequence[Checkpoint] = ()) -> Arrays:
-        """Copies of all that `restore` needs: as of now, or before the latest checkpoints."""
+        """Copies of all that `load` needs: as of now, or before the latest checkpoints."""
         labels, guesses = self.labels.copy(), self._known.guesses.copy()
         for checkpoint in reversed(back):
             for at, old_labels, old_guesses in reversed(checkpoint.replaced):
@@ -137,21 +145,19 @@ class WalkModel:
         weights = (back[0] if back else self.checkpoint()).weights
         return {"nodes": nodes, "labels": labels[nodes], "guesses": guesses[nodes], **weights}
 
-    @classmethod
-    def restore(cls, graph: Graph, classes: int, state: Arrays) -> WalkModel:
-        """A model that goes on exactly as the one that gave `state` would."""
-        model, nodes = cls(graph, classes), state["nodes"]
-        for name, empty in model.state().items():
+    def load(self, state: Arrays) -> None:
+        """Make a new model go on exactly as the one that gave `state` would."""
+        nodes = state["nodes"]
+        for name, empty in self.state().items():
             rows = len(empty) if name in _LEARNED else len(nodes)
             if state[name].shape != (rows, *empty.shape[1:]):
                 raise ValueError(f"The learner's state does not fit: {name} has another shape.")
-        guessed = state["guesses"][:, :, GUESSED]
-        for indices, end in ((nodes, len(graph)), (state["labels"], classes), (guessed, classes)):
+        guessed, n, classes = state["guesses"][:, :, GUESSED], len(self.graph), self.classes
+        for indices, end in ((nodes, n), (state["labels"], classes), (guessed, classes)):
             if not ((indices >= 0) & (indices < end)).all():
                 raise ValueError("The learner's state does not fit this graph and these classes.")
-        model._assign(nodes, state["labels"], state["guesses"])
-        model._set_weights(state)
-        return model
+        self._assign(nodes, state["labels"], state["guesses"])
+        self._set_weights(state)
 
     @classmethod
     def warm_up(cls) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.jit import kernel
+from cutwise.learner.softmax import softmax
 from cutwise.learner.walks import features as f
 from cutwise.learner.walks.layout import (
     AGAINST,
@@ -407,22 +408,6 @@ def _vote(scores: Floats) -> None:
         tied += scores[c] > 0
     for c in range(len(scores)):
         scores[c] /= tied
-
-
-@compiled
-def softmax(weights: Floats, features: Floats, out: Floats) -> None:
-    """The probabilities that `weights` give. None is let fall to 0."""
-    top, total = -np.inf, 0.0
-    for c in range(len(out)):
-        out[c] = 0.0
-        for i in range(f.FEATURES):
-            out[c] += weights[i] * features[i, c]
-        top = max(top, out[c])
-    for c in range(len(out)):
-        out[c] = math.exp(max(out[c] - top, -30.0))
-        total += out[c]
-    for c in range(len(out)):
-        out[c] /= total
 
 
 @compiled

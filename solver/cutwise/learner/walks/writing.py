@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from cutwise.arrays import Floats, Ints
 from cutwise.jit import kernel
-from cutwise.learner.walks.features import FEATURES
+from cutwise.learner.softmax import Gaussian, newton_step, softmax
 from cutwise.learner.walks.layout import (
     CHANCE,
     GUESSED,
@@ -20,11 +20,8 @@ from cutwise.learner.walks.layout import (
     Sheet,
 )
 from cutwise.learner.walks.model import Model
-from cutwise.learner.walks.reading import softmax
 
 GRAIN = 2.0**-50
-DRIFT = 0.1  # of the prior variance, regained each time the count of labels grows by a factor e
-LONGEST_STEP = 8.0  # the most by which one step may raise the log probability of its label
 
 compiled = kernel(error_model="numpy", _nrt=False)
 
@@ -92,49 +89,6 @@ def _keep_guesses(probabilities: Floats, guesses: NDArray[np.float32]) -> None:
         guesses[guess, CHANCE] = probabilities[int(guesses[guess, GUESSED])] - left[left.argmax()]
 
 
-@compiled
-def _gain_information(covariance: Floats, along: Floats, amount: float, scratch: Floats) -> None:
-    """Add amount * along * along' to the inverse of `covariance` (Sherman and Morrison)."""
-    scale = amount / (1 + amount * _times(covariance, along, scratch))
-    for i in range(FEATURES):
-        for j in range(FEATURES):
-            covariance[i, j] -= scale * (scratch[i] * scratch[j])
-
-
-@compiled
-def _times(covariance: Floats, vector: Floats, out: Floats) -> float:
-    """Set `out` to covariance @ vector, and return vector @ out."""
-    out[:] = 0.0
-    for i in range(FEATURES):
-        for j in range(FEATURES):
-            out[j] += covariance[i, j] * vector[i]
-    product = 0.0
-    for i in range(FEATURES):
-        product += vector[i] * out[i]
-    return product
-
-
-@kernel()
-def _newton_step(model: Model, features: Floats, fitted: Floats, label: int, steps: int) -> None:
-    """One step on a label's log loss, from the probabilities that `model.mean` gave."""
-    expected, centred, step = np.zeros(FEATURES), np.empty(FEATURES), np.empty(FEATURES)
-    for i in range(FEATURES):
-        for c in range(len(fitted)):
-            expected[i] += fitted[c] * features[i, c]
-    for c in range(len(fitted)):
-        for i in range(FEATURES):
-            centred[i] = features[i, c] - expected[i]
-        _gain_information(model.covariance, centred, fitted[c], step)
-    for i in range(FEATURES):
-        centred[i] = features[i, label] - expected[i]
-    # Where the softmax was sure and wrong it has no curvature, and a full step would overshoot.
-    length = _times(model.covariance, centred, step)
-    for i in range(FEATURES):
-        model.mean[i] += step[i] / (1 + length / LONGEST_STEP)
-        # The best weights drift as labels fill the graph.
-        model.covariance[i, i] += DRIFT * model.prior_variance[i] / (steps + 100)
-
-
 @kernel()
 def learn(edges: Edges, known: Known, sheet: Sheet, model: Model, node: int, label: int) -> None:
     """Take a new label for the node that the sheet was filled for. It spoils the sheet."""
@@ -142,7 +96,8 @@ def learn(edges: Edges, known: Known, sheet: Sheet, model: Model, node: int, lab
     softmax(model.mean, sheet.features, fitted)
     # No walk can have heard of a class's first label, so it could only teach distrust of the graph.
     if known.counts[label] > 0:
-        _newton_step(model, sheet.features, fitted, label, model.experience[0])
+        belief = Gaussian(model.mean, model.covariance, model.prior_variance)
+        newton_step(belief, sheet.features, fitted, label, model.experience[0])
         for level in range(sheet.level[0] + 1):
             model.experience[level] += 1
     _keep_guesses(fitted, known.guesses[node])

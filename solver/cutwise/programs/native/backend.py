@@ -6,11 +6,11 @@ import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.graph import Graph
+from cutwise.graph.per_graph import PerGraph
 from cutwise.programs.attempt import Deadline, Unsolved
 from cutwise.programs.certificate import Bracket, Certifier
 from cutwise.programs.native.driver import Sweeper, SweepRun
 from cutwise.programs.native.interior import Interior
-from cutwise.programs.per_graph import PerGraph
 
 # The interior method costs as much as 1,000 to 3,000 sweeps, and much more memory.
 SWEEPS = 1_000

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
-from cutwise.graph import Graph
+from cutwise.graph.graph import Graph
 
 T = TypeVar("T")
 

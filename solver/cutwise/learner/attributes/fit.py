@@ -1,0 +1,173 @@
+"""The models as fitted to one set of labels, and to nothing else: their order plays no part."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cutwise.arrays import Floats, Ints, Singles
+from cutwise.graph import Graph
+from cutwise.learner.attributes import kernels
+from cutwise.learner.attributes.ridge import Ridge
+from cutwise.learner.attributes.table import Source, Table, table_of
+from cutwise.learner.attributes.threads import one_thread
+from cutwise.learner.attributes.trees import Trees
+
+MOST_ROWS = 20_000
+LEADING_CLASSES = 12  # the commonest; the narrow models take all others for one
+TREES_FROM = 60  # rows
+MOST_BETWEEN_COLUMNS = 34
+
+SCORE_FLOOR = 0.05  # under a log, so that no model can rule a class out
+
+# The rows that `Fit.scores` gives, each with the mean and deviation of its weight's prior. All
+# but the last are 0 where a model expects just the class's share.
+SCORES = {
+    "own ridge": (0.1, 0.2),
+    "log of the own ridge": (0.1, 0.2),
+    "wide ridge": (0.1, 0.2),
+    "log of the wide ridge": (0.1, 0.2),
+    "narrow ridge": (0.03, 0.15),
+    "log of the narrow ridge": (0.03, 0.15),
+    "log of the trees": (0.35, 0.35),
+    "log of the class's share": (0.1, 0.25),
+}
+
+
+class Fit:
+    """Two wide ridges, on a node's own columns and on the means around it too. Then a narrow ridge
+    and trees, on fewer of those columns, on the labels around the node, and on the wide scores.
+    """
+
+    def __init__(
+        self, table: Table, classes: int, nodes: Ints, labels: Ints, thorough: bool = False
+    ) -> None:
+        """`nodes` is sorted, and `labels` has two classes or more."""
+        self._table, self._classes = table, classes
+        counts = np.bincount(labels, minlength=classes)
+        self._log_prior = np.log(counts + 1)
+        self._leading = np.argsort(-counts, kind="stable")[
+            : min(np.count_nonzero(counts), LEADING_CLASSES)
+        ]
+        self._narrow = np.flatnonzero(table.joined("narrow"))
+        # Trees that saw all of a ridge's columns could tell a row's label from its left-out score.
+        self._stacked = not table.parts[0].narrow.all()
+        self._trees: Trees | None = None
+        with one_thread():
+            self._fit(nodes, labels, thorough)
+
+    def scores(self, nodes: Ints, without: Sequence[Source] = ()) -> Floats:
+        """[node, score, class]. Row i is worked out as if `without[i]` told nothing."""
+        rows, around = self._table.rows(nodes), self._around(nodes)
+        if without:
+            row_of = {source: row for row, source in enumerate(without)}
+            for values, sources, means in (
+                (rows, [each for part in self._table.parts for each in part.sources], None),
+                (around, self._around_sources, self._around_means),
+            ):
+                for column, source in enumerate(sources):
+                    if source in row_of:
+                        values[row_of[source], column] = 0 if means is None else means[column]
+        wide = [ridge.scores(rows) for ridge in self._wide]
+        narrow, shares, found = self._narrow_rows(rows, around, wide), self._shares, []
+        for scores in (*wide, self._ridge.scores(narrow)):
+            found += [4 * scores, _log_ratio(np.maximum(scores + shares, 0), shares, SCORE_FLOOR)]
+        found.append(np.zeros((len(nodes), self._classes)))
+        if self._trees:
+            floor = SCORE_FLOOR / len(self._group_shares)
+            by_group = _log_ratio(self._trees.probabilities(narrow), self._group_shares, floor)
+            found[-1] = by_group[:, self._group] * (shares > 0)
+        found.append(np.tile(self._log_prior, (len(nodes), 1)))
+        return np.stack(found, axis=1)
+
+    def _fit(self, nodes: Ints, labels: Ints, thorough: bool) -> None:
+        table = self._table
+        chosen = np.sort(np.random.default_rng(0).permutation(len(labels))[:MOST_ROWS])
+        rows, targets = (
+            table.rows(nodes[chosen]),
+            (labels[chosen, None] == np.arange(self._classes)) * 1.0,
+        )
+        self._shares = targets.mean(axis=0)
+        targets -= self._shares
+        scales = table.joined("scales")
+        own = np.arange(len(scales)) < len(table.parts[0].scales)
+        self._wide = Ridge(rows, scales * own, targets), Ridge(rows, scales, targets)
+
+        self._send(nodes, labels)
+        around = self._around(nodes[chosen])
+        self._around_means = around.mean(axis=0)
+        narrow = self._narrow_rows(rows, around, [ridge.left_out for ridge in self._wide])
+        deviations = narrow.std(axis=0, dtype=np.float64)
+        deviations[len(self._narrow) + around.shape[1] :] = 0  # so could a ridge, from fewer
+        self._ridge = Ridge(narrow, (deviations > 1e-5) / np.maximum(deviations, 1e-5), targets)
+
+        self._group = np.full(self._classes, len(self._leading))
+        self._group[self._leading] = range(len(self._leading))
+        present, groups = np.unique(self._group[labels[chosen]], return_inverse=True)
+        self._group = np.minimum(np.searchsorted(present, self._group), len(present) - 1)
+        self._group_shares = np.bincount(groups) / len(groups)
+        if len(rows) >= TREES_FROM and len(present) > 1:
+            self._trees = Trees(narrow, groups, thorough)
+
+    def _send(self, nodes: Ints, labels: Ints) -> None:
+        """Spread the labels one hop over each view. `_around` takes the second."""
+        table, n = self._table, len(self._table.between)
+        self._told = told = self._leading[1:] if len(self._leading) == 2 else self._leading
+        self._sent = np.zeros((n, len(told) + 1), np.float32)  # the last column marks a label
+        self._sent[nodes, :-1], self._sent[nodes, -1] = (
+            (labels[:, None] == told) - self._shares[told],
+            1,
+        )
+        self._ones = np.ones((n, 1), np.float32)
+        self._hops = [(view.mean(self._sent), view.heard(self._sent)) for view in table.views]
+        self._around_sources = [view.source for view in table.views for _ in range(2 * len(told))]
+
+        # What a neighbour's attributes say of this node depends on what its other neighbours are.
+        width = table.between.shape[1]
+        self._believed = None
+        if table.views and 1 < width <= MOST_BETWEEN_COLUMNS // len(told):
+            blocks = np.array_split(np.arange(n), 1 + n // 10_000)
+            believed = np.concatenate(
+                [self._wide[1].scores(table.rows(b))[:, told] for b in blocks]
+            )
+            believed = np.clip(believed, -self._shares[told], 1 - self._shares[told]).astype(
+                np.float32
+            )
+            believed[nodes] = self._sent[nodes, :-1]
+            self._believed = believed, table.views[0].heard(believed)
+            self._around_sources += [source for source in table.between_sources for _ in told]
+
+    def _around(self, nodes: Ints) -> Singles:
+        """What the labels within two hops say of each node. Its own label is never among them."""
+        table, found = self._table, [np.zeros((len(nodes), 0))]
+        for view, (near, heard) in zip(table.views, self._hops, strict=True):
+            far = kernels.two_hops(view.ties, view.received, self._ones, self._sent, heard, nodes)
+            found += [
+                sums[:, :-1] / (np.abs(sums[:, -1:]) + 0.02) for sums in (near[nodes], far[:, 0])
+            ]
+        if self._believed:
+            view = table.views[0]
+            found.append(
+                kernels.two_hops(
+                    view.ties, view.received, table.between, *self._believed, nodes
+                ).reshape(len(nodes), -1)
+            )
+        # Taking out a node's own label leaves rounding that depends on it, which trees would find.
+        return np.round(np.concatenate(found, axis=1), 4).astype(np.float32)
+
+    def _narrow_rows(self, rows: Singles, around: Singles, wide: list[Floats]) -> Singles:
+        scores = [each[:, self._told] for each in wide if self._stacked]
+        return np.concatenate([rows[:, self._narrow], around, *scores], axis=1, dtype=np.float32)
+
+
+def _log_ratio(chances: Floats, shares: Floats, floor: float) -> Floats:
+    return np.log((chances + floor) / (shares + floor))
+
+
+def warm_up() -> None:
+    """Compile every kernel, or load it from the cache."""
+    nodes = np.arange(TREES_FROM)
+    graph = Graph.from_edges([(node, (node + 1) % len(nodes)) for node in nodes.tolist()])
+    graph = graph.with_attributes({"node": graph.nodes, "size": nodes / 2})
+    Fit(table_of(graph), 2, nodes, nodes % 2).scores(nodes)

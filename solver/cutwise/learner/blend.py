@@ -1,0 +1,250 @@
+"""The walks and the models on attributes as one model: an online softmax over their scores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from cutwise.arrays import Arrays, Floats, Ints
+from cutwise.graph import Graph
+from cutwise.graph.edges import Pairs
+from cutwise.graph.per_graph import PerGraph
+from cutwise.learner import attributes
+from cutwise.learner.attributes import SCORES, Fit, Source, table_of
+from cutwise.learner.protocol import Influence, Weight, blocks
+from cutwise.learner.softmax import Gaussian, softmax_each
+from cutwise.learner.walks import Checkpoint, WalkModel
+
+FIRST_FIT, GROWTH = 10, 1.4  # the models are fitted at this many labels, and at each such growth
+MOST_WALKS = 8  # for relations, of which the largest come first
+
+# The prior of each score's weight: mean and deviation. `SCORES` has those of the fitted models.
+_WHOLE_GRAPH = 0.9, 0.3
+_RELATION = 0.0, 0.3
+_NO_LABELS: Ints = np.empty(0, np.int64)
+
+
+class _Labels(NamedTuple):
+    """The labels that the models were fitted to. Only these are stored: a fit can be redone."""
+
+    nodes: Ints
+    labels: Ints
+    thorough: NDArray[np.bool_]  # one cell
+
+
+class BlendCheckpoint(NamedTuple):
+    walks: list[Checkpoint]
+    arrays: Arrays
+    fitted: _Labels
+
+
+class BlendModel:
+    """What a `WalkModel` does, on a graph with attributes, directions or relations.
+
+    The blend learns only from scores that were given before a label was known, so a model that
+    overfits gets no weight. The votes, the pull and the reasons are the whole graph's walks'.
+    """
+
+    def __init__(self, graph: Graph, classes: int) -> None:
+        self.graph, self.classes = graph, classes
+        self._relations = _relation_graphs(graph)
+        self._walks = [WalkModel(each, classes) for each in (graph, *self._relations)]
+        self._whole = whole = self._walks[0]
+        self.labels, self.pull, self.nearby = whole.labels, whole.pull, whole.nearby
+        self._blend = self._prior()
+        self._fitted = _Labels(_NO_LABELS, _NO_LABELS, np.array([False]))
+        self._fit: tuple[_Labels, Fit | None] = self._fitted, None
+        self._scored: tuple[_Labels, bytes, Floats] | None = None
+
+    def assess(self, node: int) -> tuple[Floats, Floats]:
+        found = [walk.assess(node) for walk in self._walks]
+        features = self._features([each[0][None] for each in found], self._scores(np.array([node])))
+        return softmax_each(self._blend, features, _NO_LABELS, 0)[0], found[0][1]
+
+    def read(self, nodes: Ints) -> tuple[Floats, Floats]:
+        parts = [np.empty((2, 0, self.classes))]
+        for block in self._blocks(np.array(nodes, np.int64)):
+            features, pulls = self._read(block)
+            parts.append(np.stack([softmax_each(self._blend, features, _NO_LABELS, 0), pulls]))
+        probabilities, pulls = np.concatenate(parts, axis=1)
+        return probabilities, pulls
+
+    def explain(self, node: int, limit: int) -> list[Influence]:
+        return self._whole.explain(node, limit)
+
+    def weigh(self, node: int, label: int) -> list[Weight]:
+        """What the log odds of `label` lose if one source is replaced by an average node's."""
+        kinds = ("attribute", self.graph.attributes), ("relation", self.graph.relations)
+        sources = [Source(kind, name) for kind, names in kinds for name in names]
+        beliefs = [np.tile(walk.assess(node)[0], (len(sources) + 1, 1)) for walk in self._walks]
+        counts = self._whole.counts + 1
+        for rows, names in zip(beliefs[1:], self._relations.values(), strict=True):
+            rows[[sources.index(Source("relation", name)) for name in names]] = (
+                counts / counts.sum()
+            )
+        nodes = np.full(len(sources) + 1, node)
+        fit = self._current_fit()
+        scores = fit.scores(nodes, sources) if fit else self._scores(nodes)
+        found = softmax_each(self._blend, self._features(beliefs, scores), _NO_LABELS, 0)
+        odds = np.log(found[:, label] / np.delete(found, label, axis=1).sum(axis=1))
+        return [
+            Weight("relation" if kind == "relation" else "attribute", name, float(odds[-1] - less))
+            for (kind, name), less in zip(sources, odds[:-1], strict=True)
+        ]
+
+    def teach(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
+        at, truth, found = np.array(nodes, np.int64), np.array(labels, np.int64), []
+        while len(at):
+            known = int(self._whole.counts.sum())
+            due = max(FIRST_FIT, int(GROWTH * len(self._fitted.nodes)))
+            run = next(self._blocks(at[: max(due - known, 1)]))
+            taught = [walk.teach(run, truth[: len(run)]) for walk in self._walks]
+            features = self._features([each[0] for each in taught], self._scores(run))
+            found.append(
+                (softmax_each(self._blend, features, truth[: len(run)], known), taught[0][1])
+            )
+            if known + len(run) >= due:
+                self._refit()
+            at, truth = at[len(run) :], truth[len(run) :]
+        probabilities, votes = map(np.concatenate, zip(*found, strict=True))
+        return probabilities, votes
+
+    def count(self, nodes: Sequence[int] | Ints, labels: Sequence[int] | Ints) -> None:
+        for walk in self._walks:
+            walk.count(nodes, labels)
+
+    def relearn(self, nodes: Ints) -> None:
+        """In stages, each of which doubles the labels. The blend learns from what the walks and the
+        fit made of a stage beforehand, so that it compares them on the same labels."""
+        labels, total = self.labels[nodes].astype(np.int64), int(self._whole.counts.sum())
+        for walk in self._walks:
+            walk.forget(nodes)
+        self._blend, before = self._prior(), total - len(nodes)
+        starts = sorted({max((total >> halvings) - before, 0) for halvings in range(64)})
+        for start, stop in pairwise(starts):
+            self._refit()
+            for rows in self._blocks(np.arange(start, stop)):
+                features, _ = self._read(nodes[rows])
+                softmax_each(self._blend, features, labels[rows], before + int(rows[0]))
+            for walk in self._walks:
+                walk.teach(nodes[start:stop], labels[start:stop])
+        self._refit(thorough=True)
+
+    def checkpoint(self) -> BlendCheckpoint:
+        arrays = {name: values.copy() for name, values in self._blend._asdict().items()}
+        return BlendCheckpoint([walk.checkpoint() for walk in self._walks], arrays, self._fitted)
+
+    def record_in(self, checkpoint: BlendCheckpoint) -> None:
+        for walk, each in zip(self._walks, checkpoint.walks, strict=True):
+            walk.record_in(each)
+
+    def rewind(self, checkpoint: BlendCheckpoint) -> None:
+        for walk, each in zip(self._walks, checkpoint.walks, strict=True):
+            walk.rewind(each)
+        self._blend = Gaussian(**{name: each.copy() for name, each in checkpoint.arrays.items()})
+        self._fitted = checkpoint.fitted
+
+    def state(self, back: Sequence[BlendCheckpoint] = ()) -> Arrays:
+        first = back[0] if back else self.checkpoint()
+        parts = {"blend": first.arrays, "fitted": first.fitted._asdict()}
+        for i, walk in enumerate(self._walks):
+            parts[f"walk{i}"] = walk.state([checkpoint.walks[i] for checkpoint in back])
+        return {f"{part}.{name}": x for part, each in parts.items() for name, x in each.items()}
+
+    def load(self, state: Arrays) -> None:
+        def part(prefix: str) -> Arrays:
+            names = (name for name in state if name.startswith(f"{prefix}."))
+            return {name.removeprefix(f"{prefix}."): state[name].copy() for name in names}
+
+        for i, walk in enumerate(self._walks):
+            walk.load(part(f"walk{i}"))
+        blend, fitted = Gaussian(**part("blend")), _Labels(**part("fitted"))
+        shapes = [each.shape for each in (*blend, *fitted)]
+        if shapes != [*(each.shape for each in self._blend), *[fitted.nodes.shape] * 2, (1,)]:
+            raise ValueError("The learner's state does not fit this graph's evidence.")
+        self._blend, self._fitted = blend, fitted
+
+    @staticmethod
+    def warm_up() -> None:
+        softmax_each(Gaussian.prior(np.ones(1), np.ones(1)), np.ones((1, 1, 2)), _NO_LABELS, 0)
+        attributes.warm_up()
+
+    def _prior(self) -> Gaussian:
+        rows = [_WHOLE_GRAPH, *[_RELATION] * len(self._relations), *SCORES.values()]
+        return Gaussian.prior(*np.array(rows).T)
+
+    def _blocks(self, nodes: Ints) -> Iterator[Ints]:
+        return blocks(nodes, max(16 * self.classes, 128))
+
+    def _refit(self, thorough: bool = False) -> None:
+        nodes = np.flatnonzero(self.labels >= 0)
+        self._fitted = _Labels(nodes, self.labels[nodes].astype(np.int64), np.array([thorough]))
+
+    def _current_fit(self) -> Fit | None:
+        fitted = self._fitted
+        if self._fit[0] is not fitted:
+            nodes, labels, (thorough,) = fitted
+            fit = None
+            if len(nodes) >= FIRST_FIT and np.ptp(labels) > 0:
+                fit = Fit(table_of(self.graph), self.classes, nodes, labels, bool(thorough))
+            self._fit = fitted, fit
+        return self._fit[1]
+
+    def _scores(self, nodes: Ints) -> Floats:
+        """The last are kept, since a round asks for them again to learn its label."""
+        last = self._scored
+        if last is None or last[0] is not self._fitted or last[1] != nodes.tobytes():
+            fit = self._current_fit()
+            scores = fit.scores(nodes) if fit else np.zeros((len(nodes), len(SCORES), self.classes))
+            self._scored = last = self._fitted, nodes.tobytes(), scores
+        return last[2]
+
+    def _read(self, nodes: Ints) -> tuple[Floats, Floats]:
+        """The blend's features, and the pulls."""
+        beliefs, pulls = zip(*(walk.read(nodes) for walk in self._walks), strict=True)
+        return self._features(beliefs, self._scores(nodes)), pulls[0]
+
+    def _features(self, beliefs: Sequence[Floats], scores: Floats) -> Floats:
+        return np.concatenate([np.log(np.stack(beliefs, axis=1)), scores], axis=1)
+
+
+Model: TypeAlias = WalkModel | BlendModel
+
+
+def model_for(graph: Graph, classes: int) -> Model:
+    return (BlendModel if graph.attributes or graph.relations else WalkModel)(graph, classes)
+
+
+@PerGraph
+def _relation_graphs(graph: Graph) -> dict[Graph, list[str]]:
+    """Graphs to walk on beside the whole, each with the relations that it stands for.
+
+    Each kind of edge gives its undirected graph. A direction gives one on two copies of the nodes,
+    from the first to the second, where walks find the nodes that link to the same ones as theirs.
+    """
+    n, kinds, directions = len(graph), list[tuple[Pairs, list[str]]](), {}
+    for name, matrix in sorted(graph.relations.items(), key=lambda item: -item[1].nnz):
+        pairs = _pairs(sparse.triu(matrix + matrix.T, 1))
+        for other, names in kinds:
+            if all(map(np.array_equal, vars(other).values(), vars(pairs).values())):
+                names.append(name)
+                break
+        else:
+            kinds.append((pairs, [name]))
+        if (matrix != matrix.T).nnz:
+            directions[name] = matrix
+    several = kinds if len(kinds) > 1 else []  # one kind is the whole graph
+    found = {Graph(graph.nodes, pairs): names for pairs, names in several[:MOST_WALKS]}
+    for name in list(directions)[: MOST_WALKS - len(found)]:
+        found[Graph(graph.nodes * 2, _pairs(directions[name], n))] = [name]
+    return found
+
+
+def _pairs(matrix: Any, shift: int = 0) -> Pairs:
+    entries = matrix.tocsr().sorted_indices().tocoo()
+    return Pairs(entries.row, entries.col + shift, entries.data)

@@ -1,0 +1,57 @@
+"""Generated graphs on which one kind of evidence alone tells the class: node i has i % classes.
+
+Each gives the graph, a graph of just the telling edges, and the labels in random order.
+"""
+
+import numpy as np
+
+from cutwise import Graph
+
+
+def _rows(n, classes, rng):
+    return [(str(node), f"c{node % classes}") for node in rng.permutation(n).tolist()]
+
+
+def _aimed(n, count, classes, share, step, rng):
+    """Random edges, of which a share lead to a node `step` classes on."""
+    sources, targets = rng.integers(n - n % classes, size=(2, count))
+    aimed = rng.random(count) < share
+    targets[aimed] += ((sources + step) % classes - targets % classes)[aimed]
+    return list(zip(sources.tolist(), targets.tolist(), strict=True))
+
+
+def by_relation(n, classes):
+    rng = np.random.default_rng(0)
+    kinds = {
+        kind: _aimed(n, 3 * n, classes, share, 0, rng)
+        for kind, share in {"card": 0, "device": 0.7, "payment": 0}.items()
+    }
+    edges = [(*edge, 1, kind) for kind, each in kinds.items() for edge in each]
+    graph = Graph.from_edges(edges, range(n))
+    return graph, Graph.from_edges(kinds["device"], range(n)), _rows(n, classes, rng)
+
+
+def by_direction(n):
+    """Accounts mostly pay shops of their own class, and are paid by any."""
+    rng, shops, accounts = np.random.default_rng(0), n // 4, np.repeat(np.arange(n), 3)
+    payees, payers = rng.integers(shops, size=(2, len(accounts)))
+    aimed = rng.random(len(accounts)) < 0.7
+    payees[aimed] += (accounts % 2 - payees % 2)[aimed]
+    paid = list(zip(accounts.tolist(), (n + payees).tolist(), strict=True))
+    received = list(zip((n + payers).tolist(), accounts.tolist(), strict=True))
+    nodes = range(n + shops)
+    graph = Graph.from_edges(paid + received, nodes, directed=True)
+    return graph, Graph.from_edges(paid, nodes), _rows(n, 2, rng)
+
+
+def by_cycle(n):
+    """Edges within a class have any direction, and the others lead to the next of three classes.
+
+    So without its directions, the graph is uniformly random. The telling edges are those between
+    classes, with their directions.
+    """
+    rng = np.random.default_rng(0)
+    edges = [(v, u) if (u - v) % 3 == 1 else (u, v) for u, v in _aimed(n, 4 * n, 3, 0, 0, rng)]
+    between = [(u, v) for u, v in edges if (u - v) % 3]
+    graphs = (Graph.from_edges(each, range(n), directed=True) for each in (edges, between))
+    return *graphs, _rows(n, 3, rng)
