@@ -25,7 +25,7 @@ MOST_WALKS = 8  # for relations, of which the largest come first
 
 # The prior of each score's weight: mean and deviation. `SCORES` has those of the fitted models.
 _WHOLE_GRAPH = 0.9, 0.3
-_RELATION = 0.0, 0.3
+_RELATION = 0.0, 0.2
 _NO_LABELS: Ints = np.empty(0, np.int64)
 
 

@@ -258,14 +258,16 @@ class Relearner:
         model.record_in(page.checkpoint)
 
         note, buckets = self._schedule.note, self._buckets
-        acts = [(note(change, buckets[change.node]), change) for change in changes]
-        if relearnings := [place for place, (act, _) in enumerate(acts) if act in _RELEARNS]:
+        acts = [note(change, buckets[change.node]) for change in changes]
+        start = 0
+        if Act.RELEARN in acts or Act.RELEARN_LIST in acts:
             page.relearned = True
             if found is None:
-                self._count(changes[: relearnings[-1]])
-                del acts[: relearnings[-1]]
-        for act, group in groupby(acts, lambda pair: pair[0]):
-            run = [change for _, change in group]
+                start = max(place for place, act in enumerate(acts) if act in _RELEARNS)
+                self._count(changes[:start])
+        for act, group in groupby(acts[start:]):
+            run = changes[start : start + len(list(group))]
+            start += len(run)
             if act is Act.STEP:
                 assessed = model.teach([each.node for each in run], [each.new for each in run])
                 if found is not None:

@@ -24,9 +24,10 @@ LARGE_BATCH = 0.01  # of the labels
 SHORTEST_LIST = 20
 DEGREE_BUCKETS = 32  # by powers of two
 
-_ODDS = (2.0, 30.0)  # the rises in a category's odds that a `Watch` looks for
-_LOG_ODDS = tuple(map(math.log, _ODDS))
-_RARE_ALARMS = 150  # chance sets off one alarm in this many times the labels that it relearns
+# The two rises in a category's odds that a `Watch` looks for: a drift, and a run of it alone.
+_SMALL_RISE, _LARGE_RISE = 2.0, 30.0
+_LOG_SMALL_RISE, _LOG_LARGE_RISE = math.log(_SMALL_RISE), math.log(_LARGE_RISE)
+_RARE_ALARMS = 150  # by chance, about one alarm in this many times the labels that it relearns
 _WARY_LABELS = 20
 
 
@@ -55,25 +56,28 @@ class Watch(msgspec.Struct):
     """Page's CUSUM test for a category that has become commoner than among all labels."""
 
     counts: list[int]
-    sums: list[list[float]]  # [category][rise] the log likelihood ratio for that rise
-    seen_at: list[int]  # [category] when its sums were last brought up to date
+    # By category: the log likelihood ratio for each rise, as of its last label, and its time.
+    sums: list[tuple[float, float, int]]
 
     @classmethod
     def of(cls, categories: int) -> Watch:
-        sums = [[0.0] * len(_ODDS) for _ in range(categories)]
-        return cls([0] * categories, sums, [0] * categories)
+        return cls([0] * categories, [(0.0, 0.0, 0)] * categories)
 
     def alarms(self, category: int, time: int, labels: int, bar: float) -> bool:
         """Take label number `time` of the stream, which is not yet among the `labels` counted."""
         share = (self.counts[category] + 1) / (labels + 2)
-        misses, self.seen_at[category] = time - self.seen_at[category] - 1, time
-        sums = self.sums[category]
-        for rise, odds in enumerate(_ODDS):
-            price = math.log1p(share * (odds - 1))
-            before = sums[rise] - misses * price
-            after = _LOG_ODDS[rise] - price + (before if before > 0 else 0.0)
-            sums[rise] = after if after < bar else bar
-        return bar in sums
+        small, large, last = self.sums[category]
+        misses = time - last - 1
+        # Every label costs a price, and one of this category earns the rise. No sum falls below 0.
+        price = math.log1p(share * (_SMALL_RISE - 1))
+        small = _LOG_SMALL_RISE - price + (small - misses * price if small > misses * price else 0)
+        price = math.log1p(share * (_LARGE_RISE - 1))
+        large = _LOG_LARGE_RISE - price + (large - misses * price if large > misses * price else 0)
+        if small < bar and large < bar:
+            self.sums[category] = small, large, time
+            return False
+        self.sums[category] = min(small, bar), min(large, bar), time
+        return True
 
 
 class Schedule(msgspec.Struct):
@@ -99,11 +103,10 @@ class Schedule(msgspec.Struct):
         """What to do with the next change. `bucket` is that of its node's degree."""
         _, old, new, scored, batch = change
         due = scored and self._turns_wary(new, bucket)
-        for label, more in ((old, -1), (new, 1)):
-            if label != NONE:
-                self.classes.counts[label] += more
-                self.degrees.counts[bucket] += more
-                self.labels += more
+        if old != NONE:
+            self._count(old, bucket, -1)
+        if new != NONE:
+            self._count(new, bucket, 1)
         if self._is_list(new) != self.listed:
             self.listed, due = not self.listed, True
         if due or (not scored and batch > max(1, LARGE_BATCH * self.labels)):
@@ -118,11 +121,16 @@ class Schedule(msgspec.Struct):
         self.degrees.counts = buckets
         return self._stir([(label, changed * n) for label, n in enumerate(self.classes.counts)])
 
+    def _count(self, label: int, bucket: int, more: int) -> None:
+        self.classes.counts[label] += more
+        self.degrees.counts[bucket] += more
+        self.labels += more
+
     def _turns_wary(self, label: int, bucket: int) -> bool:
         """Whether this label is the first to show that the stream is not in random order."""
         self.streamed = time = self.streamed + 1
         labels = self.labels
-        bar = math.log(_RARE_ALARMS * min(labels + 1, WINDOW))
+        bar = math.log(_RARE_ALARMS * (labels + 1 if labels < WINDOW else WINDOW))
         by_class = self.classes.alarms(label, time, labels, bar)
         if not (self.degrees.alarms(bucket, time, labels, bar) or by_class):
             return False

@@ -1,6 +1,6 @@
 """What rules and relaxations are, and the rule that plays a relaxation as it stands."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias
 
@@ -8,8 +8,8 @@ from cutwise.log.events import Predicted, SolvedPair
 from cutwise.log.state import State
 
 Votes: TypeAlias = list[list[float]]  # [expert][class]
-# The learner, as a rule sees it: from a node to its probabilities and the votes.
-Advice: TypeAlias = Callable[[int], tuple[list[float], Votes]]
+# The learner, as a rule sees it: from a node to its probabilities, and the votes if they are used.
+Advice: TypeAlias = Callable[[int], tuple[list[float], Votes | None]]
 
 
 @dataclass(slots=True)
@@ -25,7 +25,8 @@ class Move:
     loan: float = 0.0
 
 
-class Answer(NamedTuple):
+@dataclass(slots=True)
+class Answer:
     """A new label, the prediction that it answers, and whether nothing changed in between."""
 
     label: int
@@ -68,7 +69,7 @@ class Rule(Protocol):
 
     relaxation: Relaxation
 
-    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> list[Move]:
         """A move for each of several different nodes, all of which become pending."""
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]: ...
@@ -84,11 +85,13 @@ class Unguarded:
     def __init__(self, relaxation: Relaxation) -> None:
         self.relaxation = relaxation
 
-    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> list[Move]:
+        moves = []
         for node in nodes:
             votes = advice(node)[1] if self.relaxation.uses_votes else None
             strategy, pair = self.relaxation.safe(state, node, votes)
-            yield Move(strategy, strategy, votes, pair)
+            moves.append(Move(strategy, strategy, votes, pair))
+        return moves
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         # A stale strategy was safe for other labels. It loses at most 1, and no credit is negative.

@@ -90,8 +90,8 @@ class ExponentialWeights:
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         losses, remaining = np.array(state.scores.expert_losses), _remaining(state)
         settlements = []
-        for label, prediction, _ in answers:
-            credit = 0.0
+        for answer in answers:
+            label, prediction, credit = answer.label, answer.prediction, 0.0
             if prediction and prediction.votes:
                 credit = _play_round(losses, remaining, *[vote[label] for vote in prediction.votes])
                 remaining -= 1

@@ -1,6 +1,6 @@
 """The rule `guarded`: follow the learner for as long as a relaxation's credits pay for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cutwise.log.ledger import allowance
 from cutwise.log.state import State
@@ -14,12 +14,13 @@ class Guard:
         self.relaxation = relaxation
         self._eager = eager
 
-    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> Iterator[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> list[Move]:
         relaxation, ledger = self.relaxation, state.ledger
         room = self._room(state)
         audit = relaxation.audit(state) if room < 1 or self._eager else None
         room += audit or 0.0
         pending, loans = len(state.pending), ledger.loans
+        moves = []
         for node in nodes:
             # Each pending prediction but one may have spent room that the guard saw as free. Up
             # to that much is lent, or one unlucky batch would shut the learner out for good.
@@ -39,9 +40,9 @@ class Guard:
                 safe, pair = relaxation.safe(state, node, votes)
                 if overruled := max(room, 0.0) < 1 - safe[choice]:
                     strategy = _toward(safe, choice, max(room, 0.0))
-            listed = votes if relaxation.uses_votes else None
-            yield Move(strategy, probabilities, listed, pair, overruled, audit, loan)
+            moves.append(Move(strategy, probabilities, votes, pair, overruled, audit, loan))
             audit = None
+        return moves
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         return self.relaxation.settle(state, answers)

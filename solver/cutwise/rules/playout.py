@@ -59,8 +59,9 @@ class Playouts:
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         settlements = []
-        for label, prediction, fresh in answers:
-            if fresh and prediction and prediction.direct and (pair := prediction.programs):
+        for answer in answers:
+            label, prediction = answer.label, answer.prediction
+            if answer.fresh and prediction and prediction.direct and (pair := prediction.programs):
                 # Each value is within half its gap, and q is half their difference.
                 error = (pair.gap_plus + pair.gap_minus) / 4
                 settlements.append(Settlement(1 - pair.q if label else pair.q, error))

@@ -86,8 +86,7 @@ class Core:
     def calibrated(self) -> bool:
         """False if neither the labels nor `shares` tell how common each class is."""
         with self._turn():
-            given, skewed = self.requested.shares or {}, self._state.skewed_classes()
-            return len(given) >= len(self._state.classes) - 1 or all(n in given for n in skewed)
+            return self._calibrated()
 
     @property
     def log_length(self) -> int:
@@ -103,6 +102,10 @@ class Core:
         with self._turn():
             # Read first: a journal that fails must not cost a reload.
             self._apply_all(list(self.journal.read(self.log_length)))
+
+    def _calibrated(self) -> bool:
+        given, skewed = self.requested.shares or {}, self._state.skewed_classes()
+        return not set(skewed).difference(given) or len(given) >= len(self._state.classes) - 1
 
     def _game_for(self, state: State) -> Game:
         if state.setup == self._game.setup:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import cast
 
+import numpy as np
+
 from cutwise.errors import Conflict, CutwiseError, InvalidInput
 from cutwise.graph import Graph
 from cutwise.learner import learning_rank
@@ -54,11 +56,12 @@ def predictions(
     """New predictions for different unlabelled nodes. `learner` is the version behind `advice`."""
     events: list[Predicted] = []
     commonest = state.commonest()
-    for node, move in zip(nodes, game.rule.moves(state, advice, nodes), strict=True):
+    for place, move in enumerate(game.rule.moves(state, advice, nodes)):
+        node = nodes[place]
         pair = move.pair or (game.playouts.pair(state, node) if with_programs else None)
         events.append(
             Predicted(
-                number=state.length + len(events),
+                number=state.length + place,
                 time=now,
                 node=state.graph.nodes[node],
                 label=state.classes[draw_class(move.strategy, game.seed, state.changes, node)],
@@ -93,12 +96,11 @@ def new_labels(
         answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
     events: list[Labelled] = []
     listed = batch > 1 and _is_list(state, [label for _, label, _ in labels])
-    for (node, label, made), (credit, slack) in zip(
-        labels, game.rule.settle(state, answers), strict=True
-    ):
+    for place, (credit, slack) in enumerate(game.rule.settle(state, answers)):
+        node, label, made = labels[place]
         events.append(
             Labelled(
-                number=first + len(events),
+                number=first + place,
                 time=now,
                 node=state.graph.nodes[node],
                 label=state.classes[label],
@@ -186,8 +188,11 @@ def checked_batch(state: State, rows: LabelRows) -> list[tuple[int, int]]:
                     f"{shown(state.classes[labels[node]])} and {shown(row[1])}. Keep one."
                 )
         except CutwiseError as error:
-            raise type(error)(f"Label {place}, for the node {shown(row[0])}: {error}") from None
-    return sorted(labels.items(), key=lambda item: learning_rank(state.graph.nodes[item[0]]))
+            raise error.at(f"Label {place}, for the node {shown(row[0])}") from None
+    # NumPy's sort lets other threads run meanwhile, which Python's does not.
+    ranks = np.fromiter((learning_rank(state.graph.nodes[node]) for node in labels), np.uint64)
+    unsorted = list(labels.items())
+    return [unsorted[place] for place in np.argsort(ranks, kind="stable").tolist()]
 
 
 def move(state: State, game: Game, settings: Settings, graph: Graph, now: float) -> GraphSet:

@@ -121,7 +121,7 @@ class Rounds(Core):
         state, game, version = self._state, self._game, self._learner.VERSION
         nodes, labels = zip(*rounds, strict=True)
         probabilities, votes = self._learner.play(nodes, labels)
-        found = zip(probabilities.tolist(), self._seated(votes).tolist(), strict=True)
+        found = zip(probabilities.tolist(), self._seated(votes), strict=True)
         advice: Advice = dict(zip(nodes, found, strict=True)).__getitem__
         played = []
         for node, label in rounds:
@@ -138,20 +138,26 @@ class Rounds(Core):
 
     def _predictions_calibrated(self) -> bool:
         """Under the other rules, a prediction's `probabilities` are its strategy, and no belief."""
-        return self.requested.rule == "guarded" and self.calibrated
+        return self.requested.rule == "guarded" and self._calibrated()
 
-    def _advice(self, node: int) -> tuple[list[float], Votes]:
+    def _advice(self, node: int) -> tuple[list[float], Votes | None]:
         probabilities, votes = self._learner.assess(node)
-        return probabilities.tolist(), self._seated(votes).tolist()
+        return probabilities.tolist(), self._seated(votes[None])[0]
 
-    def _seated(self, votes: Floats) -> Floats:
-        """The votes of the experts that the log names. One that the learner lacks votes evenly."""
+    def _seated(self, votes: Floats) -> Sequence[Votes | None]:
+        """From the learner's votes [round, expert, class], those of the experts that the log names.
+
+        One that the learner lacks votes evenly.
+        """
+        if not self._game.rule.relaxation.uses_votes:
+            return [None] * len(votes)
         named, offered = self._state.setup.experts, self._learner.EXPERTS
-        if named == offered:
-            return votes
-        by_name = dict(zip(offered, np.moveaxis(votes, -2, 0), strict=True))
-        even = np.full_like(by_name[offered[0]], 1 / votes.shape[-1])
-        return np.stack([by_name.get(name, even) for name in named], axis=-2)
+        if named != offered:
+            even = np.full_like(votes[:, :1], 1 / len(self._state.classes))
+            rows = [offered.index(name) if name in offered else len(offered) for name in named]
+            votes = np.concatenate([votes, even], axis=1)[:, rows]
+        listed: list[Votes] = votes.tolist()
+        return listed
 
     def _decide_predictions(
         self, nodes: Sequence[int], programs: bool

@@ -25,14 +25,14 @@ class Trees:
     """Boosting for two classes and many rows. Otherwise a forest of extremely randomised trees
     (Geurts, Ernst and Wehenkel, 2006), whose cost hardly grows with the classes.
 
-    A `thorough` fit takes more trees, and a forest beside the boosting.
+    A `thorough` fit takes more trees, and for two classes both kinds.
     """
 
     def __init__(self, rows: Singles, labels: Ints, thorough: bool) -> None:
         """`labels` has every number from 0 to its largest, which is at least 1."""
         more = THOROUGH if thorough else 1
         self._boosted = self._forest = None
-        if labels.max() == 1 and len(rows) >= BOOSTED_FROM:
+        if labels.max() == 1 and (thorough or len(rows) >= BOOSTED_FROM):
             self._boosted = Ensemble(boosted(rows, labels, more * BOOSTING_ROUNDS))
             self._log_odds = float(special.logit(labels.mean()))
         if thorough or not self._boosted:
@@ -74,7 +74,7 @@ def boosted(rows: Singles, labels: Ints, rounds: int) -> list[_Tree]:
     model = HistGradientBoostingClassifier(
         learning_rate=BOOSTING_LENGTH / rounds,
         max_iter=rounds,
-        max_leaf_nodes=min(round(math.sqrt(len(rows)) / 4), 31),
+        max_leaf_nodes=min(max(round(math.sqrt(len(rows)) / 4), 4), 31),
         max_features=rows.shape[1] ** -0.5,
         l2_regularization=10.0,
         max_bins=63,
