@@ -71,7 +71,7 @@ def test_the_readme_commands_run_on_files(tmp_path, monkeypatch):
     assert len(Path("scores.csv").read_text().splitlines()) == 1 + 31
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/attributes.md"])
 def test_the_python_examples(page):
     run_python(page)
 

@@ -36,6 +36,16 @@ class Labels:
         own = self._among(graph)
         return graph.without_attributes(*own, reason="it holds the labels") if own else graph
 
+    def check_withheld(self, graph: Graph) -> None:
+        """Refuse a graph that has that attribute."""
+        if own := self._among(graph):
+            raise InvalidInput(
+                f"The labels come from column {shown(own[0])}, which is also one of the graph's "
+                "attributes and would give them away. Load the graph again with "
+                f"`attributes_kinds` set to {own[0][:80]}=skip.",
+                "attributes_kinds",
+            )
+
     def _among(self, graph: Graph) -> list[str]:
         names = list(graph.attributes)
         found = [names[place] for place in matches(self.column, names)]
@@ -102,13 +112,7 @@ def collect_labels(
     labels = Labels(
         list(known.items()), tuple(sorted(classes.values())), tuple(notes), outside, unknown, column
     )
-    if own := labels._among(graph):
-        raise InvalidInput(
-            f"The labels come from column {shown(own[0])}, which is also one of the graph's "
-            "attributes and would give them away. Read the graph again with "
-            f"`attributes_kinds` set to {own[0][:80]}=skip.",
-            "attributes_kinds",
-        )
+    labels.check_withheld(graph)
     return labels
 
 
