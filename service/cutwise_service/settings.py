@@ -56,6 +56,9 @@ class ServerSettings(BaseSettings):
     max_edges: PositiveInt = _fitting(160, DEFAULT_LIMITS.max_edges)
     max_id_length: PositiveInt = DEFAULT_LIMITS.max_id_length
     max_nesting: PositiveInt = DEFAULT_LIMITS.max_nesting
+    max_columns: PositiveInt = DEFAULT_LIMITS.max_columns
+    max_attribute_bytes: PositiveInt = _fitting(2, DEFAULT_LIMITS.max_attribute_bytes)
+    max_relations: PositiveInt = DEFAULT_LIMITS.max_relations
     max_classes: PositiveInt = 1_000
     max_batch: PositiveInt = _fitting(3_000, 2_000_000)
     max_draws: PositiveInt = 10_000

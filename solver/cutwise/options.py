@@ -83,3 +83,5 @@ GRAPH_OPTIONS = _declared(GraphOptions)
 LABEL_OPTIONS = _declared(LabelOptions)
 ATTRIBUTE_OPTIONS = _declared(AttributeOptions)
 ATTRIBUTE_PREFIX = "attributes_"
+# As they are called beside the options of a graph.
+PREFIXED_OPTIONS = {ATTRIBUTE_PREFIX + name: each for name, each in ATTRIBUTE_OPTIONS.items()}

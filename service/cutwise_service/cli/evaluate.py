@@ -42,7 +42,7 @@ def evaluate(
     from cutwise_service.cli.loading import load_labelled
     from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
 
-    check_output(report, graph, labels)
+    check_output(report, graph, labels, reading.attributes)
     with errors_in_words():  # before the files, which may take long
         flags.seed = Settings.of(**asdict(flags)).seed
     file, known = load_labelled(graph, labels, reading, labelling, flags.seed % 2**64)
@@ -51,13 +51,13 @@ def evaluate(
 
         def on_round(played: int) -> None:
             if played == len(rows):
-                show("Working out the bounds", 0, 1)
+                show("Comparing" if file.graph.attributes else "Working out the bounds", 0, 1)
             else:
                 show("Playing", played, len(rows))
 
         session = Session(file.graph, classes=known.classes, shares=known.shares, **asdict(flags))
         show("Compiling", 0, 1)
-        result = replay(session, rows, on_round, draws)
+        result = replay(session, rows, on_round, draws, compare=True)
         curve = session.curve() if report else None
 
     if as_json:

@@ -1,6 +1,7 @@
 """`cutwise inspect`."""
 
 import json
+from dataclasses import asdict
 
 import typer
 
@@ -9,21 +10,32 @@ from cutwise_service.cli.options import GraphFlags, GraphPath, Json
 
 def inspect(path: GraphPath, reading: GraphFlags, as_json: Json = False) -> None:
     """Load a graph, and print its counts and what was done to it on the way."""
+    from cutwise.graph import graph_facts
+    from cutwise.values import counted
     from cutwise_service.cli.loading import load_graph
     from cutwise_service.cli.terminal import printable
 
     file = load_graph(path, reading)
-    graph = file.graph
-    counts = {"nodes": len(graph), "edges": graph.edges, "components": graph.components}
+    graph, facts = file.graph, graph_facts(file.graph)
     if as_json:
-        facts = {"name": path.name, **counts, "signed": graph.signed, "notes": graph.notes}
-        typer.echo(json.dumps({**facts, "attributes": list(file.attributes)}, indent=2))
+        del facts["id"]
+        facts = {"name": path.name, **facts, "attributes": list(file.attributes)}
+        typer.echo(json.dumps(facts, indent=2, default=asdict))
         return
-    lines = [("name", path.name), *((name, f"{count:,}") for name, count in counts.items())]
+    lines = [("name", path.name)]
+    lines += [(name, f"{facts[name]:,}") for name in ("nodes", "edges", "components")]
     lines.append(("signed", "yes" if graph.signed else "no"))
     lines.append(("first ids", ", ".join(map(repr, graph.nodes[:5]))))
     if file.attributes:
         lines.append(("attributes", ", ".join(file.attributes)))
+    for column in facts["columns"]:
+        missing = f"; {column.missing:,} missing" if column.missing else ""
+        lines.append(
+            ("column", f"{column.name}: {column.kind or 'left out'}, {column.about}{missing}")
+        )
+    lines += [
+        ("relation", f"{name}: {counted(n, 'edge')}") for name, n in facts["relations"].items()
+    ]
     lines += [("note", note) for note in graph.notes]
     for name, value in lines:
         typer.echo(f"{name:<12}{printable(value)}")

@@ -1,7 +1,7 @@
 """From a command's paths and flags to a graph and its labels."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from cutwise.errors import InvalidInput
@@ -43,12 +43,14 @@ def load_labelled(
         fail("Give --positive or --class, not both.")
     asked = [_share(text) for text in flags.shares or ()]
     file = load_graph(graph_path, reading)
+    bare = replace(file, graph=file.graph.only(attributes=False))
     with errors_in_words(labels_path or graph_path, LABELS_PREFIX):
         if labels_path is None:
-            labels = file.labels(str(flags.label_attribute), seed)
+            labels = bare.labels(str(flags.label_attribute), seed)
         else:
             options = {name: getattr(flags, LABELS_PREFIX + name) for name in LABEL_OPTIONS}
-            labels = read_labels(labels_path, file.graph, **options)
+            labels = read_labels(labels_path, bare.graph, **options)
+    file = replace(file, graph=labels.withheld_from(file.graph))
     tell((*file.graph.notes, *labels.notes))
 
     rows, classes = labels.rows, labels.classes

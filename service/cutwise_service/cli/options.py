@@ -9,11 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
-from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, Option
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, Option
 
 LABELS_PREFIX = "labels_"
 
 _graph = partial(typer.Option, rich_help_panel="Reading the graph", show_default=False)
+_attributes = partial(typer.Option, rich_help_panel="Reading the attributes", show_default=False)
 _labels = partial(typer.Option, rich_help_panel="Reading the labels", show_default=False)
 _setting = partial(typer.Option, rich_help_panel="Session settings")
 
@@ -37,7 +38,18 @@ def _flags(options: Mapping[str, Option], flag: Callable[..., Any], prefix: str 
 
 
 @dataclass
-class GraphFlags(_flags(GRAPH_OPTIONS, _graph)):  # type: ignore[misc]
+class _AttributeFile:
+    attributes: Annotated[
+        Path | None, _attributes(metavar="FILE", help="A table with a row for each node.")
+    ] = None
+
+
+@dataclass
+class GraphFlags(
+    _flags(PREFIXED_OPTIONS, _attributes),  # type: ignore[misc]
+    _AttributeFile,
+    _flags(GRAPH_OPTIONS, _graph),  # type: ignore[misc]
+):
     """The options of `read_graph`."""
 
 

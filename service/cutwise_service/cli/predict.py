@@ -28,7 +28,7 @@ def predict(
     from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
 
     output = None if output == Path("-") else output
-    check_output(output, graph, labels)
+    check_output(output, graph, labels, reading.attributes)
     file, known = load_labelled(graph, labels, reading, labelling, seed=0, lists=True)
     with errors_in_words(), progress_bar() as show:
         session = Session(file.graph, classes=known.classes, shares=known.shares)

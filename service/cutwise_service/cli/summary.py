@@ -4,7 +4,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from cutwise.replay import Replay
+from cutwise.replay import SOURCE_TITLES, Replay, SourceScores
 from cutwise.values import counted
 from cutwise_service.cli.terminal import printable
 
@@ -27,6 +27,8 @@ def print_summary(result: Replay) -> None:
     )
     console.print(_figures(result))
     console.print(_by_class(result))
+    if result.sources:
+        console.print(_by_source(result.sources, result.evaluation.rarest))
     for sentence in (_promise(result), *result.evaluation.findings):
         console.print(printable(sentence), soft_wrap=True)
 
@@ -62,6 +64,16 @@ def _by_class(result: Replay) -> Table:
     for name, scores in result.evaluation.by_class.items():
         figures = (getattr(scores, field) for field in _CLASS_COLUMNS.values())
         table.add_row(printable(name), *("-" if x is None else f"{x:.3f}" for x in figures))
+    return table
+
+
+def _by_source(sources: dict[str, SourceScores], rarest: str) -> Table:
+    titles = ("accuracy", "log loss", f"average precision\nof {printable(rarest)}")
+    columns = (Column(title, justify="right", overflow="fold") for title in titles)
+    table = Table("learning from", *columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
+    for name, scores in sources.items():
+        figures = (scores.accuracy, scores.log_loss, scores.average_precision[rarest])
+        table.add_row(SOURCE_TITLES[name], *(f"{x:.4f}" for x in figures))
     return table
 
 

@@ -11,12 +11,13 @@ from rich.console import Console
 from rich.progress import Progress
 
 from cutwise.errors import CutwiseError
-from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS
 from cutwise_service.cli.options import GraphFlags, LabelFlags, SettingFlags
 
 _FLAGS = {each.name for group in (GraphFlags, LabelFlags, SettingFlags) for each in fields(group)}
 _REPEATED = {"classes": "class", "shares": "share"}
-_SWITCHES = {name for name, option in (GRAPH_OPTIONS | LABEL_OPTIONS).items() if option.is_switch}
+_OPTIONS = GRAPH_OPTIONS | LABEL_OPTIONS | PREFIXED_OPTIONS
+_SWITCHES = {name for name, option in _OPTIONS.items() if option.is_switch}
 
 
 def printable(text: str) -> str:

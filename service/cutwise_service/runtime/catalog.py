@@ -34,7 +34,8 @@ class Catalog:
             loading = self._loading.setdefault(id, Lock())
         with loading:
             graph = self._alive.get(id)
-            with self._cache.room(0 if graph else graph_bytes(summary.nodes, summary.edges)):
+            size = graph_bytes(summary.nodes, summary.edges, summary.evidence_bytes)
+            with self._cache.room(0 if graph else size):
                 graph = graph or self.store.load(id)
                 self.touch(graph)
         return graph
@@ -44,7 +45,7 @@ class Catalog:
         if self._cache.get(("graph", graph.id)) is not graph:
             if graph not in self._sizes:
                 self._sizes[graph] = graph_bytes(
-                    len(graph), graph.edges, sum(map(len, graph.nodes))
+                    len(graph), graph.edges, sum(map(len, graph.nodes)) + graph.evidence_bytes
                 )
             self._alive[graph.id] = graph
             self._cache.put(("graph", graph.id), graph, self._sizes[graph])

@@ -10,7 +10,7 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -61,27 +61,27 @@ class Children:
 
     @asynccontextmanager
     async def result(
-        self, prepare: Callable[[], Callable[[], T]], file: IO[bytes] | None = None
+        self, prepare: Callable[[], Callable[[], T]], files: Sequence[IO[bytes]] = ()
     ) -> AsyncIterator[T]:
-        """The result of the job that `prepare` gives, which may refer to the open `file`.
+        """The result of the job that `prepare` gives, which may refer to the open `files`.
 
         A child grows while memory is free. If others hold the rest, it starts again once it can
         have all. Its share is kept until the caller is done with the result.
         """
         share = _Share(self.memory)
         try:
-            yield await self._within(share, prepare, file)
+            yield await self._within(share, prepare, files)
         finally:
             share.give_back()
 
     async def _within(
-        self, share: _Share, prepare: Callable[[], Callable[[], T]], file: IO[bytes] | None
+        self, share: _Share, prepare: Callable[[], Callable[[], T]], files: Sequence[IO[bytes]]
     ) -> T:
         total = self.memory.total
         for size in (min(FIRST_BYTES, total), total):
             await share.begin_with(size)
             with suppress(MemoryError):
-                return await _attempt(share, prepare, file)
+                return await _attempt(share, prepare, files)
             if share.wanted > total:  # rivals were not the cause
                 break
         past = self._settings.past("memory_bytes", "Send less, or a table such as CSV")
@@ -89,13 +89,13 @@ class Children:
 
 
 async def _attempt(
-    share: _Share, prepare: Callable[[], Callable[[], T]], file: IO[bytes] | None
+    share: _Share, prepare: Callable[[], Callable[[], T]], files: Sequence[IO[bytes]]
 ) -> T:
     if os.name != "posix":  # there, an open file cannot be handed to a child
         return await asyncio.to_thread(lambda: prepare()())
-    process = _start(file)
+    process = _start(files)
     thread = ThreadPoolExecutor(1, "cutwise-child")
-    talk = asyncio.wrap_future(thread.submit(_converse, process, prepare, file))
+    talk = asyncio.wrap_future(thread.submit(_converse, process, prepare, files))
     try:
         while not talk.done():
             share.grow_to(machine.private_bytes(process.pid))
@@ -108,14 +108,14 @@ async def _attempt(
         await asyncio.gather(talk, return_exceptions=True)  # its memory is free only then
 
 
-def _start(file: IO[bytes] | None) -> subprocess.Popen[bytes]:
+def _start(files: Sequence[IO[bytes]]) -> subprocess.Popen[bytes]:
     paths = os.pathsep.join(filter(None, sys.path))
     try:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", child.__name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            pass_fds=[file.fileno()] if file else [],
+            pass_fds=[file.fileno() for file in files],
             env={**os.environ, "PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C lets the server finish its requests
         )
@@ -126,11 +126,13 @@ def _start(file: IO[bytes] | None) -> subprocess.Popen[bytes]:
 
 
 def _converse(
-    process: subprocess.Popen[bytes], prepare: Callable[[], Any], file: IO[bytes] | None
+    process: subprocess.Popen[bytes], prepare: Callable[[], Any], files: Sequence[IO[bytes]]
 ) -> Any:
+    descriptors = {id(file): file.fileno() for file in files}
+
     class Pickler(pickle.Pickler):
         def persistent_id(self, value: object) -> int | None:
-            return file.fileno() if file and value is file else None
+            return descriptors.get(id(value))
 
     assert process.stdin is not None
     assert process.stdout is not None

@@ -1,25 +1,33 @@
 """Making graphs and reading labels. A child process imports this, so it imports little."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from cutwise import Graph, InvalidInput
-from cutwise.graph import Duplicates, dump_graph, load_graph
+from cutwise.graph import Duplicates, dump_graph, graph_facts, load_graph
 from cutwise.limits import Limits
-from cutwise.readers import GraphFile, Labels, read_graph, read_labels
+from cutwise.readers import GraphFile, Labels, add_attributes, read_graph, read_labels
 from cutwise.values import counted
 from cutwise_service.runtime.long_lists import LongList
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A file, and the options for reading it. With `attribute`, its labels are a graph file's."""
+    """A file, and the options for reading it. With `attribute`, its labels are a graph file's.
+
+    `attributes` is a second file, with the graph's table of attributes.
+    """
 
     file: BinaryIO
     options: dict[str, Any]
     attribute: str | None = None
     seed: int = 0
+    attributes: BinaryIO | None = None
+
+    @property
+    def files(self) -> list[BinaryIO]:
+        return [self.file] if self.attributes is None else [self.file, self.attributes]
 
     def graph(self, limits: Limits, old: Graph | None) -> Graph:
         return self._graph_file(limits).graph
@@ -30,26 +38,32 @@ class Upload:
         return _within(graph, self._graph_file(limits).labels(self.attribute, self.seed))
 
     def _graph_file(self, limits: Limits) -> GraphFile:
-        return read_graph(self.file, limits=limits, **self.options)
+        return read_graph(self.file, limits=limits, attributes=self.attributes, **self.options)
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The lists of a JSON body."""
+    """The lists of a JSON body. `attributes` maps a node to its values."""
 
     edges: Iterable[Any]
     nodes: Iterable[Any]
     duplicates: Duplicates
+    attributes: dict[str, dict[str, Any]] | None = None
+    kinds: dict[str, str] | None = None
+    directed: bool = False
 
     @property
-    def file(self) -> BinaryIO | None:
+    def files(self) -> list[BinaryIO]:
         """Where the lists are, if they are long."""
-        files = (each.file for each in (self.edges, self.nodes) if isinstance(each, LongList))
-        return next(files, None)
+        return [each.file for each in (self.edges, self.nodes) if isinstance(each, LongList)][:1]
 
     def graph(self, limits: Limits, old: Graph | None) -> Graph:
-        make = Graph.from_edges if old is None else old.extend
-        return make(self.edges, self.nodes, self.duplicates, limits)
+        lists = (self.edges, self.nodes, self.duplicates, limits)
+        if old is not None:
+            return old.extend(*lists, attributes=self.attributes)
+        graph = Graph.from_edges(*lists, directed=self.directed)
+        options = {"kinds": self.kinds} if self.kinds else {}
+        return add_attributes(graph, None, self.attributes or None, options, limits)
 
 
 @dataclass(frozen=True)
@@ -62,10 +76,7 @@ class Packed:
 
 def packed_graph(source: Upload | Listing, limits: Limits, old: bytes | None) -> Packed:
     graph = source.graph(limits, load_graph(old, "") if old else None)
-    facts = {
-        name: getattr(graph, name) for name in ("id", "edges", "components", "signed", "notes")
-    }
-    return Packed(dump_graph(graph), {**facts, "nodes": len(graph)})
+    return Packed(dump_graph(graph), graph_facts(graph))
 
 
 def labels_for(source: Upload, limits: Limits, graph: bytes, most: int) -> Labels | int:
@@ -77,6 +88,7 @@ def labels_for(source: Upload, limits: Limits, graph: bytes, most: int) -> Label
 def _within(graph: Graph, labels: Labels) -> Labels:
     """The file's graph need not be the stored one."""
     rows = [row for row in labels.rows if row[0] in graph]
+    replace(labels, rows=rows).check_withheld(graph)
     if not (outside := len(labels.rows) - len(rows)):
         return labels
     if not rows:

@@ -13,7 +13,13 @@ from cutwise_service.runtime.service import Service
 from cutwise_service.store.graphs import GraphSummary
 
 # Starting a child takes longer than reading this much.
-BRIEF = {"max_unpacked_bytes": 1 << 19, "max_nodes": 30_000, "max_edges": 100_000}
+BRIEF = {
+    "max_unpacked_bytes": 1 << 19,
+    "max_nodes": 30_000,
+    "max_edges": 100_000,
+    "max_columns": 200,
+    "max_attribute_bytes": 4 << 20,
+}
 
 
 class _NotBrief(Exception):
@@ -41,12 +47,13 @@ async def add_graph(
 
     def briefly() -> GraphSummary:
         brief = _BriefLimits(**asdict(limits))
-        if isinstance(source, jobs.Listing) and source.file:
-            _check_brief("max_unpacked_bytes", source.file.seek(0, 2))
+        if isinstance(source, jobs.Listing) and source.files:
+            _check_brief("max_unpacked_bytes", source.files[0].seek(0, 2))
         if old is not None:
             summary = graphs.store.summary(old)
             _check_brief("max_nodes", summary.nodes)
             _check_brief("max_edges", summary.edges)
+            _check_brief("max_attribute_bytes", summary.evidence_bytes)
         return graphs.add(source.graph(brief, None if old is None else graphs.get(old)), name)
 
     with suppress(_NotBrief):
@@ -56,7 +63,7 @@ async def add_graph(
         return partial(jobs.packed_graph, source, limits, graphs.store.data(old) if old else None)
 
     # The server loads the graph only when a request needs it.
-    async with workers.children.result(prepare, source.file) as packed:
+    async with workers.children.result(prepare, source.files) as packed:
         summary = GraphSummary(name=name, **packed.facts)
         return await workers.run(lambda: graphs.store.insert(summary, packed.data))
 
@@ -76,7 +83,7 @@ async def labels_of(service: Service, source: jobs.Upload, graph: Graph) -> Asyn
         try:
             labels = await workers.briefly(lambda: source.labels(brief, graph))
         except _NotBrief:
-            labels = await stack.enter_async_context(workers.children.result(prepare, source.file))
+            labels = await stack.enter_async_context(workers.children.result(prepare, source.files))
         count = labels if isinstance(labels, int) else len(labels.rows)
         settings.check("max_batch", count, "labels")
         assert isinstance(labels, Labels)

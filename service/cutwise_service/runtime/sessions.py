@@ -77,7 +77,7 @@ class Sessions:
         return self.store.add(settings, settings.on(loaded, 0, time.time()))
 
     def check_fits(self, graph: Graph, settings: Settings) -> None:
-        size = graph_bytes(len(graph), graph.edges)
+        size = graph_bytes(len(graph), graph.edges, graph.evidence_bytes)
         size += session_bytes(graph, settings.resolved(settings.on(graph, 0, 0)))
         way_out = "Use a smaller graph, fewer classes or the native solver"
         self._settings.check_memory(size, "The session with its graph", way_out)

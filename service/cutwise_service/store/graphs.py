@@ -1,13 +1,13 @@
 """Stored graphs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import msgspec
 from sqlalchemy import Connection, select
 
 from cutwise import Conflict, Graph
-from cutwise.graph import dump_graph, load_graph
+from cutwise.graph import ColumnSummary, dump_graph, graph_facts, load_graph
 from cutwise_service.errors import NotFound
 from cutwise_service.store import chunks
 from cutwise_service.store.database import Database, Refused
@@ -16,7 +16,11 @@ from cutwise_service.store.tables import ID, graph_chunks, graph_uses, graphs
 
 @dataclass(frozen=True)
 class GraphSummary:
-    """A graph's counts; `notes` tell what was merged or dropped to make it."""
+    """A graph's counts; `notes` tell what was merged or dropped to make it.
+
+    `columns` tells how each attribute was taken, and `relations` counts the edges by kind and
+    direction. `evidence_bytes` is the memory of both.
+    """
 
     id: str
     name: str | None
@@ -25,12 +29,14 @@ class GraphSummary:
     components: int
     signed: bool
     notes: tuple[str, ...]
+    directed: bool = False
+    columns: tuple[ColumnSummary, ...] = ()
+    relations: dict[str, int] = field(default_factory=dict)
+    evidence_bytes: int = 0
 
 
 def summarise(graph: Graph, name: str | None) -> GraphSummary:
-    return GraphSummary(
-        graph.id, name, len(graph), graph.edges, graph.components, graph.signed, graph.notes
-    )
+    return GraphSummary(name=name, **graph_facts(graph))
 
 
 def insert_graph(connection: Connection, summary: GraphSummary, data: bytes) -> None:

@@ -9,7 +9,7 @@ from hashlib import sha256
 from html import escape
 from string import Template
 
-from cutwise.replay import Evaluation, Replay
+from cutwise.replay import SOURCE_TITLES, Evaluation, Replay
 from cutwise.session import Curve
 from cutwise_service.web import inline
 
@@ -46,6 +46,7 @@ def render_report(title: str, replay: Replay, curve: Curve) -> str:
         style=style,
         figures=_definitions(_figures(replay)),
         findings=_findings(replay.evaluation.findings),
+        sources=_sources(replay),
         by_class=_by_class(replay.evaluation),
         confusion=_confusion(replay.settings.classes, replay.evaluation.confusion),
         settings=_definitions(_settings(replay)),
@@ -83,6 +84,24 @@ def _findings(findings: list[str]) -> str:
     items = "".join(f"<li>{escape(finding)}</li>" for finding in findings)
     return (
         f'<section class="card stack"><h2>Findings</h2><ul class="findings">{items}</ul></section>'
+    )
+
+
+def _sources(replay: Replay) -> str:
+    if not replay.sources:
+        return ""
+    rarest = replay.evaluation.rarest
+    rows = {
+        SOURCE_TITLES[name]: f"<td>{_percent(scores.accuracy)}</td><td>{scores.log_loss:.3f}</td>"
+        f"<td>{_percent(scores.average_precision[rarest])}</td>"
+        for name, scores in replay.sources.items()
+    }
+    table = _table(
+        ["Learning from", "Accuracy", "Log loss", f"Average precision of {rarest}"], rows
+    )
+    return (
+        '<section class="card stack"><h2>What edges and attributes are worth</h2>'
+        f'<div class="scroll" tabindex="0"><table id="sources">{table}</table></div></section>'
     )
 
 

@@ -1,7 +1,7 @@
 """Ids, edges and attributes: the graph, how rows become one, and its stored form."""
 
 from cutwise.graph.columns import Attributes, Column
-from cutwise.graph.described import ColumnSummary, describe_columns, describe_relations
+from cutwise.graph.described import ColumnSummary, describe_columns, describe_relations, graph_facts
 from cutwise.graph.graph import Graph
 from cutwise.graph.relations import Relations
 from cutwise.graph.stored import dump_graph, load_graph
@@ -17,5 +17,6 @@ __all__ = [
     "describe_columns",
     "describe_relations",
     "dump_graph",
+    "graph_facts",
     "load_graph",
 ]

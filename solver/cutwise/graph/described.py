@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,22 @@ class ColumnSummary:
     kind: Kind | None
     missing: int | None
     about: str
+
+
+def graph_facts(graph: Graph) -> dict[str, Any]:
+    """All that a summary of the graph holds."""
+    return {
+        "id": graph.id,
+        "nodes": len(graph),
+        "edges": graph.edges,
+        "components": graph.components,
+        "signed": graph.signed,
+        "notes": graph.notes,
+        "directed": graph.relations.directed,
+        "columns": tuple(describe_columns(graph)),
+        "relations": describe_relations(graph),
+        "evidence_bytes": graph.evidence_bytes,
+    }
 
 
 def describe_columns(graph: Graph) -> list[ColumnSummary]:

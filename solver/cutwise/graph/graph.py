@@ -212,7 +212,8 @@ class Graph:
                 raise InvalidInput(f"The graph has no attribute {shown(name)}.")
         kept = {name: column for name, column in self.attributes.items() if name not in names}
         left_out = {**self.attributes.left_out, **dict.fromkeys(names, reason)}
-        return self.with_columns(Attributes(kept, left_out))
+        notes = [f"Left out column {shown(name)}: {reason}." for name in names]
+        return self.with_columns(Attributes(kept, left_out), notes)
 
     def only(self, *, attributes: bool = True, edges: bool = True) -> Graph:
         """A new graph on the same nodes that lacks its attributes, or its edges and relations."""
@@ -317,6 +318,11 @@ class Graph:
     def component_of(self) -> Ints:
         """The number of each node's connected component."""
         return _components(self.adjacency())
+
+    @property
+    def evidence_bytes(self) -> int:
+        """The memory of the attributes and the relations."""
+        return self.attributes.nbytes + self.relations.nbytes
 
     @property
     def components(self) -> int:

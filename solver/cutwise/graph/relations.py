@@ -78,7 +78,8 @@ class Relations(Mapping[str, Any]):
         if not self:
             return self
         n = len(rows.ids)
-        added = Relations.from_rows(replace(rows, directed=self.directed), duplicates, limits)
+        rows = replace(rows, directed=self.directed)
+        added = Relations.from_rows(rows, duplicates, limits) if len(rows.weights) else Relations()
         kinds = self.by_kind.keys() | added.by_kind.keys()
         limits.check("max_relations", len(kinds), "kinds of edge")
         listed = _pair_keys(n, rows.sources, rows.targets)

@@ -29,6 +29,7 @@ __all__ = [
     "FORMATS",
     "GraphFile",
     "Labels",
+    "add_attributes",
     "match_class",
     "read_attributes",
     "read_graph",

@@ -10,7 +10,7 @@ import numpy as np
 
 from cutwise.errors import InvalidInput
 from cutwise.replay.evaluation import Evaluation, Rounds, evaluate
-from cutwise.replay.sources import SourceScores, compare_sources
+from cutwise.replay.sources import SOURCE_TITLES, SourceScores, compare_sources
 from cutwise.session import Session
 from cutwise.session.results import RegretReport
 from cutwise.session.rounds import BLOCK
@@ -18,7 +18,7 @@ from cutwise.session.settings import Settings
 from cutwise.values import LabelRows, as_label_rows, as_text
 from cutwise.warm import warm_up
 
-__all__ = ["Evaluation", "Replay", "SourceScores", "one_against_rest", "replay"]
+__all__ = ["SOURCE_TITLES", "Evaluation", "Replay", "SourceScores", "one_against_rest", "replay"]
 
 
 @dataclass(frozen=True)

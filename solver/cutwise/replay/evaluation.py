@@ -56,6 +56,11 @@ class Evaluation:
     findings: list[str]
     giveaways: dict[str, list[str]] = field(default_factory=dict)
 
+    @property
+    def rarest(self) -> str:
+        """The class with the fewest rows, of those that have any."""
+        return min((each.rows, name) for name, each in self.by_class.items() if each.rows)[1]
+
 
 def evaluate(
     graph: Graph, classes: tuple[str, ...], rounds: Rounds, rule: str = "guarded"

@@ -12,6 +12,8 @@ from cutwise.replay.measures import log_loss, ranked
 from cutwise.session import Session
 from cutwise.session.rounds import BLOCK
 
+SOURCE_TITLES = {"graph": "graph alone", "attributes": "attributes alone", "both": "both"}
+
 
 @dataclass(frozen=True)
 class SourceScores:

@@ -93,6 +93,7 @@ def test_one_source_of_evidence_alone():
 def test_new_nodes_have_missing_values():
     graph = full()
     assert rows(graph.extend([("a", "e", 1, "pay")])) == rows(graph) | {"a": {}, "e": {}}
+    assert relations(graph.extend(nodes=["a"])) == relations(graph)
 
 
 def test_values_can_be_given_and_taken_back():

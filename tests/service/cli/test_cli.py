@@ -171,3 +171,47 @@ def test_predict_never_holds_all_scores(monkeypatch):
     result = run("predict edges.csv labels.csv")
     assert len(result.stdout.splitlines()) == 1 + 32
     assert "Scored 32 unlabelled nodes" in result.stderr
+
+
+@pytest.fixture
+def members(files):
+    club = nx.karate_club_graph()
+    rows = (f"{n},{20 + n % 7},{name},{int(name == 'Officer')}\n" for n, name in club.nodes("club"))
+    (files / "members.csv").write_text("node,age,club,left\n" + "".join(rows))
+    return files / "members.csv"
+
+
+def test_inspect_shows_how_columns_were_taken(members):
+    command = "inspect edges.csv --attributes members.csv --attributes-kinds left=skip --directed"
+    shown = run(command).stdout
+    for line in ("age: number, from 20 to 26", "left: left out, as asked", "incoming: 78 edges"):
+        assert line in shown
+    assert [each["kind"] for each in figures(command)["columns"]] == ["number", "category", None]
+
+
+def test_evaluate_withholds_the_labels_and_names_a_giveaway(members):
+    command = "evaluate edges.csv members.csv --labels-label club --attributes members.csv --seed 1"
+    found = figures(command)
+    assert list(found["giveaways"]) == ["left"]
+    assert "Left out column 'club': it holds the labels." in found["notes"]
+    plain = figures("evaluate edges.csv labels.csv --seed 1")
+    assert found["sources"]["graph"]["log_loss"] == pytest.approx(plain["log_loss"])
+    assert plain["sources"] is None
+    shown = run(command + " --report out.html").stdout
+    for text in (shown, members.with_name("out.html").read_text("utf-8")):
+        assert "attributes alone" in text
+        assert "gives the label away" in text
+
+
+def test_the_label_attribute_is_withheld():
+    found = figures("evaluate club.graphml --label-attribute club --node-attributes")
+    assert found["giveaways"] == {}
+    assert "Left out column 'club': it holds the labels." in found["notes"]
+
+
+def test_errors_about_attributes_name_their_flags(members):
+    members.write_text("node,since\n0,01/02/2024\n")
+    assert "--attributes-dates" in run("inspect edges.csv --attributes members.csv", 1).stderr
+    assert "is --attributes." in run("inspect edges.csv --attributes-dates dmy", 1).stderr
+    command = "predict edges.csv labels.csv --attributes members.csv -o members.csv"
+    assert "one of the input files" in run(command, 1).stderr

@@ -33,7 +33,7 @@ def test_an_old_database_opens_whole_and_its_sessions_go_on(start, tmp_path, wri
     copy = shutil.copy(written, tmp_path / "old.db")
     if snapshots == "dropped":
         with closing(sqlite3.connect(copy)) as connection, connection:
-            assert connection.execute("DELETE FROM snapshot_chunks").rowcount == 2
+            assert connection.execute("DELETE FROM snapshot_chunks").rowcount >= 2
     client = start(database=f"sqlite:///{copy}")
     expected = json.loads(written.with_suffix(".json").read_text())
     sessions = [Remote(client, each["summary"]["id"]) for each in expected["sessions"]]

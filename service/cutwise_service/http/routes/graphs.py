@@ -1,5 +1,6 @@
 """Making, listing, browsing and deleting graphs."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import File, Path, Request, Response
@@ -9,7 +10,7 @@ from cutwise_service import karate
 from cutwise_service.http.responses import reply
 from cutwise_service.http.routes import common
 from cutwise_service.http.routes.common import Cursor, GraphId, Limit, service_of
-from cutwise_service.http.schemas.bodies import NewGraph, Search, Surroundings
+from cutwise_service.http.schemas.bodies import MoreGraph, NewGraph, Search, Surroundings
 from cutwise_service.http.schemas.forms import GraphUpload, LabelFile
 from cutwise_service.http.schemas.replies import Example, FileLabels, Page
 from cutwise_service.runtime import footprint, reading
@@ -22,7 +23,7 @@ router = common.router("Graphs")
 
 @router.post("/v1/graphs", status_code=201, response_model=GraphSummary)
 async def create_graph(request: Request, body: NewGraph) -> Response:
-    """Store a graph from a list of edges. Graphs are undirected, and never change."""
+    """Store a graph from a list of edges. Graphs never change."""
     return reply(await _add_listed(service_of(request), body, body.name), 201)
 
 
@@ -63,7 +64,7 @@ async def delete_graph(
 
 
 @router.post("/v1/graphs/{id}/extend", status_code=201, response_model=GraphSummary)
-async def extend_graph(request: Request, id: GraphId, body: NewGraph) -> Response:
+async def extend_graph(request: Request, id: GraphId, body: MoreGraph) -> Response:
     """Store a new graph with more nodes and edges. A listed pair replaces its old weight."""
     service = service_of(request)
     old = await service.workers.run(lambda: service.graphs.store.summary(id))
@@ -116,11 +117,12 @@ async def karate_example(request: Request) -> Response:
 
 
 async def _add_listed(
-    service: Service, body: NewGraph, name: str | None, old: str | None = None
+    service: Service, body: MoreGraph, name: str | None, old: str | None = None
 ) -> GraphSummary:
     service.settings.check("max_edges", len(body.edges), "edges")
     service.settings.check("max_nodes", len(body.nodes), "nodes")
     service.settings.check("max_id_length", len(body.name or ""), "characters in the name")
-    return await reading.add_graph(
-        service, Listing(body.edges, body.nodes, body.duplicates), name, old
-    )
+    listing = Listing(body.edges, body.nodes, body.duplicates, body.attributes)
+    if isinstance(body, NewGraph):
+        listing = replace(listing, kinds=body.attributes_kinds, directed=body.directed)
+    return await reading.add_graph(service, listing, name, old)

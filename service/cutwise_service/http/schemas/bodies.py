@@ -1,6 +1,6 @@
 """The JSON bodies of requests."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -26,17 +26,26 @@ from cutwise_service.http.schemas.fields import (
 Size = Annotated[float, Field(ge=0)]
 
 
-class NewGraph(Body):
+class MoreGraph(Body):
     model_config = example(edges=[["0", "newcomer"], ["newcomer", "33", -0.5]], name="An example")
     LONG: ClassVar = {"edges": "max_edges", "nodes": "max_nodes"}
 
     edges: Long[EdgeRow] = Field(default_factory=list)
-    """Rows `[u, v]` or `[u, v, weight]`."""
+    """Rows `[u, v]`, `[u, v, weight]` or `[u, v, weight, kind]`."""
     nodes: Long[ListedName] = Field(default_factory=list)
     """Ids to include even if no edge names them."""
     name: str | None = None
     duplicates: Duplicates = "auto"
     """What rows that name the same pair come to."""
+    attributes: dict[str, dict[str, Any]] | None = None
+    """From a node to its values by column, up to about 1 MB. Upload a larger table as a file."""
+
+
+class NewGraph(MoreGraph):
+    directed: bool = False
+    """Whether the learner tells incoming from outgoing edges. An edge leads from u to v."""
+    attributes_kinds: dict[str, str] | None = None
+    """From a column to its kind, or to skip; else guessed."""
 
 
 class Search(Body):

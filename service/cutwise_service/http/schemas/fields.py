@@ -31,7 +31,7 @@ Count = Annotated[int, Field(ge=1)]
 
 # The items of long lists are checked by the library, which does so in a worker thread.
 ListedName = Annotated[Any, WithJsonSchema(_NAME)]
-EdgeRow = Annotated[Any, _row(_NAME, _NAME, {"type": "number"}, optional=1)]
+EdgeRow = Annotated[Any, _row(_NAME, _NAME, {"type": "number"}, _NAME, optional=2)]
 LabelRow = Annotated[Any, _row(_NAME, _NAME)]
 # In a large body, such a list is a `LongList`: it has a length, and can be gone through.
 Long = Annotated[

@@ -8,7 +8,7 @@ from fastapi import UploadFile
 from pydantic import Field, create_model, model_validator
 
 from cutwise import InvalidInput
-from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, Option
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, Option
 from cutwise_service.http.schemas.fields import Closed
 from cutwise_service.runtime.jobs import Upload
 
@@ -33,16 +33,23 @@ def _form(*kinds: Mapping[str, Option]) -> Any:
     fields: dict[str, Any] = {}
     for name, option in ChainMap(*map(dict, kinds)).items():
         helps = dict.fromkeys(kind[name].help for kind in kinds if name in kind)
-        fields[name] = (option.type, Field(option.default, description=" Or: ".join(helps)))
+        kind = str | None if name.endswith("kinds") else option.type  # a form holds no mapping
+        fields[name] = (kind, Field(option.default, description=" Or: ".join(helps)))
     return create_model("Upload", __base__=_Upload, **fields)
 
 
-class GraphUpload(_form(GRAPH_OPTIONS)):  # type: ignore[misc]
+class GraphUpload(_form(GRAPH_OPTIONS, PREFIXED_OPTIONS)):  # type: ignore[misc]
     name: str | None = None
     """By default the file's."""
+    attributes: UploadFile | None = None
+    """A table with a row for each node."""
 
     def upload(self) -> Upload:
-        return Upload(self.file.file, self._options(GRAPH_OPTIONS))
+        options, table = self._options(GRAPH_OPTIONS | PREFIXED_OPTIONS), self.attributes
+        if table is None or not (table.filename or table.size):  # a browser's blank file field
+            return Upload(self.file.file, options)
+        options["attributes_filename"] = table.filename
+        return Upload(self.file.file, options, attributes=table.file)
 
 
 class LabelFile(_form(LABEL_OPTIONS, GRAPH_OPTIONS)):  # type: ignore[misc]
@@ -56,7 +63,8 @@ class LabelFile(_form(LABEL_OPTIONS, GRAPH_OPTIONS)):  # type: ignore[misc]
             self._refuse_all_but(LABEL_OPTIONS, "a graph file: give `attribute` too")
             return Upload(self.file.file, self._options(LABEL_OPTIONS))
         self._refuse_all_but(GRAPH_OPTIONS, "a label table: leave out either it or `attribute`")
-        return Upload(self.file.file, self._options(GRAPH_OPTIONS), self.attribute, self.seed)
+        options = self._options(GRAPH_OPTIONS) | {"node_attributes": None}
+        return Upload(self.file.file, options, self.attribute, self.seed)
 
     def _refuse_all_but(self, taken: Mapping[str, Option], use: str) -> None:
         for name, option in (GRAPH_OPTIONS | LABEL_OPTIONS).items():

@@ -32,7 +32,7 @@ def add_attributes(
     table: Any,
     options: dict[str, Any],
     limits: Limits,
-    progress: Progress | None,
+    progress: Progress | None = None,
 ) -> Graph:
     """`own` maps each of the graph file's node attributes to its values, if they are asked for."""
     if own:  # but not the one that gave the nodes their ids
@@ -43,6 +43,12 @@ def add_attributes(
             f"Attributes come from `node_attributes` or from `attributes`, {fault}.",
             "node_attributes",
             "attributes",
+        )
+    said = [name for name, value in options.items() if value not in (None, "")]
+    if said and own is None and table is None:
+        name = ATTRIBUTE_PREFIX + said[0]
+        raise InvalidInput(
+            f"`{name}` is about attributes. Give `attributes` too.", name, "attributes"
         )
     try:
         if table is not None:
