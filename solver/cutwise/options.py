@@ -48,7 +48,7 @@ class AttributeOptions(_ForEveryFile, total=False):
     node: Annotated[str | None, "The attribute table's column of ids: a name, or a number from 1."]
     kinds: Annotated[
         str | Mapping[str, str] | None,
-        f"Such as zip=category,notes=skip. A kind is {', '.join(KINDS)} or skip; else guessed.",
+        f"Such as zip=category, notes=skip. A kind is {', '.join(KINDS)} or skip; else guessed.",
     ]
     decimal: Annotated[str | None, "The decimal mark of the attributes: point or comma."]
     dates: Annotated[str | None, "The order in a date such as 01/02/24: dmy, mdy or ymd."]

@@ -33,14 +33,22 @@ def _flags(options: Mapping[str, Option], flag: Callable[..., Any], prefix: str 
     fields = []
     for name, each in options.items():
         kind = bool | None if each.is_switch else str | None
-        fields.append((prefix + name, Annotated[kind, flag(help=each.help)], each.default))
+        # Beside its negation, so long a name would be cut short. The help of --attributes has it.
+        hidden = each.is_switch and name in PREFIXED_OPTIONS
+        option = flag(help=each.help, hidden=hidden)
+        fields.append((prefix + name, Annotated[kind, option], each.default))
     return make_dataclass("Flags", fields)
 
 
 @dataclass
 class _AttributeFile:
     attributes: Annotated[
-        Path | None, _attributes(metavar="FILE", help="A table with a row for each node.")
+        Path | None,
+        _attributes(
+            metavar="FILE",
+            help="A table with a row for each node. It has the switches "
+            "--attributes-header and --attributes-comments, each also with --no-.",
+        ),
     ] = None
 
 

@@ -50,6 +50,10 @@ def test_a_graph_is_described_by_its_counts(client):
         "components": 3,
         "signed": True,
         "notes": ["Dropped 1 self-loop; the nodes stay."],
+        "directed": False,
+        "columns": [],
+        "relations": {},
+        "evidence_bytes": 0,
     }
     assert ok(client.get(f"/v1/graphs/{graph['id']}")) == graph
 

@@ -197,7 +197,7 @@ def test_a_child_is_killed_when_its_client_goes(started):
 
 
 def test_a_child_ends_with_its_server():
-    with children._start(None) as process:
+    with children._start([]) as process:
         pickle.dump(partial(time.sleep, 100), process.stdin)
         process.stdin.close()
         assert process.wait(60) == 1

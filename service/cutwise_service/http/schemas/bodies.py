@@ -38,7 +38,7 @@ class MoreGraph(Body):
     duplicates: Duplicates = "auto"
     """What rows that name the same pair come to."""
     attributes: dict[str, dict[str, Any]] | None = None
-    """From a node to its values by column, up to about 1 MB. Upload a larger table as a file."""
+    """From a node to its values by column. Upload more than some thousands as a file."""
 
 
 class NewGraph(MoreGraph):
