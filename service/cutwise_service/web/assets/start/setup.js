@@ -8,7 +8,7 @@ import { checkClasses, graphFile, graphName, labelFile } from "../page/files.js"
 import { requestAutoplay, saveScript } from "../page/scripts.js";
 import { oneAtATime } from "../page/tasks.js";
 
-const ADD_A_CLASS = "Add another under Classes, on a line of its own.";
+const ADD_A_CLASS = "Add another under Classes, on a line of its own, with the usual class first.";
 
 export const sessionAddress = (id) => `?${new URLSearchParams({ session: id })}`;
 
