@@ -40,6 +40,7 @@ class Learner(Protocol):
 
     VERSION: ClassVar[str]  # another for every change in its answers or in `state`
     EXPERTS: ClassVar[tuple[str, ...]]  # the names of its rows of votes
+    interrupted: bool  # True if Ctrl-C or a fault cut it short while it caught up with its labels
 
     def __init__(self, graph: Graph, classes: int, shares: Mapping[int, float] = NO_SHARES) -> None:
         """`shares` says how common some classes are among all nodes."""

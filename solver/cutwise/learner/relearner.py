@@ -77,6 +77,7 @@ class Relearner:
         self._ranks = np.zeros(len(model.graph), np.uint64)  # 0 until it is needed
         self._pages: list[_Page] = []
         self._waiting: list[Change] = []
+        self.interrupted = False
         self._open = 0  # this many of the latest changes can still be edited
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
@@ -232,13 +233,14 @@ class Relearner:
 
     def _catch_up(self) -> None:
         if changes := self._waiting:
-            self._waiting = []
+            self.interrupted, self._waiting = True, []
             closed = len(changes) - self._open
             if closed > 0:
                 self._take(changes[:closed])
                 self._pages.clear()
                 del changes[:closed]
             self._take(changes)
+            self.interrupted = False
 
     # Teaching the model
 

@@ -59,7 +59,7 @@ class Core:
     def _turn(self) -> Iterator[None]:
         """Hold the lock. If Ctrl-C or a fault cut an update short, first read the log afresh."""
         with self._lock:
-            if self._torn:
+            if self._torn or self._learner.interrupted:
                 self._load(None)
             yield
 

@@ -8,6 +8,7 @@ import pytest
 
 from cutwise import CutwiseError, InvalidInput, Session
 from cutwise.learner import DEFAULT_LEARNER
+from cutwise.learner.walks import WalkModel
 from cutwise.log.journal import MemoryJournal
 from cutwise.session import Settings, snapshot
 from tests.support import planted
@@ -125,6 +126,22 @@ def test_predicting_the_same_nodes_again_grows_no_snapshot_and_loses_no_predicti
     session.predict(node)
     with pytest.raises(InvalidInput, match="No prediction"):
         session.reveal(node, label, prediction=first[0].id)
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, MemoryError])
+def test_a_look_that_is_cut_short_while_the_learner_catches_up_leaves_no_trace(fault, monkeypatch):
+    stopped, twin = played(), played()
+
+    def interrupt(*_):
+        raise fault
+
+    for session in (stopped, twin):
+        session.reveal_many(ROWS[60:90])
+    with monkeypatch.context() as patch:
+        patch.setattr(WalkModel, "teach", interrupt)
+        with pytest.raises(fault):
+            stopped.queue()
+    assert stopped.scores() == twin.scores()
 
 
 def test_a_session_declares_every_setting():
