@@ -26,6 +26,7 @@ MOST_WALKS = 8  # for relations, of which the largest come first
 # The prior of each score's weight: mean and deviation. `SCORES` has those of the fitted models.
 _WHOLE_GRAPH = 0.9, 0.3
 _RELATION = 0.0, 0.2
+_STAND_INS = 12  # nodes with which an explanation compares the one asked about
 _NO_LABELS: Ints = np.empty(0, np.int64)
 
 
@@ -78,24 +79,34 @@ class BlendModel:
         return self._whole.explain(node, limit)
 
     def weigh(self, node: int, label: int) -> list[Weight]:
-        """What the log odds of `label` lose if one source is replaced by an average node's."""
-        kinds = ("attribute", self.graph.attributes), ("relation", self.graph.relations)
-        sources = [Source(kind, name) for kind, names in kinds for name in names]
-        beliefs = [np.tile(walk.assess(node)[0], (len(sources) + 1, 1)) for walk in self._walks]
+        """What the log odds of `label` lose if one source says what it does of other nodes."""
+        sources = [Source("attribute", name) for name in self.graph.attributes]
+        sources += [Source("relation", name) for name in self.graph.relations]
+        own = [walk.assess(node)[0][None] for walk in self._walks]
+        scores, fit = self._scores(np.array([node])), self._current_fit()
+        others = np.random.default_rng(0).integers(len(self.graph), size=_STAND_INS)
         counts = self._whole.counts + 1
-        for rows, names in zip(beliefs[1:], self._relations.values(), strict=True):
-            rows[[sources.index(Source("relation", name)) for name in names]] = (
-                counts / counts.sum()
-            )
-        nodes = np.full(len(sources) + 1, node)
-        fit = self._current_fit()
-        scores = fit.scores(nodes, sources) if fit else self._scores(nodes)
-        found = softmax_each(self._blend, self._features(beliefs, scores), _NO_LABELS, 0)
-        odds = np.log(found[:, label] / np.delete(found, label, axis=1).sum(axis=1))
-        return [
-            Weight("relation" if kind == "relation" else "attribute", name, float(odds[-1] - less))
-            for (kind, name), less in zip(sources, odds[:-1], strict=True)
-        ]
+
+        def log_odds(features: Floats) -> Floats:
+            found = softmax_each(self._blend, features, _NO_LABELS, 0)
+            odds: Floats = found[:, label] / np.delete(found, label, axis=1).sum(axis=1)
+            return np.log(odds)
+
+        actual, weights = log_odds(self._features(own, scores)), []
+        for start in range(0, len(sources), 256):
+            some = sources[start : start + 256]
+            beliefs = [each.repeat(len(some), axis=0) for each in own]
+            for rows, names in zip(beliefs[1:], self._relations.values(), strict=True):
+                silent = [each.kind == "relation" and each.name in names for each in some]
+                rows[silent] = counts / counts.sum()
+            tables = [scores.repeat(len(some), axis=0)]
+            if fit:
+                tables = [fit.swapped_scores(node, some, other) for other in others.tolist()]
+            lost = np.mean([actual - log_odds(self._features(beliefs, each)) for each in tables], 0)
+            weights += [
+                Weight(*each, weight) for each, weight in zip(some, lost.tolist(), strict=True)
+            ]
+        return weights
 
     def teach(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
         at, truth, found = np.array(nodes, np.int64), np.array(labels, np.int64), []

@@ -57,28 +57,34 @@ class Fit:
         with one_thread():
             self._fit(nodes, labels, thorough)
 
-    def scores(self, nodes: Ints, without: Sequence[Source] = ()) -> Floats:
-        """[node, score, class]. Row i is worked out as if `without[i]` told nothing."""
-        rows, around = self._table.rows(nodes), self._around(nodes)
-        if without:
-            row_of = {source: row for row, source in enumerate(without)}
-            for values, sources, means in (
-                (rows, [each for part in self._table.parts for each in part.sources], None),
-                (around, self._around_sources, self._around_means),
-            ):
-                for column, source in enumerate(sources):
-                    if source in row_of:
-                        values[row_of[source], column] = 0 if means is None else means[column]
+    def scores(self, nodes: Ints) -> Floats:
+        """[node, score, class]."""
+        return self._scores(self._table.rows(nodes), self._around(nodes))
+
+    def swapped_scores(self, node: int, sources: Sequence[Source], other: int) -> Floats:
+        """[source, score, class]: a node's scores with that source's columns from another node."""
+        pair, place = np.array([node, other]), {source: i for i, source in enumerate(sources)}
+
+        def swapped(values: Singles, told_by: list[Source]) -> Singles:
+            own, others = values
+            rows = np.array([place.get(source, -1) for source in told_by])
+            return np.asarray(np.where(rows == np.arange(len(sources))[:, None], others, own))
+
+        columns = [source for part in self._table.parts for source in part.sources]
+        rows = swapped(self._table.rows(pair), columns)
+        return self._scores(rows, swapped(self._around(pair), self._around_sources))
+
+    def _scores(self, rows: Singles, around: Singles) -> Floats:
         wide = [ridge.scores(rows) for ridge in self._wide]
         narrow, shares, found = self._narrow_rows(rows, around, wide), self._shares, []
         for scores in (*wide, self._ridge.scores(narrow)):
             found += [4 * scores, _log_ratio(np.maximum(scores + shares, 0), shares, SCORE_FLOOR)]
-        found.append(np.zeros((len(nodes), self._classes)))
+        found.append(np.zeros((len(rows), self._classes)))
         if self._trees:
             floor = SCORE_FLOOR / len(self._group_shares)
             by_group = _log_ratio(self._trees.probabilities(narrow), self._group_shares, floor)
             found[-1] = by_group[:, self._group] * (shares > 0)
-        found.append(np.tile(self._log_prior, (len(nodes), 1)))
+        found.append(np.tile(self._log_prior, (len(rows), 1)))
         return np.stack(found, axis=1)
 
     def _fit(self, nodes: Ints, labels: Ints, thorough: bool) -> None:
@@ -96,7 +102,6 @@ class Fit:
 
         self._send(nodes, labels)
         around = self._around(nodes[chosen])
-        self._around_means = around.mean(axis=0)
         narrow = self._narrow_rows(rows, around, [ridge.left_out for ridge in self._wide])
         deviations = narrow.std(axis=0, dtype=np.float64)
         deviations[len(self._narrow) + around.shape[1] :] = 0  # so could a ridge, from fewer

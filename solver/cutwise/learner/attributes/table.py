@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -25,13 +25,13 @@ MOST_BETWEEN = 16
 
 
 class Source(NamedTuple):
-    """What a column of the table tells of. With no `kind`, it is the graph's edges as a whole."""
+    """What a column of the table tells of."""
 
-    kind: str | None
+    kind: Literal["attribute", "relation"]
     name: str
 
 
-EDGES = Source(None, "")
+EDGES = Source("relation", "")  # all of them; no relation of a graph has this name
 
 
 class View:
