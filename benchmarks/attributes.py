@@ -1,7 +1,6 @@
 """Attributes, directions and relations: `python -m benchmarks.attributes [PART ...]`."""
 
 import resource
-import sys
 from pathlib import Path
 from time import perf_counter, process_time
 from typing import NamedTuple
@@ -10,12 +9,11 @@ import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks import attribute_peers
-from benchmarks.common import Rows, heading, row
+from benchmarks.common import Rows, heading, row, run_parts
 from benchmarks.datasets import DATA
 from benchmarks.learner import generated
 from cutwise import Graph, Session
 from cutwise.readers import read_labels
-from cutwise.warm import warm_up
 from tests.telling import by_cycle, by_direction, by_relation
 
 GRAPHS = (
@@ -74,22 +72,21 @@ def public(name: str) -> Case:
     return Case(graph, labels.rows, list(labels.classes), SOUGHT.get(name))
 
 
-def online(peers: bool = True) -> None:
-    titles = ["graph alone", *["linear", "trees"] * peers, "Cutwise"]
+def online() -> None:
+    titles = ["graph alone", "linear", "trees", "Cutwise"]
     heading("graph", *titles, "calibration error", "ms a round")
     table = []
     for name in GRAPHS:
         case = public(name)
         nodes = np.array([case.graph.index(node) for node, _ in case.rows])
         labels = np.array([case.classes.index(label) for _, label in case.rows])
-        models = [attribute_peers.linear, attribute_peers.trees] * peers
+        models = [attribute_peers.linear, attribute_peers.trees]
         theirs = [case.figure(model(case.graph, nodes, labels), case.rows) for model in models]
         ours, error, pace = case.online()
         table.append([case.alone().online()[0], *theirs, ours])
         row(name, *(f"{x:.4f}" for x in table[-1]), f"{error:.3f}", f"{pace:.2f}")
     row("mean", *(f"{x:.4f}" for x in np.mean(table, axis=0)), "", "")
-    if peers:
-        _plot(titles, np.array(table))
+    _plot(titles, np.array(table))
 
 
 def _plot(titles: list[str], table: np.ndarray) -> None:
@@ -196,7 +193,6 @@ def scale() -> None:
 PARTS = {
     "scale": scale,
     "online": online,
-    "ours": lambda: online(peers=False),
     "history": history,
     "noise": noise,
     "few": few,
@@ -204,8 +200,4 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        raise SystemExit(f"No part is called {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
-    warm_up()
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts(PARTS)

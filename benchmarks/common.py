@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from benchmarks.datasets import files
 from cutwise import Graph, Session
 from cutwise.readers import read_labels
 from cutwise.replay import Replay, one_against_rest, replay
+from cutwise.warm import warm_up
 
 Rows = list[tuple[str, str]]
 
@@ -37,6 +39,15 @@ def heading(*cells: str) -> None:
     print()
     row(*cells)
     row("---", *["---:"] * (len(cells) - 1))
+
+
+def run_parts(parts: Mapping[str, Callable[[], None]]) -> None:
+    """Run the parts that the command line names, or else all."""
+    if unknown := set(sys.argv[1:]) - set(parts):
+        raise SystemExit(f"No part is called {unknown.pop()}. Choose from: {', '.join(parts)}.")
+    warm_up()
+    for part in sys.argv[1:] or parts:
+        parts[part]()
 
 
 def command(*arguments: object) -> tuple[str, float, float]:

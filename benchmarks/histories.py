@@ -1,17 +1,15 @@
 """Labels as they really come: `python -m benchmarks.histories [PART ...]`."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable
 from time import process_time
 
 import numpy as np
 
-from benchmarks.common import Rows, heading, load, row
+from benchmarks.common import Rows, heading, load, row, run_parts
 from benchmarks.learner import LARGER, generated
 from cutwise import Graph, Session
 from cutwise.replay.measures import ranked
-from cutwise.warm import warm_up
 from tests.histories import HISTORIES, judged, started
 
 
@@ -107,8 +105,4 @@ def costs() -> None:
 PARTS = {"orders": orders, "lists": lists, "costs": costs}
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        raise SystemExit(f"No part is called {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
-    warm_up()
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts(PARTS)

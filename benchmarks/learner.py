@@ -1,13 +1,12 @@
 """The learner alone, with no guard or session: `python -m benchmarks.learner [PART ...]`."""
 
-import sys
 from collections.abc import Iterator
 from time import process_time
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.common import heading, load, row
+from benchmarks.common import heading, load, row, run_parts
 from cutwise import Graph
 from cutwise.arrays import Floats, Ints
 from cutwise.graph.edges import EdgeRows
@@ -173,8 +172,4 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        raise SystemExit(f"No part is called {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
-    Relearner.warm_up()
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts(PARTS)

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
-from cutwise.graph.edges import Pairs
-from cutwise.graph.per_graph import PerGraph
 from cutwise.learner import attributes
 from cutwise.learner.attributes import SCORES, Fit, Source, table_of
 from cutwise.learner.protocol import Influence, Weight, blocks
+from cutwise.learner.relations import relation_graphs
 from cutwise.learner.softmax import Gaussian, softmax_each
 from cutwise.learner.walks import Checkpoint, WalkModel
 
 FIRST_FIT, GROWTH = 10, 1.4  # the models are fitted at this many labels, and at each such growth
-MOST_WALKS = 8  # for relations, of which the largest come first
 
 # The prior of each score's weight: mean and deviation. `SCORES` has those of the fitted models.
 _WHOLE_GRAPH = 0.9, 0.3
@@ -53,7 +50,7 @@ class BlendModel:
 
     def __init__(self, graph: Graph, classes: int) -> None:
         self.graph, self.classes = graph, classes
-        self._relations = _relation_graphs(graph)
+        self._relations = relation_graphs(graph)
         self._walks = [WalkModel(each, classes) for each in (graph, *self._relations)]
         self._whole = whole = self._walks[0]
         self.labels, self.pull, self.nearby = whole.labels, whole.pull, whole.nearby
@@ -229,33 +226,3 @@ Model: TypeAlias = WalkModel | BlendModel
 
 def model_for(graph: Graph, classes: int) -> Model:
     return (BlendModel if graph.attributes or graph.relations else WalkModel)(graph, classes)
-
-
-@PerGraph
-def _relation_graphs(graph: Graph) -> dict[Graph, list[str]]:
-    """Graphs to walk on beside the whole, each with the relations that it stands for.
-
-    Each kind of edge gives its undirected graph. A direction gives one on two copies of the nodes,
-    from the first to the second, where walks find the nodes that link to the same ones as theirs.
-    """
-    n, kinds, directions = len(graph), list[tuple[Pairs, list[str]]](), {}
-    for name, matrix in sorted(graph.relations.items(), key=lambda item: -item[1].nnz):
-        pairs = _pairs(sparse.triu(matrix + matrix.T, 1))
-        for other, names in kinds:
-            if all(map(np.array_equal, vars(other).values(), vars(pairs).values())):
-                names.append(name)
-                break
-        else:
-            kinds.append((pairs, [name]))
-        if (matrix != matrix.T).nnz:
-            directions[name] = matrix
-    several = kinds if len(kinds) > 1 else []  # one kind is the whole graph
-    found = {Graph(graph.nodes, pairs): names for pairs, names in several[:MOST_WALKS]}
-    for name in list(directions)[: MOST_WALKS - len(found)]:
-        found[Graph(graph.nodes * 2, _pairs(directions[name], n))] = [name]
-    return found
-
-
-def _pairs(matrix: Any, shift: int = 0) -> Pairs:
-    entries = matrix.tocsr().sorted_indices().tocoo()
-    return Pairs(entries.row, entries.col + shift, entries.data)

@@ -250,10 +250,9 @@ class Relearner:
         """`found` gets what `assess` gave before each change. Without it, some can be skipped."""
         pages, model = self._pages, self._model
         if not pages or pages[-1].relearned or len(pages[-1].changes) >= _PAGE:
-            while (
-                pages and sum(len(page.changes) for page in pages[1:]) + len(changes) >= self._open
-            ):
-                del pages[0]
+            kept = sum(len(page.changes) for page in pages) + len(changes)
+            while pages and (kept := kept - len(pages[0].changes)) >= self._open:
+                del pages[0]  # none of its changes can be edited any more
             pages.append(self._new_page())
         page = pages[-1]
         page.changes += changes

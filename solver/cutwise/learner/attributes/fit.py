@@ -47,9 +47,8 @@ class Fit:
         self._table, self._classes = table, classes
         counts = np.bincount(labels, minlength=classes)
         self._log_prior = np.log(counts + 1)
-        self._leading = np.argsort(-counts, kind="stable")[
-            : min(np.count_nonzero(counts), LEADING_CLASSES)
-        ]
+        leading = min(np.count_nonzero(counts), LEADING_CLASSES)
+        self._leading = np.argsort(-counts, kind="stable")[:leading]
         self._narrow = np.flatnonzero(table.joined("narrow"))
         # Trees that saw all of a ridge's columns could tell a row's label from its left-out score.
         self._stacked = not table.parts[0].narrow.all()
@@ -90,10 +89,8 @@ class Fit:
     def _fit(self, nodes: Ints, labels: Ints, thorough: bool) -> None:
         table = self._table
         chosen = np.sort(np.random.default_rng(0).permutation(len(labels))[:MOST_ROWS])
-        rows, targets = (
-            table.rows(nodes[chosen]),
-            (labels[chosen, None] == np.arange(self._classes)) * 1.0,
-        )
+        rows = table.rows(nodes[chosen])
+        targets = (labels[chosen, None] == np.arange(self._classes)) * 1.0
         self._shares = targets.mean(axis=0)
         targets -= self._shares
         scales = table.joined("scales")
@@ -104,9 +101,11 @@ class Fit:
         around = self._around(nodes[chosen])
         narrow = self._narrow_rows(rows, around, [ridge.left_out for ridge in self._wide])
         deviations = narrow.std(axis=0, dtype=np.float64)
-        deviations[len(self._narrow) + around.shape[1] :] = 0  # so could a ridge, from fewer
+        # The wide scores are for the trees alone: a ridge would find each row's label in them.
+        deviations[len(self._narrow) + around.shape[1] :] = 0
         self._ridge = Ridge(narrow, (deviations > 1e-5) / np.maximum(deviations, 1e-5), targets)
 
+        # The trees tell groups apart: each leading class that the rows hold, and all others.
         self._group = np.full(self._classes, len(self._leading))
         self._group[self._leading] = range(len(self._leading))
         present, groups = np.unique(self._group[labels[chosen]], return_inverse=True)
@@ -118,12 +117,11 @@ class Fit:
     def _send(self, nodes: Ints, labels: Ints) -> None:
         """Spread the labels one hop over each view. `_around` takes the second."""
         table, n = self._table, len(self._table.between)
+        # Of two classes, one says it all.
         self._told = told = self._leading[1:] if len(self._leading) == 2 else self._leading
         self._sent = np.zeros((n, len(told) + 1), np.float32)  # the last column marks a label
-        self._sent[nodes, :-1], self._sent[nodes, -1] = (
-            (labels[:, None] == told) - self._shares[told],
-            1,
-        )
+        self._sent[nodes, :-1] = (labels[:, None] == told) - self._shares[told]
+        self._sent[nodes, -1] = 1
         self._ones = np.ones((n, 1), np.float32)
         self._hops = [(view.mean(self._sent), view.heard(self._sent)) for view in table.views]
         self._around_sources = [view.source for view in table.views for _ in range(2 * len(told))]
