@@ -26,3 +26,7 @@ class PerGraph(Generic[T]):
             if not slot:
                 slot.append(self._build(graph))
             return slot[0]
+
+    def forget(self, graph: Graph) -> None:
+        with self._lock:
+            self._slots.pop(graph, None)

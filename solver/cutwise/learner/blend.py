@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
 from cutwise.learner import attributes
-from cutwise.learner.attributes import SCORES, Fit, Source, table_of
+from cutwise.learner.attributes import SCORES, Fit, Source, Table, table_of
 from cutwise.learner.protocol import Influence, Weight, blocks
 from cutwise.learner.relations import relation_graphs
 from cutwise.learner.softmax import Gaussian, softmax_each
@@ -125,8 +126,14 @@ class BlendModel:
     def count(self, nodes: Sequence[int] | Ints, labels: Sequence[int] | Ints) -> None:
         for walk in self._walks:
             walk.count(nodes, labels)
+        # A model that was fitted to a node's label would give it away once it is withdrawn.
+        kept = ~np.isin(self._fitted.nodes, np.asarray(nodes)[np.asarray(labels) < 0])
+        if not kept.all():
+            self._fitted = _Labels(
+                self._fitted.nodes[kept], self._fitted.labels[kept], np.array([False])
+            )
 
-    def relearn(self, nodes: Ints) -> None:
+    def relearn(self, nodes: Ints, thorough: bool) -> None:
         """In stages, each of which doubles the labels. The blend learns from what the walks and the
         fit made of a stage beforehand, so that it compares them on the same labels."""
         labels, total = self.labels[nodes].astype(np.int64), int(self._whole.counts.sum())
@@ -141,7 +148,7 @@ class BlendModel:
                 softmax_each(self._blend, features, labels[rows], before + int(rows[0]))
             for walk in self._walks:
                 walk.teach(nodes[start:stop], labels[start:stop])
-        self._refit(thorough=True)
+        self._refit(thorough)
 
     def checkpoint(self) -> BlendCheckpoint:
         arrays = {name: values.copy() for name, values in self._blend._asdict().items()}
@@ -182,6 +189,10 @@ class BlendModel:
         softmax_each(Gaussian.prior(np.ones(1), np.ones(1)), np.ones((1, 1, 2)), _NO_LABELS, 0)
         attributes.warm_up()
 
+    @cached_property
+    def _table(self) -> Table:
+        return table_of(self.graph)
+
     def _prior(self) -> Gaussian:
         rows = [_WHOLE_GRAPH, *[_RELATION] * len(self._relations), *SCORES.values()]
         return Gaussian.prior(*np.array(rows).T)
@@ -199,7 +210,7 @@ class BlendModel:
             nodes, labels, (thorough,) = fitted
             fit = None
             if len(nodes) >= FIRST_FIT and np.ptp(labels) > 0:
-                fit = Fit(table_of(self.graph), self.classes, nodes, labels, bool(thorough))
+                fit = Fit(self._table, self.classes, nodes, labels, bool(thorough))
             self._fit = fitted, fit
         return self._fit[1]
 
@@ -226,3 +237,9 @@ Model: TypeAlias = WalkModel | BlendModel
 
 def model_for(graph: Graph, classes: int) -> Model:
     return (BlendModel if graph.attributes or graph.relations else WalkModel)(graph, classes)
+
+
+def forget(graph: Graph) -> None:
+    """Free what was made for a graph once no model uses it: a log keeps every graph of its past."""
+    table_of.forget(graph)
+    relation_graphs.forget(graph)

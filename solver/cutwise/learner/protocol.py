@@ -1,6 +1,6 @@
 """What a session needs of a learner. tests/library/learner/test_protocol.py has the checks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import ClassVar, Literal, Protocol, Self
@@ -60,13 +60,17 @@ class Learner(Protocol):
     def nearby(self, node: int, limit: int) -> Ints:
         """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
 
-    def learn(self, node: int, label: int, scored: bool = True, batch: int = 1) -> None:
-        """Take the label of a node that has none: in a round or as history, and among how many."""
+    def learn(
+        self, node: int, label: int, scored: bool = True, batch: int = 1, picked: bool = False
+    ) -> None:
+        """Take a new label: in a round or as history, among how many, and whether on a lease."""
 
     def relabel(self, node: int, label: int, batch: int = 1) -> None:
         """Correct a known label, or withdraw it with -1."""
 
-    def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
+    def play(
+        self, nodes: Sequence[int], labels: Sequence[int], picked: Container[int] = ()
+    ) -> tuple[Floats, Floats]:
         """`assess` and then `learn` each node in turn. Gives what `assess` gave, stacked."""
 
     def moved(self, graph: Graph, places: Ints) -> Self:

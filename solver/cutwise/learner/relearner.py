@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, ClassVar, Self
@@ -14,7 +14,7 @@ import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
-from cutwise.learner.blend import BlendModel, Model, model_for
+from cutwise.learner.blend import BlendModel, Model, forget, model_for
 from cutwise.learner.protocol import NO_SHARES, Influence, Weight
 from cutwise.learner.schedule import DEGREE_BUCKETS, NONE, Act, Change, Schedule, window
 from cutwise.learner.shares import Tilt, fit_tilt
@@ -22,7 +22,6 @@ from cutwise.learner.walks import EXPERTS, WalkModel
 
 UNDO_DEPTH = 1_000  # changes
 _PAGE = 128  # changes between two checkpoints
-_RELEARNS = Act.RELEARN, Act.RELEARN_LIST
 
 
 def learning_rank(node: str) -> int:
@@ -66,7 +65,7 @@ class Relearner:
     def __init__(self, graph: Graph, classes: int, shares: Mapping[int, float] = NO_SHARES) -> None:
         model = model_for(graph, classes)
         schedule = Schedule.of([label in shares for label in range(classes)])
-        self._begin(model, shares, schedule, fit_tilt(model, shares, listed=False))
+        self._begin(model, shares, schedule, fit_tilt(model, shares, NONE))
 
     def _begin(
         self, model: Model, shares: Mapping[int, float], schedule: Schedule, tilt: Tilt | None
@@ -102,36 +101,43 @@ class Relearner:
         self._catch_up()
         return self._model.nearby(node, limit)
 
-    def learn(self, node: int, label: int, scored: bool = True, batch: int = 1) -> None:
+    def learn(
+        self, node: int, label: int, scored: bool = True, batch: int = 1, picked: bool = False
+    ) -> None:
         if self._label_of(node) != NONE or not 0 <= label < self._model.classes:
             raise ValueError(f"Node {node} cannot take the new label {label}.")
-        self._add(Change(int(node), NONE, int(label), scored, batch))
+        self._add(Change(int(node), NONE, int(label), scored, batch, picked))
 
     def relabel(self, node: int, label: int, batch: int = 1) -> None:
         old = self._label_of(node)
         if old == NONE or not NONE <= label < self._model.classes:
             raise ValueError(f"Node {node} has no label to change to {label}.")
         node, label = int(node), int(label)
-        back = self._last_change(node) if batch == 1 else None
-        if back is None:
+        back, last = self._last_change(node) if batch == 1 else (0, None)
+        # To correct a label of a batch in its place would cost a relearning each time.
+        if last is None or (last.batch > 1 and label not in (NONE, last.old)):
             return self._add(Change(node, old, label, False, batch))
         while len(self._waiting) < back:
             self._rewind()
-        if self._waiting[-back].old == label:
-            del self._waiting[-back]
-            self._open -= 1
-        else:
-            self._waiting[-back] = self._waiting[-back]._replace(new=label)
-        self._labels[node] = label
+        if label not in (NONE, last.old):
+            self._waiting[-back], self._labels[node] = last._replace(new=label), label
+            return
+        del self._waiting[-back]
+        self._open, self._labels[node] = self._open - 1, last.old
+        if last.old != label:  # that was a correction, and the label itself is to go as well
+            self.relabel(node, label)
 
-    def play(self, nodes: Sequence[int], labels: Sequence[int]) -> tuple[Floats, Floats]:
+    def play(
+        self, nodes: Sequence[int], labels: Sequence[int], picked: Container[int] = ()
+    ) -> tuple[Floats, Floats]:
         self._catch_up()
+        shape = 0, len(EXPERTS), self._model.classes
+        found = [(np.empty(shape[::2]), np.empty(shape))]
         for node, label in zip(nodes, labels, strict=True):
-            self.learn(node, label)
+            self.learn(node, label, picked=node in picked)
+            if self._schedule.listed != NONE:  # which `_take` cannot follow through a block
+                self._take([self._waiting.pop()], found)
         changes, self._waiting = self._waiting, []
-        found = [
-            (np.empty((0, self._model.classes)), np.empty((0, len(EXPERTS), self._model.classes)))
-        ]
         self._take(changes, found)
         probabilities, votes = map(np.concatenate, zip(*found, strict=True))
         return probabilities, votes
@@ -150,6 +156,8 @@ class Relearner:
         else:  # attributes are encoded anew, in columns that need not be the old ones
             model.count(nodes, self._model.labels[known])
             changed = 1.0
+        if old is not graph:
+            forget(old)
         schedule = msgspec.json.decode(msgspec.json.encode(self._schedule), type=Schedule)
         moved = self.__new__(type(self))
         moved._begin(model, self._shares, schedule, None)
@@ -157,8 +165,8 @@ class Relearner:
             np.frombuffer(moved._buckets, np.int8)[nodes], minlength=DEGREE_BUCKETS
         )
         act = schedule.move(buckets.tolist(), float(changed))
-        if act in _RELEARNS:
-            moved._relearn(act, window(0))
+        if act is Act.RELEARN:
+            moved._relearn(window(0), thorough=True)
         else:
             moved._tilt = fit_tilt(model, self._shares, schedule.listed)
         return moved
@@ -213,14 +221,14 @@ class Relearner:
         elif self._open < UNDO_DEPTH:
             self._open += 1
 
-    def _last_change(self, node: int) -> int | None:
-        """How far back the node's last change is, from 1, if that can still be edited."""
+    def _last_change(self, node: int) -> tuple[int, Change | None]:
+        """The node's last change if that can still be edited, and how far back it is, from 1."""
         runs = [self._waiting, *(page.changes for page in reversed(self._pages))]
         latest = (change for run in runs for change in reversed(run))
         for back, change in zip(range(1, self._open + 1), latest, strict=False):
             if change.node == node:
-                return back
-        return None
+                return back, change
+        return 0, None
 
     def _new_page(self) -> _Page:
         return _Page(self._model.checkpoint(), msgspec.json.encode(self._schedule), self._tilt)
@@ -261,10 +269,10 @@ class Relearner:
         note, buckets = self._schedule.note, self._buckets
         acts = [note(change, buckets[change.node]) for change in changes]
         start = 0
-        if Act.RELEARN in acts or Act.RELEARN_LIST in acts:
+        if Act.RELEARN in acts:
             page.relearned = True
             if found is None:
-                start = max(place for place, act in enumerate(acts) if act in _RELEARNS)
+                start = max(place for place, act in enumerate(acts) if act is Act.RELEARN)
                 self._count(changes[:start])
         for act, group in groupby(acts[start:]):
             run = changes[start : start + len(list(group))]
@@ -285,15 +293,15 @@ class Relearner:
         if found is not None:
             probabilities, votes = self._assess(change.node)
             found.append((probabilities[None], votes[None]))
-        if act in _RELEARNS:
+        if act is Act.RELEARN:
             self._count([change])
-            self._relearn(act, window(change.batch))
+            self._relearn(window(change.batch), thorough=not change.scored)
         elif self._tilt and self._shares:
             before = self._worth(change.node, change.old)
             self._count([change])
             self._tilt = self._tilt.after(self._worth(change.node, change.new) - before)
             if self._tilt.has_drifted(self._shares, len(self._labels)):
-                self._tilt = fit_tilt(self._model, self._shares, listed=False)
+                self._tilt = fit_tilt(self._model, self._shares, self._schedule.listed)
         else:
             self._count([change])
 
@@ -306,7 +314,7 @@ class Relearner:
     def _count(self, changes: list[Change]) -> None:
         self._model.count([each.node for each in changes], [each.new for each in changes])
 
-    def _relearn(self, act: Act, steps: int) -> None:
+    def _relearn(self, steps: int, thorough: bool) -> None:
         model, ranks = self._model, self._ranks
         known = np.flatnonzero(model.labels != NONE)
         new = known[ranks[known] == 0]
@@ -314,8 +322,8 @@ class Relearner:
         ranks[new] = np.fromiter((learning_rank(names[i]) for i in new.tolist()), np.uint64)
         if len(known) > steps:
             known = known[np.argpartition(ranks[known], -steps)[-steps:]]
-        model.relearn(known[np.argsort(ranks[known], kind="stable")])
-        self._tilt = fit_tilt(model, self._shares, listed=act is Act.RELEARN_LIST)
+        model.relearn(known[np.argsort(ranks[known], kind="stable")], thorough)
+        self._tilt = fit_tilt(model, self._shares, self._schedule.listed)
 
     def _assess(self, node: int) -> tuple[Floats, Floats]:
         probabilities, votes = self._model.assess(node)

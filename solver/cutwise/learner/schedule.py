@@ -32,20 +32,23 @@ _WARY_LABELS = 20
 
 
 class Change(NamedTuple):
-    """A node's label goes from `old` to `new`, in a command that changed `batch` labels."""
+    """A node's label goes from `old` to `new`, in a command that changed `batch` labels.
+
+    It is `picked` if it answers a lease.
+    """
 
     node: int
     old: int
     new: int
     scored: bool
     batch: int
+    picked: bool = False
 
 
 class Act(Enum):
     STEP = auto()
     COUNT = auto()
     RELEARN = auto()
-    RELEARN_LIST = auto()  # the labels are a list of one class
 
 
 def window(batch: int) -> int:
@@ -89,10 +92,11 @@ class Schedule(msgspec.Struct):
     unrest: list[float]  # [class] changes since the last relearning that took no step
     all_unrest: float = 0.0
     labels: int = 0
-    streamed: int = 0  # scored labels
+    history: int = 0  # at most this many of them were not scored
+    streamed: int = 0  # scored labels, ever
     wary_until: int = 0  # in `streamed`
     steps: bool = True
-    listed: bool = False
+    listed: int = NONE  # the class of which the labels are a list
 
     @classmethod
     def of(cls, fixed: list[bool]) -> Schedule:
@@ -101,17 +105,20 @@ class Schedule(msgspec.Struct):
 
     def note(self, change: Change, bucket: int) -> Act:
         """What to do with the next change. `bucket` is that of its node's degree."""
-        _, old, new, scored, batch = change
+        _, old, new, scored, batch, picked = change
         due = scored and self._turns_wary(new, bucket)
         if old != NONE:
             self._count(old, bucket, -1)
         if new != NONE:
             self._count(new, bucket, 1)
-        if self._is_list(new) != self.listed:
-            self.listed, due = not self.listed, True
+        if not scored:
+            self.history = min(self.history + (old == NONE), self.labels)
+        if self.history >= SHORTEST_LIST or self.listed != NONE:
+            was, self.listed = self.listed, self._listed(new, picked)
+            due = due or was != self.listed
         if due or (not scored and batch > max(1, LARGE_BATCH * self.labels)):
             return self._relearn()
-        if scored and self.steps and self.streamed > self.wary_until and not self.listed:
+        if scored and self.steps and self.streamed > self.wary_until and self.listed == NONE:
             return Act.STEP
         weight = CORRECTION_WEIGHT if old != NONE else ROUND_WEIGHT if scored and self.steps else 1
         return self._stir([(label, weight) for label in (old, new) if label != NONE])
@@ -138,12 +145,17 @@ class Schedule(msgspec.Struct):
         self.wary_until = time + _WARY_LABELS + int(UNREST * labels)
         return calm
 
-    def _is_list(self, new: int) -> bool:
-        """A stream with a rare class also begins with one class, but as a rule with the first."""
+    def _listed(self, new: int, picked: bool) -> int:
+        """A stream with a rare class also begins with one class, but as a rule with the first.
+
+        Verdicts on a list's suspects make it no more of a sample, so they do not end it.
+        """
         counts = self.classes.counts
-        if self.labels - self.streamed < SHORTEST_LIST or counts[0]:
-            return False
-        return self.labels == (max(counts) if new == NONE else counts[new])
+        if self.listed != NONE and (picked or new in (NONE, self.listed)):
+            return self.listed if counts[self.listed] >= SHORTEST_LIST else NONE
+        label = counts.index(max(counts)) if new == NONE else new
+        alone = label > 0 and counts[label] == self.labels and self.history >= SHORTEST_LIST
+        return label if alone else NONE
 
     def _stir(self, amounts: list[tuple[int, float]]) -> Act:
         for label, amount in amounts:
@@ -158,4 +170,4 @@ class Schedule(msgspec.Struct):
     def _relearn(self) -> Act:
         if self.all_unrest:
             self.unrest, self.all_unrest = [0.0] * len(self.unrest), 0.0
-        return Act.RELEARN_LIST if self.listed else Act.RELEARN
+        return Act.RELEARN

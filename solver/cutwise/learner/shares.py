@@ -14,6 +14,7 @@ import numpy as np
 from cutwise.arrays import Floats, Ints
 from cutwise.learner.blend import Model
 from cutwise.learner.protocol import blocks
+from cutwise.learner.schedule import NONE
 
 FADED_AT = 20  # labels of other classes, by which a list's own ranking has given way
 SLOPE = 0.7  # log odds for each factor e of a list's pull
@@ -57,19 +58,20 @@ class Tilt(msgspec.Struct, frozen=True):
         )
 
 
-def fit_tilt(model: Model, shares: Mapping[int, float], listed: bool) -> Tilt | None:
-    """The tilt that meets `shares`, or that suits a list. None if there is no need of one."""
-    if not shares and not listed:
+def fit_tilt(model: Model, shares: Mapping[int, float], listed: int) -> Tilt | None:
+    """The tilt that meets `shares`, or suits a list of the class `listed`, if there is either."""
+    is_list = listed != NONE
+    if not shares and not is_list:
         return None
     n, unknown = len(model.labels), np.flatnonzero(model.labels < 0)
     counts = np.bincount(model.labels[model.labels >= 0], minlength=model.classes)
-    leader, goal = int(counts.argmax()), dict(shares)
-    if assumed := listed and not shares:
+    leader, goal = listed if is_list else int(counts.argmax()), dict(shares)
+    if assumed := not shares:
         goal[leader] = assumed_share(int(counts[leader]), n)
     rest = (1 - sum(goal.values())) / max(model.classes - len(goal), 1)
     every = np.array([goal.get(label, rest) for label in range(model.classes)])
     others = int(counts.sum() - counts[leader])
-    gathered = listed or counts[leader] > 2 * every[leader] * counts.sum()
+    gathered = is_list or counts[leader] > 2 * every[leader] * counts.sum()
     trust = max(0.0, 1 - others / FADED_AT) if gathered else 0.0
     level = Tilt(leader, trust, [1.0] * model.classes, dict.fromkeys(shares, 0.0))
     if not len(unknown):
@@ -92,7 +94,7 @@ def fit_tilt(model: Model, shares: Mapping[int, float], listed: bool) -> Tilt | 
         full = len(table) >= min(len(unknown), LARGEST_SAMPLE) or table.size >= LARGEST_TABLE
         if full or assumed or (error <= SAMPLING_ERROR * totals).all():
             break
-    if assumed:  # so that a node out of the list's reach is never called its class
+    if assumed and trust:  # so that a node out of the list's reach is never called its class
         factors[0] = min(factors[0], factors[1] * MOST_UNLISTED)
     return msgspec.structs.replace(level, factors=factors[column].tolist())
 

@@ -74,7 +74,6 @@ class Labelled(_Event, frozen=True, kw_only=True, tag="label"):
     credit: float | None
     slack: float
     batch: int = 1  # the labels that its command changed
-    listed: bool = False  # whether the new ones among those were a list of one class
 
 
 class Corrected(_Event, frozen=True, kw_only=True, tag="correction"):

@@ -12,6 +12,7 @@ from cutwise.log.ledger import Ledger, Scores
 
 NONE = -1
 MOST_PICKED = 0.1  # of a class's labels, in what still passes for a random sample
+_BY_CHANCE = 1e-6
 
 
 class State:
@@ -37,6 +38,7 @@ class State:
         # Each node's latest unanswered prediction, and the number of its first. The log has all.
         self.pending: dict[str, Predicted] = {}
         self.pending_since: dict[str, int] = {}
+        self.run = NONE, 1.0, 1.0  # of one class: which, its share before, and the run's chance
         self.leases: dict[str, Leased] = {}
         self.scores = Scores([0.0] * len(setup.experts))
         self.ledger = Ledger()
@@ -139,8 +141,20 @@ class State:
             self.uncredited[node] = 1
         else:
             self.ledger.credits += event.credit
-        self.picked[node] = self.leases.pop(event.node, None) is not None or event.listed
+        self.picked[node] = self._in_long_run(label) | (
+            self.leases.pop(event.node, None) is not None
+        )
         self._set_label(event, node, label)
+
+    def _in_long_run(self, label: int) -> bool:
+        """Whether so many new labels in a row have had this class that it is hardly chance."""
+        last, share, chance = self.run
+        if label != last:
+            labels, chance = sum(self.class_counts), 1.0
+            # The first class is taken for the usual one, with which a random stream may well begin.
+            share = (self.class_counts[label] + 1) / (labels + 2) if labels or label else 1.0
+        self.run = label, share, chance * share
+        return chance * share < _BY_CHANCE
 
     def _corrected(self, event: Corrected) -> None:
         node = self.graph.index(event.node)

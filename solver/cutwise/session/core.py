@@ -137,15 +137,15 @@ class Core:
 
     def _apply(self, event: Event, learned: bool = False) -> None:
         state, old_graph = self._state, self._state.graph
+        picked = isinstance(event, Labelled) and event.node in state.leases
         state.apply(event, self.journal)
         if learned:
             return
         if isinstance(event, (Labelled, Corrected)):
             node = state.graph.index(event.node)
             if isinstance(event, Labelled):
-                self._learner.learn(
-                    node, state.labels[node], event.prediction is not None, event.batch
-                )
+                scored = event.prediction is not None
+                self._learner.learn(node, state.labels[node], scored, event.batch, picked)
             else:
                 self._learner.relabel(node, state.labels[node], event.batch)
             if self._ranking:

@@ -22,7 +22,6 @@ from cutwise.values import LabelRows, Name, as_label_rows, as_text, counted, sho
 
 # A changed label moves our loss and the potential by at most 1 each.
 CORRECTION_SLACK = 2.0
-_BY_CHANCE = 1e-6
 
 
 def unlabelled(state: State, node: Name) -> int:
@@ -95,7 +94,6 @@ def new_labels(
     for _, label, made in labels:
         answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
     events: list[Labelled] = []
-    listed = batch > 1 and _is_list(state, [label for _, label, _ in labels])
     for place, (credit, slack) in enumerate(game.rule.settle(state, answers)):
         node, label, made = labels[place]
         events.append(
@@ -108,18 +106,9 @@ def new_labels(
                 credit=credit,
                 slack=slack,
                 batch=batch,
-                listed=listed,
             )
         )
     return events
-
-
-def _is_list(state: State, labels: list[int]) -> bool:
-    """Whether they are all of one class, which is hardly chance, given the labels so far."""
-    if len(set(labels)) != 1:
-        return False
-    share = (state.class_counts[labels[0]] + 1) / (sum(state.class_counts) + 2)
-    return bool(share ** len(labels) < _BY_CHANCE)
 
 
 def answered(state: State, journal: Journal, node: int, number: int | None) -> Predicted | None:

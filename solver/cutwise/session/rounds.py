@@ -120,7 +120,8 @@ class Rounds(Core):
         """The learner never depends on the rule, so it goes first, and the rule follows it."""
         state, game, version = self._state, self._game, self._learner.VERSION
         nodes, labels = zip(*rounds, strict=True)
-        probabilities, votes = self._learner.play(nodes, labels)
+        picked = set(map(state.graph.index, state.leases))
+        probabilities, votes = self._learner.play(nodes, labels, picked)
         found = zip(probabilities.tolist(), self._seated(votes), strict=True)
         advice: Advice = dict(zip(nodes, found, strict=True)).__getitem__
         played = []

@@ -29,6 +29,7 @@ class _Head(msgspec.Struct):
     pending: dict[str, Predicted]
     pending_since: dict[str, int]
     leases: dict[str, Leased]
+    run: tuple[int, float, float]
     scores: Scores
     ledger: Ledger
 

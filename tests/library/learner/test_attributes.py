@@ -1,5 +1,8 @@
 """The learner on graphs with attributes, directions and relations."""
 
+import gc
+import weakref
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -9,7 +12,7 @@ from sklearn.tree import ExtraTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from cutwise import Graph, Session
-from cutwise.learner import blend
+from cutwise.learner import blend, relearner
 from cutwise.learner.attributes import Fit, table_of, trees
 from cutwise.learner.attributes.ridge import Ridge
 from tests.histories import HISTORIES, judged, started
@@ -154,6 +157,30 @@ def test_undoing_labels_across_a_refit_is_exact():
     for node in set(session.labels()) - set(dict(ROWS[:70])):
         session.withdraw(node)
     assert session.scores() == before
+
+
+def test_a_withdrawn_label_does_not_give_its_node_away(monkeypatch):
+    monkeypatch.setattr(relearner, "UNDO_DEPTH", 10)
+    graph = given(noise=np.random.default_rng(0).normal(size=(N, 200)).tolist())
+    (node, _), rows = ROWS[0], ROWS[1:300]
+    session = taught(graph, ROWS[:300])
+    session.withdraw(node)
+    session.scores([node])
+    assert graph.index(node) not in session._learner._model._fit[0].nodes
+    assert len(session._learner._model._fit[0].nodes) == len(rows)
+
+
+def test_columns_that_encode_to_nothing_on_a_graph_without_edges():
+    graph = given(Graph.from_edges([], NOISE.nodes), about=[f"a{i} b{i}" for i in range(N)])
+    assert taught(graph).predict(ROWS[-1][0]).probabilities["c0"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_move_frees_the_old_graphs_table():
+    graph = given(clue=telling("flag"))
+    session, table = taught(graph), weakref.ref(table_of(graph))
+    session.move(graph.extend([("new", "0")]))
+    gc.collect()
+    assert table() is None
 
 
 def test_a_session_moves_to_attributes_and_away_from_them():

@@ -88,7 +88,7 @@ def steps(monkeypatch):
     """The labels that each relearning stepped on."""
     counts, relearn = [], WalkModel.relearn
     monkeypatch.setattr(
-        WalkModel, "relearn", lambda m, at: counts.append(len(at)) or relearn(m, at)
+        WalkModel, "relearn", lambda m, at, *more: counts.append(len(at)) or relearn(m, at, *more)
     )
     return counts
 
@@ -108,6 +108,7 @@ def test_a_run_of_changes_costs_few_relearnings_and_an_old_correction_none(steps
     session.scores()
     assert steps == [1700]
     session.withdraw(ROWS[1600][0])
+    session.reveal(ROWS[1601][0], "c0" if ROWS[1601][1] != "c0" else "c1", replace=True)
     session.scores()
     assert steps == [1700]
 
@@ -191,6 +192,34 @@ def test_a_stream_that_begins_with_fifty_sound_labels_does_not_flip(classes, sen
     session = started(GRAPH.extend(nodes=["alone"]), classes)
     send(session, [(node, "ok") for node, _ in ROWS[:50]])
     assert {belief.label for belief in session.scores()} == {"ok"}
+
+
+@pytest.mark.parametrize("send", [one_by_one, Session.play])
+def test_verdicts_on_a_lists_suspects_leave_it_a_list(send):
+    graph, truth = rare_class(2000)
+    session = started(graph.extend(nodes=["alone"]), OK_FRAUD)
+    session.reveal_many([row for row in truth.items() if row[1] == "fraud"][:30])
+    for count in (1, 10, 40):
+        leased = [lease.node for lease in session.claim("fraud", count)]
+        send(session, [(node, truth[node] if count > 1 else "ok") for node in leased])
+        beliefs = session.scores()
+        assert sum(belief.label == "fraud" for belief in beliefs) < 100
+        assert session.scores(["alone"])[0].label == "ok"
+    assert Session.resume(session.requested, session.journal).scores() == beliefs
+    session.play(
+        [(node, truth[node]) for node in list(truth)[-300:] if node not in session.labels()]
+    )
+    assert Session.resume(session.requested, session.journal).scores() == session.scores()
+
+
+def test_a_list_is_known_after_rounds_that_were_withdrawn():
+    session = started(ACCOUNTS, OK_FRAUD)
+    session.play([(f"user{i}", "ok") for i in range(20)])
+    session.move(ACCOUNTS.extend([("user0", "new")]))
+    for node in session.labels():
+        session.withdraw(node)
+    session.reveal_many([(node, "fraud") for node in FRAUDS])
+    assert session.predict("alone").label == "ok"
 
 
 def test_the_queue_follows_at_once_when_a_list_ends():
@@ -288,7 +317,8 @@ def test_bad_shares_are_named(given_shares, words):
         Session(GRAPH, classes=["ok", "fraud", "spam"], shares=given_shares)
 
 
-def test_replies_say_when_the_beliefs_are_not_calibrated():
+@pytest.mark.parametrize("send", SENDS)
+def test_replies_say_when_the_beliefs_are_not_calibrated(send):
     def says(session):
         node = session.queue(limit=1)[0].node
         replies = session.predict(node, peek=True), session.explain(node), *session.scores([node])
@@ -300,7 +330,7 @@ def test_replies_say_when_the_beliefs_are_not_calibrated():
     session.reveal_many(ROWS[:150])
     assert says(session)
     listed = [row for row in ROWS[150:300] if row[1] == "c1"]
-    session.reveal_many(listed)
+    send(session, listed)
     assert not says(session)
     for node, _ in listed:
         session.withdraw(node)

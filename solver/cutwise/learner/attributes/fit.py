@@ -111,7 +111,7 @@ class Fit:
         present, groups = np.unique(self._group[labels[chosen]], return_inverse=True)
         self._group = np.minimum(np.searchsorted(present, self._group), len(present) - 1)
         self._group_shares = np.bincount(groups) / len(groups)
-        if len(rows) >= TREES_FROM and len(present) > 1:
+        if len(rows) >= TREES_FROM and len(present) > 1 and narrow.size:
             self._trees = Trees(narrow, groups, thorough)
 
     def _send(self, nodes: Ints, labels: Ints) -> None:
@@ -134,9 +134,8 @@ class Fit:
             believed = np.concatenate(
                 [self._wide[1].scores(table.rows(b))[:, told] for b in blocks]
             )
-            believed = np.clip(believed, -self._shares[told], 1 - self._shares[told]).astype(
-                np.float32
-            )
+            believed = np.clip(believed, -self._shares[told], 1 - self._shares[told])
+            believed = np.ascontiguousarray(believed, np.float32)
             believed[nodes] = self._sent[nodes, :-1]
             self._believed = believed, table.views[0].heard(believed)
             self._around_sources += [source for source in table.between_sources for _ in told]

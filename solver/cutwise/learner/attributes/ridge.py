@@ -45,5 +45,5 @@ class Ridge:
 
     def scores(self, rows: Singles) -> Floats:
         out = np.tile(self._intercept, (len(rows), 1))
-        kernels.times(rows, self._weights, out)
+        kernels.times(np.ascontiguousarray(rows), self._weights, out)
         return out

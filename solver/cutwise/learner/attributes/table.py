@@ -52,7 +52,7 @@ class View:
 
     def heard(self, values: Singles) -> Singles:
         """The mean over the nodes whose neighbour each node is."""
-        return np.asarray(self._matrix.T @ values / self.received[:, None], np.float32)
+        return np.ascontiguousarray(self._matrix.T @ values / self.received[:, None], np.float32)
 
     def log_degree(self) -> Singles:
         return _standard(np.log1p(np.diff(self.ties[0]), dtype=np.float32)[:, None])
@@ -116,10 +116,11 @@ def _build(graph: Graph) -> Table:
             columns = spread[own.narrow[spread]][: SPREAD_BY_VIEW // (len(views) - 1)]
             add(view.mean(own.values[:, columns]), columns, True, view.source)
     between = few if len(few) <= MOST_BETWEEN else few[:0]
+    ones = np.ones((len(graph), 1), np.float32)
     return Table(
         parts,
         views,
-        np.hstack([np.ones((len(graph), 1), np.float32), own.values[:, between]]),
+        np.ascontiguousarray(np.hstack([ones, own.values[:, between]])),
         [EDGES, *(own.sources[i] for i in between)],
     )
 

@@ -64,7 +64,7 @@ class Ensemble:
     def sums(self, rows: Singles) -> Floats:
         """Of the leaves that each row reaches."""
         sums = np.zeros((len(rows), self._leaves.shape[1]))
-        kernels.descend(rows, self._branches, self._roots, self._leaves, sums)
+        kernels.descend(np.ascontiguousarray(rows), self._branches, self._roots, self._leaves, sums)
         return sums
 
 

@@ -107,8 +107,11 @@ class WalkModel:
         self._record.replaced.append((at, self.labels[at], self._known.guesses[at]))
         self._assign(at, labels, self._sure(np.asarray(labels)))
 
-    def relearn(self, nodes: Ints) -> None:
-        """Forget all steps. Then take one on each of these labels in turn, given all others."""
+    def relearn(self, nodes: Ints, thorough: bool) -> None:
+        """Forget all steps. Then take one on each of these labels in turn, given all others.
+
+        That is always as `thorough` as it can be.
+        """
         labels = self.labels[nodes]
         self.forget(nodes)
         self.teach(nodes, labels)
