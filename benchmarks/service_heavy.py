@@ -31,11 +31,11 @@ Send = Callable[[], int]
 _FORM = "multipart/form-data; boundary=cut"
 
 
-def send(server: Server, path: str, body: Path | None = None) -> int:
+def send(server: Server, path: str, body: Path | None = None, method: str = "GET") -> int:
     """The status of a request. Neither its body nor its reply is held here."""
     connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
     if body is None:
-        connection.request("GET", path)
+        connection.request(method, path)
     else:
         kind = "application/json" if body.name == "body" else _FORM
         headers = {"Content-Type": kind, "Content-Length": str(body.stat().st_size)}
@@ -127,7 +127,7 @@ def gml_files(server: Server, folder: Path) -> list[Send]:
     ]
 
 
-def _labels(server: Server, folder: Path, number: int) -> Send:
+def _labels(server: Server, folder: Path, number: int) -> partial[int]:
     path = new_session(server, folder, number + 10, 2)
     rows = [[i + 10, i // 100 % 2] for i in range(number)]
     body = written(folder, "body", json.dumps({"labels": rows}))
@@ -137,6 +137,21 @@ def _labels(server: Server, folder: Path, number: int) -> Send:
 def labels(server: Server, folder: Path) -> list[Send]:
     """a million labels"""
     return [_labels(server, folder, 1_000_000)]
+
+
+def delete_session(server: Server, folder: Path) -> list[Send]:
+    """deleting a session with a million labels"""
+    load = _labels(server, folder, 1_000_000)
+    load()
+    return [partial(send, server, load.args[1].removesuffix("/labels"), method="DELETE")]
+
+
+def delete_graph(server: Server, folder: Path) -> list[Send]:
+    """deleting a graph of 10 million edges"""
+    body = written(folder, "g.csv", "source,target\n", edges("%d,%d\n", 1_000_000, 10_000_000))
+    send(server, "/v1/graphs/upload", body)
+    graph = server.client.get("/v1/graphs").json()["items"][-1]["id"]
+    return [partial(send, server, f"/v1/graphs/{graph}", method="DELETE")]
 
 
 def predictions(server: Server, folder: Path) -> list[Send]:
@@ -160,7 +175,7 @@ CASES = {
     case.__name__: case
     for case in (
         *(too_many_labels, declared, json_body, json_file, csv_files, gml_files),
-        *(labels, predictions, queue, scores),
+        *(labels, delete_session, delete_graph, predictions, queue, scores),
     )
 }
 

@@ -55,6 +55,9 @@ class Backend(ABC):
         """What would stop a write of `size` bytes, if that can be seen without one."""
         return None
 
+    def begin_long(self, connection: Connection) -> None:  # noqa: B027
+        """Called first in a write that may hold long values."""
+
     def note_deletion(self, connection: Connection) -> None:  # noqa: B027
         """Called in the transaction that deletes a user's data."""
 

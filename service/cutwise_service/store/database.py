@@ -3,15 +3,18 @@
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Executable, Row, exc
 
 from cutwise_service.errors import CannotStart, Unavailable
 from cutwise_service.store.backend import EXAMPLES, Backend, Silence
+from cutwise_service.store.fair_lock import FairLock
 from cutwise_service.store.sqlite import SQLite
 
 T = TypeVar("T")
+Step = Callable[[Connection], object]
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +34,17 @@ class DatabaseFailed(Unavailable):
         self.reason = reason
 
 
+def step(statement: Executable) -> Step:
+    return lambda connection: connection.execute(statement)
+
+
+def together(*steps: Step) -> Step:
+    return lambda connection: [each(connection) for each in steps]
+
+
+nothing = together()
+
+
 class Database:
     def __init__(self, address: str | None, connections: int = 10, seconds: float = 60) -> None:
         """`seconds` is how long to wait for a connection, a lock or an answer."""
@@ -38,6 +52,7 @@ class Database:
         self.engine = self.backend.engine
         self.is_sqlite = isinstance(self.backend, SQLite)
         self.failed_writes = 0
+        self._long_writes = FairLock()  # so that a short write waits for one of their steps at most
 
     def __str__(self) -> str:
         return self.backend.name
@@ -63,14 +78,27 @@ class Database:
             raise _failure(reason)
         return self._write(work, True)
 
-    def erase(self, deletion: Executable) -> None:
-        """Delete a user's data, and what the database would keep of it on the disk."""
+    def in_steps(self, before: Step, steps: Sequence[Step], after: Step, size: int = 0) -> None:
+        """A long write. `before` is committed with the first of `steps`, and `after` with the last.
 
-        def work(connection: Connection) -> None:
-            connection.execute(deletion)
-            self.backend.note_deletion(connection)
+        SQLite has one writer, so there each step is a transaction, and others write in between.
+        Whatever a failure or a kill leaves between two steps must be harmless.
+        """
+        groups = [[each] for each in steps] if self.is_sqlite and steps else [[*steps]]
+        groups[0][:0] = self.backend.begin_long, before
+        groups[-1].append(after)
+        for group in groups:
+            with self._long_writes if len(groups) > 1 else nullcontext():
+                self.transact(together(*group), size if group is groups[0] else 0)
 
-        self.transact(work)
+    def erase(
+        self, deletion: Executable, before: Step = nothing, steps: Sequence[Step] = ()
+    ) -> None:
+        """Delete a user's data, and what the database would keep of it on the disk.
+
+        `before` and `steps`, as for `in_steps`, may take the bulk of it away first.
+        """
+        self.in_steps(before, steps, together(step(deletion), self.backend.note_deletion))
         self.backend.tidy()
 
     def close(self) -> None:

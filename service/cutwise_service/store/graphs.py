@@ -1,17 +1,17 @@
 """Stored graphs."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from cutwise import Conflict, Graph
 from cutwise.graph import dump_graph, load_graph
-from cutwise_service.errors import NotFound
+from cutwise_service.errors import NotFound, Unavailable
 from cutwise_service.store import chunks
-from cutwise_service.store.database import Database, Refused
-from cutwise_service.store.tables import ID, graph_chunks, graph_uses, graphs
+from cutwise_service.store.database import Database, DatabaseFailed, Refused, Step, step, together
+from cutwise_service.store.tables import HIDDEN, ID, SHOWN, graph_chunks, graph_uses, graphs
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,17 @@ def summarise(graph: Graph, name: str | None) -> GraphSummary:
 
 
 def insert_graph(connection: Connection, summary: GraphSummary, data: bytes) -> None:
-    row = {"id": summary.id, "summary": msgspec.json.encode(summary).decode()}
-    connection.execute(graphs.insert(), row)
-    chunks.write(connection, graph_chunks, summary.id, data)
+    before, steps, after = _insertion(summary, data)
+    together(before, *steps, after)(connection)
+
+
+def _insertion(summary: GraphSummary, data: bytes) -> tuple[Step, list[Step], Step]:
+    id, text = summary.id, msgspec.json.encode(summary).decode()
+    return (
+        step(graphs.insert().values(id=id, summary=HIDDEN)),
+        chunks.writes(graph_chunks, id, data),
+        step(graphs.update().where(graphs.c.id == id).values(summary=text)),
+    )
 
 
 class GraphStore:
@@ -47,28 +55,46 @@ class GraphStore:
         return self.insert(summarise(graph, name), dump_graph(graph))
 
     def insert(self, summary: GraphSummary, data: bytes) -> GraphSummary:
-        self._database.transact(partial(insert_graph, summary=summary, data=data), len(data))
+        """Raises `Refused` if there is a graph with that id."""
+        own = select(graphs.c.id).where(graphs.c.id == summary.id)
+        try:
+            self._database.in_steps(*_insertion(summary, data), len(data))
+        except Refused:
+            if self._database.rows(own):
+                raise
+            raise Unavailable(
+                "Another server started on this database, and took the unfinished graph for a "
+                "leftover. Send it again."
+            ) from None
+        except DatabaseFailed:
+            with suppress(DatabaseFailed):  # the next start then does it
+                if self._database.is_sqlite and self._database.rows(own.where(~SHOWN)):
+                    self._erase(summary.id)
+            raise
         return summary
 
     def summary(self, id: str) -> GraphSummary:
         if ID.fullmatch(id):
-            for row in self._database.rows(select(graphs.c.summary).where(graphs.c.id == id)):
+            query = select(graphs.c.summary).where(graphs.c.id == id, SHOWN)
+            for row in self._database.rows(query):
                 return msgspec.json.decode(row.summary, type=GraphSummary)
         raise NotFound("graph", id)
 
     def page(self, after: int, limit: int) -> list[tuple[int, GraphSummary]]:
         """Graphs in the order in which they came, each with its serial number."""
-        query = select(graphs).where(graphs.c.serial > after).order_by(graphs.c.serial).limit(limit)
+        query = select(graphs).where(graphs.c.serial > after, SHOWN).order_by(graphs.c.serial)
         return [
             (row.serial, msgspec.json.decode(row.summary, type=GraphSummary))
-            for row in self._database.rows(query)
+            for row in self._database.rows(query.limit(limit))
         ]
 
     def load(self, id: str) -> Graph:
         return load_graph(self.data(id), id)
 
     def data(self, id: str) -> bytes:
-        data = chunks.read(self._database, graph_chunks, id)
+        data = chunks.read(
+            self._database, graph_chunks, id, exists().where(graphs.c.id == id, SHOWN)
+        )
         if not data:
             raise NotFound("graph", id)
         return data
@@ -76,7 +102,7 @@ class GraphStore:
     def delete(self, id: str) -> None:
         self.summary(id)
         try:
-            self._database.erase(graphs.delete().where(graphs.c.id == id))
+            self._erase(id)
         except Refused:
             users = select(graph_uses.c.session).where(graph_uses.c.graph == id).distinct()
             named = ", ".join(row.session for row in self._database.rows(users.limit(5)))
@@ -84,3 +110,14 @@ class GraphStore:
                 f"The graph {id} is in use by sessions that are on it or have moved from it, "
                 f"such as {named}. Delete those first."
             ) from None
+
+    def _erase(self, id: str) -> None:
+        own = graphs.c.id == id
+
+        def hide(connection: Connection) -> None:
+            if connection.scalar(select(exists().where(graph_uses.c.graph == id))):
+                raise Refused
+            connection.execute(graphs.update().where(own).values(summary=HIDDEN))
+
+        steps = chunks.deletions(self._database, graph_chunks, id)
+        self._database.erase(graphs.delete().where(own), hide, steps)

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+import msgspec
 from sqlalchemy import Connection, bindparam, func, or_, select, text
 
 from cutwise import Graph
 from cutwise.log import Event, GraphSet, decode, encode
 from cutwise_service.errors import NotFound
-from cutwise_service.store.database import Database, Refused
-from cutwise_service.store.tables import events, graph_uses, sessions
+from cutwise_service.store.database import Database, Refused, Step
+from cutwise_service.store.tables import SHOWN, events, graph_uses, graphs, sessions
 
 PAGE_EVENTS = 5_000
 
@@ -34,6 +35,11 @@ _INSERT_LINES = text(
     "INSERT INTO events (session, number, body) "
     "SELECT :session, CAST(:first AS bigint) + place - 1, line "
     "FROM unnest(string_to_array(:lines, chr(10))) WITH ORDINALITY AS batch (line, place)"
+)
+# The same for SQLite, from a JSON list of strings.
+_INSERT_LISTED = text(
+    "INSERT INTO events (session, number, body) "
+    "SELECT :session, :first + key, value FROM json_each(:lines)"
 )
 
 
@@ -71,11 +77,13 @@ class StoredJournal:
             "now": time.time(),
         }
 
+        insert_rest = insertion(self._database, self._session, rest)
+
         def insert(connection: Connection) -> None:
             if not connection.execute(_APPEND, values).rowcount:
                 raise Overtaken
             _note_graphs(connection, self._session, [first])
-            insert_events(connection, self._session, rest)
+            insert_rest(connection)
 
         try:
             if not rest and not isinstance(first, GraphSet):
@@ -124,25 +132,31 @@ class StoredJournal:
         """Every graph of the service is stored before a session sees it."""
 
 
-def insert_events(connection: Connection, session: str, batch: Sequence[Event]) -> None:
-    """Add events with consecutive numbers, within a transaction."""
+def insertion(database: Database, session: str, batch: Sequence[Event]) -> Step:
+    """What adds events with consecutive numbers, within a transaction.
+
+    They are encoded here, before it begins, since on SQLite all other writes wait for its end.
+    """
+    statement = _INSERT_LISTED if database.is_sqlite else _INSERT_LINES
+    pages = []
     for start in range(0, len(batch), PAGE_EVENTS):
-        page = batch[start : start + PAGE_EVENTS]
-        if connection.dialect.name == "postgresql":
-            lines = b"\n".join(map(encode, page)).decode()
-            values = {"session": session, "first": page[0].number, "lines": lines}
-            connection.execute(_INSERT_LINES, values)
-        else:
-            rows = [
-                {"session": session, "number": event.number, "body": encode(event).decode()}
-                for event in page
-            ]
-            connection.execute(events.insert(), rows)
-    _note_graphs(connection, session, batch)
+        lines = [encode(event).decode() for event in batch[start : start + PAGE_EVENTS]]
+        joined = msgspec.json.encode(lines).decode() if database.is_sqlite else "\n".join(lines)
+        pages.append({"session": session, "first": batch[start].number, "lines": joined})
+    moves = [event for event in batch if isinstance(event, GraphSet)]
+
+    def insert(connection: Connection) -> None:
+        for page in pages:
+            connection.execute(statement, page)
+        _note_graphs(connection, session, moves)
+
+    return insert
 
 
 def _note_graphs(connection: Connection, session: str, batch: Sequence[Event]) -> None:
     for event in batch:
         if isinstance(event, GraphSet):
-            row = {"session": session, "number": event.number, "graph": event.graph}
-            connection.execute(graph_uses.insert(), row)
+            # For a hidden graph this is NULL, which is refused as a missing graph would be.
+            graph = select(graphs.c.id).where(graphs.c.id == event.graph, SHOWN).scalar_subquery()
+            row = {"session": session, "number": event.number, "graph": graph}
+            connection.execute(graph_uses.insert().values(row))

@@ -41,6 +41,9 @@ def migrate(database: Database, seed: Callable[[Connection], object]) -> None:
         command.upgrade(config, "head")
         if found is None:
             seed(connection)
+        # What a killed server had half written or half deleted.
+        if connection.execute(tables.graphs.delete().where(~tables.SHOWN)).rowcount:
+            database.backend.note_deletion(connection)
 
     database.transact(upgrade)
     database.backend.tidy(starting=True)

@@ -50,6 +50,13 @@ class PostgreSQL(Backend):
             "WHERE current_setting('synchronous_commit') = 'off';"
         )
 
+    def begin_long(self, connection: Connection) -> None:
+        # The default compression takes half of such a write's time. Not every build has LZ4.
+        connection.exec_driver_sql(
+            "SELECT set_config(name, 'lz4', true) FROM pg_settings "
+            "WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)"
+        )
+
     def is_read_only(self, error: BaseException) -> bool:
         return isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
 

@@ -1,6 +1,7 @@
 """Stored sessions: their settings and snapshots. `journal` has their events."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -11,8 +12,8 @@ from cutwise.log import GraphSet, decode
 from cutwise.session import Settings
 from cutwise_service.errors import NotFound
 from cutwise_service.store import chunks
-from cutwise_service.store.database import Database, Refused
-from cutwise_service.store.journal import insert_events
+from cutwise_service.store.database import Database, Refused, nothing
+from cutwise_service.store.journal import insertion
 from cutwise_service.store.tables import ID, events, graph_uses, sessions, snapshot_chunks
 
 _LAST_MOVE = (
@@ -50,7 +51,7 @@ class SessionStore:
 
         def insert(connection: Connection) -> None:
             connection.execute(sessions.insert(), row)
-            insert_events(connection, id, [setup])
+            insertion(self._database, id, [setup])(connection)
 
         try:
             self._database.transact(insert)
@@ -71,21 +72,29 @@ class SessionStore:
 
     def delete(self, id: str) -> None:
         self.record(id)
-        self._database.erase(sessions.delete().where(sessions.c.id == id))
+        own = sessions.c.id == id
+        # The session before its chunks, as in `save_snapshot`, or the two could deadlock.
+        lock = select(sessions.c.id).where(own).with_for_update()
+        steps = chunks.deletions(self._database, snapshot_chunks, id)
+        self._database.erase(sessions.delete().where(own), lambda c: c.scalar(lock), steps)
 
     def snapshot(self, id: str) -> bytes | None:
         return chunks.read(self._database, snapshot_chunks, id) or None
 
     def save_snapshot(self, id: str, data: bytes) -> None:
-        """Replace the snapshot, unless another replica is doing so or the session is gone."""
+        """Replace the snapshot, unless another replica is doing so or the session is gone.
+
+        One that is replaced in part fails its checksum, and the log is read instead.
+        """
         own = select(sessions.c.id).where(sessions.c.id == id)
 
-        def replace(connection: Connection) -> None:
-            if connection.scalar(own.with_for_update(key_share=True, skip_locked=True)):
-                connection.execute(snapshot_chunks.delete().where(snapshot_chunks.c.owner == id))
-                chunks.write(connection, snapshot_chunks, id, data)
+        def claim(connection: Connection) -> None:
+            if not connection.scalar(own.with_for_update(key_share=True, skip_locked=True)):
+                raise Refused
 
-        self._database.transact(replace, len(data))
+        with suppress(Refused):
+            steps = chunks.writes(snapshot_chunks, id, data)
+            self._database.in_steps(claim, steps, nothing, len(data))
 
 
 def _record(row: Row[Any]) -> SessionRecord:

@@ -10,13 +10,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from threading import Lock, Timer
+from threading import Timer
 
 from platformdirs import user_data_path
 from sqlalchemy import URL, Connection, event, exc, make_url
 
 from cutwise_service.errors import CannotStart
 from cutwise_service.store.backend import EXAMPLES, Backend
+from cutwise_service.store.fair_lock import FairLock
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class SQLite(Backend):
         super().__init__(url, connections, seconds, connect_args={"timeout": seconds})
         self.name = str(url.set(query={}))
         # SQLite has one writer, and would make the others poll for their turn.
-        self.writer = Lock()
+        self.writer = FairLock()
         self._seconds = seconds
         self._path = Path(url.database or "")
         self._retry: Timer | None = None

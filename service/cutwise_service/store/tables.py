@@ -34,6 +34,10 @@ graphs = Table(
     sqlite_autoincrement=True,
 )
 
+# The summary of a graph whose chunks are being written or deleted. Nothing may see such a graph.
+HIDDEN = ""
+SHOWN = graphs.c.summary != HIDDEN
+
 graph_chunks = Table(
     "graph_chunks",
     metadata,

@@ -13,14 +13,13 @@ from tests.service.waiting import await_health
 
 def test_healthz_does_not_wait_for_an_upload(start, database, monkeypatch):
     client = start(database=database, database_connections=1)
-    writing, done, write = Event(), Event(), chunks.write
+    writing, done = Event(), Event()
 
-    def slow_write(*arguments):
-        write(*arguments)
+    def slow_write(connection):
         writing.set()
         assert done.wait(30)
 
-    monkeypatch.setattr(chunks, "write", slow_write)
+    monkeypatch.setattr(chunks, "writes", lambda *arguments: [slow_write])
     with ThreadPoolExecutor() as pool:
         upload = pool.submit(new_graph, client, [["a", "b"]])
         assert writing.wait(30)

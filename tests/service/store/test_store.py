@@ -154,6 +154,15 @@ def test_deleting_a_session_deletes_all_of_it(db, session):
         assert count(db, table) == 0
 
 
+def test_postgresql_packs_chunks_with_lz4_where_it_can(db, session):
+    methods = text("SELECT enumvals FROM pg_settings WHERE name = 'default_toast_compression'")
+    if db.is_sqlite or db.rows(methods) != [(["pglz", "lz4"],)]:
+        pytest.skip("This database has no LZ4.")
+    SessionStore(db).save_snapshot(session, b"long" * 10_000)
+    assert db.rows(text("SELECT pg_column_compression(data) FROM snapshot_chunks")) == [("lz4",)]
+    assert db.rows(text("SHOW default_toast_compression")) == [("pglz",)]
+
+
 def test_no_session_starts_on_a_graph_that_was_just_deleted(db):
     with pytest.raises(NotFound):
         SessionStore(db).add(SETTINGS, SETTINGS.on(GRAPH, 0, 0.0))
