@@ -86,7 +86,7 @@ class ServerSettings(BaseSettings):
     def check(self, name: str, found: int, what: str) -> None:
         """Refuse `found` of `what` (such as "classes") if that is past the limit `name`."""
         if found > getattr(self, name):
-            raise LimitExceeded(f"The request has {found:,} {what}, {self.past(name)}")
+            raise LimitExceeded(f"The request has {found:,} {what}, {self.past(name)}", limit=name)
 
     @property
     def share_bytes(self) -> int:
@@ -98,7 +98,8 @@ class ServerSettings(BaseSettings):
         if size > self.share_bytes:
             raise LimitExceeded(
                 f"{what} needs about {size >> 20:,} MiB, and may have {self.share_bytes >> 20:,}. "
-                f"It would take the server {self.past('memory_bytes', way_out)}"
+                f"It would take the server {self.past('memory_bytes', way_out)}",
+                limit="memory_bytes",
             )
 
     def past(self, name: str, way_out: str = "Send less") -> str:

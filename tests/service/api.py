@@ -18,7 +18,7 @@ def refusal(reply, status):
     """The `detail` of a problem document with that status."""
     problem = ok(reply, status)
     assert reply.headers["content-type"] == "application/problem+json"
-    assert set(problem) == {"type", "title", "status", "detail"}
+    assert set(problem) - {"options", "limit"} == {"type", "title", "status", "detail"}
     assert problem["status"] == status
     return problem["detail"]
 

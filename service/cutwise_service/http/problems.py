@@ -1,7 +1,7 @@
 """Every error as an RFC 9457 problem document."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from http import HTTPStatus
@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from cutwise import Conflict, InvalidInput, LimitExceeded, SolveFailed, UnknownNode
+from cutwise import Conflict, CutwiseError, InvalidInput, LimitExceeded, SolveFailed, UnknownNode
 from cutwise.values import shown
 from cutwise_service.errors import Abandoned, NotFound, Unavailable
 
@@ -31,19 +31,26 @@ _FAULTS_TOLD = 5
 
 @dataclass(frozen=True)
 class Problem:
-    """`detail` names the cause and the way out."""
+    """`detail` names the cause and the way out. `options` are the options and settings that it
+    names, and `limit` is the server's limit that was passed; each is left out if there is none.
+    """
 
     type: str
     title: str
     status: int
     detail: str
+    options: Sequence[str] = ()
+    limit: str | None = None
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    body = Problem("about:blank", HTTPStatus(status).phrase, status, detail)
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, **members: Any
+) -> Response:
+    whole = Problem("about:blank", HTTPStatus(status).phrase, status, detail, **members)
+    body = {name: value for name, value in vars(whole).items() if value not in ((), None)}
     headers = {"Retry-After": "1"} if status == 503 else headers
     # As ASCII, since a message may quote text that is not valid Unicode.
-    return Response(json.dumps(vars(body)), status, headers, MEDIA_TYPE)
+    return Response(json.dumps(body), status, headers, MEDIA_TYPE)
 
 
 def unknown_name(kind: str, name: str, known: list[str]) -> str:
@@ -65,10 +72,11 @@ def install(app: FastAPI) -> None:
 
 async def _refused(request: Request, error: Exception) -> Response:
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    detail = str(error)
-    if isinstance(error, LimitExceeded) and error.limit:
-        detail += f" Its variable is CUTWISE_{error.limit.upper()}."
-    return problem(status, detail)
+    assert isinstance(error, CutwiseError)
+    detail, limit = str(error), error.limit if isinstance(error, LimitExceeded) else None
+    if limit and (variable := f"CUTWISE_{limit.upper()}") not in detail:
+        detail += f" Its variable is {variable}."
+    return problem(status, detail, options=error.options, limit=limit)
 
 
 async def _invalid(request: Request, error: Exception) -> Response:

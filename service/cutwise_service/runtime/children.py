@@ -85,7 +85,9 @@ class Children:
             if share.wanted > total:  # rivals were not the cause
                 break
         past = self._settings.past("memory_bytes", "Send less, or a table such as CSV")
-        raise LimitExceeded(f"Reading this would take the server's memory {past}")
+        raise LimitExceeded(
+            f"Reading this would take the server's memory {past}", limit="memory_bytes"
+        )
 
 
 async def _attempt(

@@ -81,7 +81,8 @@ def read_labels(
                 raise InvalidInput(
                     f"A label file is a table of nodes and labels, but this one is in "
                     f"{found} format. Save it as CSV, or take the labels from a node "
-                    "attribute of the graph file."
+                    "attribute of the graph file.",
+                    "attribute",
                 )
             return label_table.read(stream, graph, given)
     finally:

@@ -43,7 +43,8 @@ class GraphFile:
                 "Give the labels in a table of their own."
             )
         wanted = as_text(attribute, "An attribute")
-        values = self.attributes[find_attribute(wanted, list(self.attributes), "node", "Choose")]
+        name = find_attribute(wanted, list(self.attributes), "node", "Choose", "attribute")
+        values = self.attributes[name]
         rows = ((node, values.get(node, "").strip(), 0) for node in self.graph.nodes)
         labels = collect_labels(rows, self.graph)
         order = np.random.default_rng(as_count(seed, "The seed")).permutation(len(labels.rows))

@@ -102,6 +102,12 @@ def test_a_small_file_that_declares_too_much(content, name):
         load(content)
 
 
+def test_parquet_is_refused_by_its_count_before_any_row_is_read():
+    table = parquet({"source": [1] * 20_000, "target": [2] * 20_000})
+    with pytest.raises(LimitExceeded, match="20,000 rows"):
+        load(table, limits=Limits(max_edges=10))
+
+
 def test_bombs_are_refused():
     zeros = np.zeros(3_000_000, np.int8)
     long = pa.DictionaryArray.from_arrays(zeros[:5000], ["x" * 1_000_000])

@@ -94,6 +94,12 @@ def test_an_upload_passes_its_options_on(client):
     assert edges_of(client, graph["id"]) == {("b", "å"): 1.5, ("b", "c"): 2}
 
 
+def test_a_refusal_lists_the_options_that_settle_it(client):
+    problem = ok(upload(client, b"payer,payee\na,b\nb,c\n", "pay.csv"), 422)
+    assert (problem["options"][0], "limit" in problem) == ("header", False)
+    assert "options" not in ok(client.get("/v1/graphs/none"), 404)
+
+
 def test_a_file_name_is_never_a_path_on_the_server(client, tmp_path):
     other = tmp_path / "other.csv"
     other.write_text("source,target\nx,y\n")

@@ -99,7 +99,10 @@ def test_each_limit_on_input_admits_its_value_and_names_itself_past_it(start):
             lambda n: upload(client, "e.gz", gzip.compress(b"1,2".ljust(n, b"\n"))),
         ),
     ]:
-        assert f"{name} of {value:,}" in refusal(send(value + 1), 422)
+        reply = send(value + 1)
+        assert f"{name} of {value:,}" in refusal(reply, 422)
+        assert reply.json()["limit"] == name
+        assert reply.json()["detail"].count(f"CUTWISE_{name.upper()}") == 1
         reply = send(value)
         assert reply.is_success, (name, reply.text)
 

@@ -55,7 +55,7 @@ async function send(path, request) {
 }
 
 async function problemOf(response) {
-  const { detail } = await response.json().catch(() => ({}));
+  const { detail, options } = await response.json().catch(() => ({}));
   const fallback = `The server could not do that (status ${response.status}). Try again.`;
-  return new Problem(typeof detail === "string" ? detail : fallback, response.status);
+  return new Problem(typeof detail === "string" ? detail : fallback, response.status, options);
 }

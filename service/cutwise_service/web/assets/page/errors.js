@@ -1,10 +1,14 @@
 import { byId, fill, prose } from "../common/dom.js";
 
-/** A failure whose message is written for the user. `status` is that of an HTTP reply. */
+/**
+ * A failure whose message is written for the user. `status` is that of an HTTP reply, and `options`
+ * are those that the message names.
+ */
 export class Problem extends Error {
-  constructor(message, status = null) {
+  constructor(message, status = null, options = []) {
     super(message);
     this.status = status;
+    this.options = options;
   }
 }
 

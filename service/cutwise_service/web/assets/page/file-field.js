@@ -88,7 +88,7 @@ export class FileField {
     if (!(error instanceof Problem)) throw error;
     fill(this.#outcome, h("p", { className: "problem" }, prose(error.message)));
     for (const [name, input] of this.#inputs) {
-      const asked = new RegExp(`\`${name}\`|node ${name}`).test(error.message);
+      const asked = error.options.includes(name);
       input.classList.toggle("asked", asked);
       this.#details.open ||= asked;
     }
