@@ -31,7 +31,7 @@ def diffusion(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
 def fastonl() -> dict[str, float]:
     """FastONL is not run here: its figures are the column of PEERS.md beside the data, if any."""
     path = DATA / "PEERS.md"
-    lines = path.read_text().splitlines() if path.exists() else []
+    lines = path.read_text().partition("\n## ")[0].splitlines() if path.exists() else []
     table = [[cell.strip(" *") for cell in line.split("|")] for line in lines if line[:1] == "|"]
     return {cells[1]: float(cells[table[0].index("FastONL")]) for cells in table[2:]}
 

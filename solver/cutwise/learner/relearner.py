@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
@@ -120,7 +121,7 @@ class Relearner:
         while len(self._waiting) < back:
             self._rewind()
         if label not in (NONE, last.old):
-            self._waiting[-back], self._labels[node] = last._replace(new=label), label
+            self._waiting[-back], self._labels[node] = replace(last, new=label), label
             return
         del self._waiting[-back]
         self._open, self._labels[node] = self._open - 1, last.old
@@ -134,7 +135,7 @@ class Relearner:
         shape = 0, len(EXPERTS), self._model.classes
         found = [(np.empty(shape[::2]), np.empty(shape))]
         for node, label in zip(nodes, labels, strict=True):
-            self.learn(node, label, picked=node in picked)
+            self.learn(node, label, True, 1, node in picked)
             if self._schedule.listed != NONE:  # which `_take` cannot follow through a block
                 self._take([self._waiting.pop()], found)
         changes, self._waiting = self._waiting, []

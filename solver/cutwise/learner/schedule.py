@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from enum import Enum, auto
-from typing import NamedTuple
 
 import msgspec
 
@@ -31,7 +30,7 @@ _RARE_ALARMS = 150  # by chance, about one alarm in this many times the labels t
 _WARY_LABELS = 20
 
 
-class Change(NamedTuple):
+class Change(msgspec.Struct, array_like=True, gc=False):
     """A node's label goes from `old` to `new`, in a command that changed `batch` labels.
 
     It is `picked` if it answers a lease.
@@ -105,7 +104,7 @@ class Schedule(msgspec.Struct):
 
     def note(self, change: Change, bucket: int) -> Act:
         """What to do with the next change. `bucket` is that of its node's degree."""
-        _, old, new, scored, batch, picked = change
+        old, new, scored = change.old, change.new, change.scored
         due = scored and self._turns_wary(new, bucket)
         if old != NONE:
             self._count(old, bucket, -1)
@@ -114,9 +113,9 @@ class Schedule(msgspec.Struct):
         if not scored:
             self.history = min(self.history + (old == NONE), self.labels)
         if self.history >= SHORTEST_LIST or self.listed != NONE:
-            was, self.listed = self.listed, self._listed(new, picked)
+            was, self.listed = self.listed, self._listed(new, change.picked)
             due = due or was != self.listed
-        if due or (not scored and batch > max(1, LARGE_BATCH * self.labels)):
+        if due or (not scored and change.batch > max(1, LARGE_BATCH * self.labels)):
             return self._relearn()
         if scored and self.steps and self.streamed > self.wary_until and self.listed == NONE:
             return Act.STEP

@@ -44,7 +44,7 @@ class MemoryJournal:
         if events[0].number != len(self):
             raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
         # Either way the log changes in one step, which Ctrl-C cannot part.
-        new, last = list(map(encode, events)), cast(list[bytes], self._pages[-1])
+        new, last = list(map(encode, events)), cast("list[bytes]", self._pages[-1])
         if len(last) + len(new) < _PAGE:
             last += new
             return

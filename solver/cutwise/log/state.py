@@ -119,7 +119,8 @@ class State:
         ledger = self.ledger
         self.pending[event.node] = event
         self.pending_since.setdefault(event.node, event.number)
-        ledger.most_pending = max(ledger.most_pending, len(self.pending))
+        if len(self.pending) > ledger.most_pending:
+            ledger.most_pending = len(self.pending)
         ledger.loans += event.loan
         self.scores.solves += event.solves
         if event.audit is not None:

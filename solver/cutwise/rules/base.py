@@ -1,8 +1,9 @@
 """What rules and relaxations are, and the rule that plays a relaxation as it stands."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
+
+import msgspec
 
 from cutwise.log.events import Predicted, SolvedPair
 from cutwise.log.state import State
@@ -12,8 +13,7 @@ Votes: TypeAlias = list[list[float]]  # [expert][class]
 Advice: TypeAlias = Callable[[int], tuple[list[float], Votes | None]]
 
 
-@dataclass(slots=True)
-class Move:
+class Move(msgspec.Struct, gc=False):
     """A rule's part of a `Predicted` event."""
 
     strategy: list[float]
@@ -25,8 +25,7 @@ class Move:
     loan: float = 0.0
 
 
-@dataclass(slots=True)
-class Answer:
+class Answer(msgspec.Struct, gc=False):
     """A new label, the prediction that it answers, and whether nothing changed in between."""
 
     label: int
@@ -34,7 +33,7 @@ class Answer:
     fresh: bool
 
 
-class Settlement(NamedTuple):
+class Settlement(msgspec.Struct, frozen=True, gc=False):
     """What a new label earns (None: it is left to an audit), and the slack that it costs."""
 
     credit: float | None
@@ -95,11 +94,10 @@ class Unguarded:
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         # A stale strategy was safe for other labels. It loses at most 1, and no credit is negative.
+        settlements = zip(answers, self.relaxation.settle(state, answers), strict=True)
         return [
-            Settlement(credit, 1.0 if answer.prediction and not answer.fresh else slack)
-            for answer, (credit, slack) in zip(
-                answers, self.relaxation.settle(state, answers), strict=True
-            )
+            Settlement(each.credit, 1.0) if answer.prediction and not answer.fresh else each
+            for answer, each in settlements
         ]
 
     def allowance(self, state: State) -> float:

@@ -126,7 +126,10 @@ class Core:
             self._torn = torn
             raise
         for event in events:
-            self._apply(event, learned)
+            if learned:
+                self._state.apply(event, self.journal)
+            else:
+                self._apply(event)
         self._torn = torn
 
     def _apply_all(self, events: Iterable[Event]) -> None:
@@ -135,12 +138,10 @@ class Core:
             self._apply(event)
         self._torn = False
 
-    def _apply(self, event: Event, learned: bool = False) -> None:
+    def _apply(self, event: Event) -> None:
         state, old_graph = self._state, self._state.graph
         picked = isinstance(event, Labelled) and event.node in state.leases
         state.apply(event, self.journal)
-        if learned:
-            return
         if isinstance(event, (Labelled, Corrected)):
             node = state.graph.index(event.node)
             if isinstance(event, Labelled):

@@ -94,7 +94,7 @@ def new_labels(
     for _, label, made in labels:
         answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
     events: list[Labelled] = []
-    for place, (credit, slack) in enumerate(game.rule.settle(state, answers)):
+    for place, settlement in enumerate(game.rule.settle(state, answers)):
         node, label, made = labels[place]
         events.append(
             Labelled(
@@ -103,8 +103,8 @@ def new_labels(
                 node=state.graph.nodes[node],
                 label=state.classes[label],
                 prediction=made.number if made else None,
-                credit=credit,
-                slack=slack,
+                credit=settlement.credit,
+                slack=settlement.slack,
                 batch=batch,
             )
         )

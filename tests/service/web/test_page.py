@@ -97,7 +97,7 @@ def percentages(probabilities, classes):
 
 def choose(page, field, text):
     file = {"name": "file.csv", "mimeType": "text/plain", "buffer": text.encode()}
-    page.locator(f"#{field} input[type=file]").set_input_files(file)
+    page.locator(f"#{field} .drop input").set_input_files(file)
 
 
 def drop(page, field, text):
@@ -224,6 +224,17 @@ def test_an_ambiguous_file_opens_the_option_that_settles_it(page, server):
     expect(page.locator("#guarantee")).to_contain_text("says nothing: no round")
     assert session.labels() == {"a": "up", "b": "down", "c": "up"}
     assert session.get("/regret")["rounds"] == 0
+
+
+def test_a_table_of_attributes_goes_with_the_graph_file(page, server):
+    start(page, server)
+    choose(page, "graph-file", "source,target\na,b\nb,c\n")
+    expect(page.locator("#graph-file")).to_contain_text("3 nodes, 2 edges")
+    page.locator("#graph-file summary").click()
+    table = {"name": "ages.csv", "mimeType": "text/csv", "buffer": b"node,age\na,31\nb,40\nd,25\n"}
+    page.locator("#graph-file [name=attributes]").set_input_files(table)
+    expect(page.locator("#graph-file")).to_contain_text("4 nodes, 2 edges")
+    page.screenshot(path="/tmp/shot.png", full_page=True)
 
 
 def test_labels_can_come_from_an_attribute_of_the_graph_file(page, server):

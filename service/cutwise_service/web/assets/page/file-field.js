@@ -49,7 +49,7 @@ export class FileField {
 
   /** The options that the user has set. */
   get options() {
-    const values = [...this.#inputs].map(([name, input]) => [name, input.value]);
+    const values = [...this.#inputs].map(([name, input]) => [name, input.files?.[0] ?? input.value]);
     return Object.fromEntries(values.filter(([, value]) => value !== ""));
   }
 
@@ -94,13 +94,13 @@ export class FileField {
     }
   }
 
-  #field({ name, choices, example }) {
+  #field({ name, choices, example, type = "text" }) {
     const input = choices
       ? h("select", { name }, new Option("automatic", ""), choices.map((each) => new Option(each)))
-      : h("input", { name, placeholder: example, autocomplete: "off", spellcheck: false });
+      : h("input", { name, type, placeholder: example, autocomplete: "off", spellcheck: false });
     input.onchange = () => this.read();
     input.onkeydown = (event) => {
-      if (event.key !== "Enter" || choices) return;
+      if (event.key !== "Enter" || input.type !== "text") return;
       // Commit the value, without submitting the form around it.
       event.preventDefault();
       input.blur();

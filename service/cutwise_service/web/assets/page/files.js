@@ -13,6 +13,15 @@ const TEXT_OPTIONS = [
   { name: "comments", choices: YES_OR_NO },
   { name: "encoding", example: "utf-8" },
 ];
+const DECIMAL = { name: "decimal", choices: ["point", "comma"] };
+const ATTRIBUTE_OPTIONS = [
+  { name: "kinds", example: "zip=category" },
+  { name: "node", example: COLUMN },
+  { name: "dates", choices: ["dmy", "mdy", "ymd"] },
+  DECIMAL,
+  HEADER,
+  ...TEXT_OPTIONS,
+];
 
 export const graphName = (graph) => graph.name || graph.id;
 
@@ -30,9 +39,14 @@ export const graphFile = (onChange) => ({
     { name: "duplicates", choices: ["sum", "mean"] },
     { name: "format", choices: FORMATS },
     { name: "node", example: "id attribute" },
-    { name: "decimal", choices: ["point", "comma"] },
+    DECIMAL,
     ...TEXT_OPTIONS,
     { name: "name", example: "the file’s" },
+    { name: "directed", choices: YES_OR_NO },
+    { name: "relation", example: COLUMN },
+    { name: "node_attributes", choices: YES_OR_NO },
+    { name: "attributes", type: "file" },
+    ...ATTRIBUTE_OPTIONS.map((option) => ({ ...option, name: `attributes_${option.name}` })),
   ],
   read: (file, options) => upload("graphs/upload", file, options),
   describe: (graph) => `${graphSize(graph)}, ${counted(graph.components, "component")}.`,
