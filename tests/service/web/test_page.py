@@ -234,7 +234,6 @@ def test_a_table_of_attributes_goes_with_the_graph_file(page, server):
     table = {"name": "ages.csv", "mimeType": "text/csv", "buffer": b"node,age\na,31\nb,40\nd,25\n"}
     page.locator("#graph-file [name=attributes]").set_input_files(table)
     expect(page.locator("#graph-file")).to_contain_text("4 nodes, 2 edges")
-    page.screenshot(path="/tmp/shot.png", full_page=True)
 
 
 def test_labels_can_come_from_an_attribute_of_the_graph_file(page, server):
