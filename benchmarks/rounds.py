@@ -15,12 +15,12 @@ def learner_alone(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
     nodes = [graph.index(node) for node, _ in rows]
     labels = [classes.index(label) for _, label in rows]
     started = time.perf_counter()
-    learner.play(nodes, labels)  # one kernel call
+    learner.play(nodes, labels)
     return time.perf_counter() - started
 
 
 def main() -> None:
-    heading("graph", "classes", "kernels alone, µs", "whole round, µs", "ratio", "overruled")
+    heading("graph", "classes", "learner alone, µs", "whole round, µs", "ratio", "overruled")
     for name in ("pubmed", "facebook-pages", "github-developers"):
         for positive in (False, True):
             data = load(name, positive)
