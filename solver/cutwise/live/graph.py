@@ -86,6 +86,21 @@ class LiveGraph:
             )
         return number
 
+    def indices(self, nodes: Sequence[str]) -> Ints:
+        """The index of each id, or -1 where the graph lacks it."""
+        stored, new = self._stored_numbers.get, self._new_numbers.get
+        return np.array([stored(node, new(node, -1)) for node in nodes], np.int64)
+
+    def names(self, nodes: Ints) -> list[str]:
+        """The id of each index."""
+        return [self.nodes[node] for node in nodes.tolist()]
+
+    def id_column(self, nodes: Ints) -> Any:
+        """The same as an Arrow array of strings."""
+        import pyarrow as pa
+
+        return pa.array(self.names(nodes), pa.string())
+
     @property
     def reshaped(self) -> bool:
         """Whether its nodes or edges are other than the stored ones."""
@@ -176,8 +191,7 @@ class LiveGraph:
 
     def places_of(self, other: LiveGraph) -> Ints:
         """The index here of each node of `other`, or -1 where this graph lacks it."""
-        stored, new = self._stored_numbers.get, self._new_numbers.get
-        return np.array([stored(node, new(node, -1)) for node in other.nodes], np.int64)
+        return self.indices(other.nodes)
 
     def components(self) -> Ints:
         """The number of each node's component. Rows that cancel each other still connect."""
