@@ -15,7 +15,7 @@ CLASSES = ("Mr. Hi", "Officer")
 @cache
 def graph() -> Graph:
     built = Graph.from_networkx(nx.karate_club_graph())
-    return Graph(built.nodes, built.pairs(), id=ID)
+    return Graph(built.ids, built.pairs(), id=ID)
 
 
 def labels() -> list[tuple[str, str]]:

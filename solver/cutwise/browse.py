@@ -58,12 +58,13 @@ def search(graph: Graph | Still, text: Name, limit: int = 20) -> list[str]:
     """Ids that are `text` or begin with it, and then those that hold it in any letter case."""
     graph, limit = _still(graph), as_count(limit, "`limit`", 1)
     text = text if isinstance(text, str) else as_text(text, "The text")
-    stored, new = graph.stored.nodes, graph.nodes[len(graph.stored) : len(graph)]
+    stored, new = graph.stored.ids, graph.nodes[len(graph.stored) : len(graph)]
     start = bisect_left(stored, text)
     near = chain(stored[start : start + limit], new)
     found = nsmallest(limit, (node for node in near if node.startswith(text)))
     folded = text.casefold()
-    others = (n for n in chain(stored, new) if folded in n.casefold() and not n.startswith(text))
+    likely = chain(stored.sifted(lambda block: folded in block.casefold()), new)
+    others = (node for node in likely if folded in node.casefold() and not node.startswith(text))
     return found + list(islice(others, limit - len(found)))
 
 

@@ -26,7 +26,7 @@ def inspect(path: GraphPath, reading: GraphFlags, as_json: Json = False) -> None
     lines = [("name", path.name)]
     lines += [(name, f"{facts[name]:,}") for name in ("nodes", "edges", "components")]
     lines.append(("signed", "yes" if graph.signed else "no"))
-    lines.append(("first ids", ", ".join(map(repr, graph.nodes[:5]))))
+    lines.append(("first ids", ", ".join(map(repr, graph.ids[:5]))))
     lines += [("edge", f"{u!r} - {v!r}, weight {w:g}") for u, v, w in file.first_edges]
     if file.attributes:
         lines.append(("attributes", ", ".join(file.attributes)))

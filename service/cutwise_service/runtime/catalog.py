@@ -53,7 +53,7 @@ class Catalog:
         if self._cache.get(("graph", graph.id)) is not graph:
             if graph not in self._sizes:
                 self._sizes[graph] = graph_bytes(
-                    len(graph), graph.edges, sum(map(len, graph.nodes)) + graph.evidence_bytes
+                    len(graph), graph.edges, len(graph.ids.text) + graph.evidence_bytes
                 )
             self._alive[graph.id] = graph
             self._cache.put(("graph", graph.id), graph, self._sizes[graph])

@@ -3,6 +3,7 @@
 from cutwise.graph.columns import Attributes, Column
 from cutwise.graph.described import ColumnSummary, describe_columns, describe_relations, graph_facts
 from cutwise.graph.graph import Graph
+from cutwise.graph.ids import Ids
 from cutwise.graph.relations import Relations
 from cutwise.graph.selection import Wanted, Where, checked_where, named_column, selected, within
 from cutwise.graph.stored import dump_graph, load_graph
@@ -15,6 +16,7 @@ __all__ = [
     "ColumnSummary",
     "Duplicates",
     "Graph",
+    "Ids",
     "Relations",
     "Wanted",
     "Where",

@@ -26,6 +26,7 @@ from cutwise.graph.edges import (
     merge_rows,
     networkx_edges,
 )
+from cutwise.graph.ids import Ids
 from cutwise.graph.relations import Relations, check_kinds
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.options import Duplicates
@@ -58,7 +59,7 @@ class Graph:
         matrix = upper + upper.T
         matrix.sort_indices()
         self.id = id or secrets.token_hex(8)
-        self.nodes = tuple(nodes)
+        self.ids = Ids.of(nodes)
         self.notes = tuple(notes)
         self.attributes = Attributes() if attributes is None else attributes
         self.relations = Relations() if relations is None else relations
@@ -85,13 +86,12 @@ class Graph:
         limits: Limits = DEFAULT_LIMITS,
     ) -> Graph:
         """The builder behind all others; `notes` are what the caller has to tell so far."""
-        _check_size(rows.ids, len(rows.weights), limits)
-        order = sorted(range(len(rows.ids)), key=rows.ids.__getitem__)
-        rank = np.empty(len(order), np.int32)
-        rank[order] = np.arange(len(order), dtype=np.int32)
-        rows = rows.among([rows.ids[i] for i in order], rank)
-        pairs, merged = merge_rows(len(order), rows.sources, rows.targets, rows.weights, duplicates)
-        ids, relations = rows.ids, Relations.from_rows(rows, duplicates, limits)
+        ids = Ids.of(rows.ids)
+        _check_size(ids, len(rows.weights), limits)
+        ids, rank = _sorted(ids)
+        rows = rows.among(ids, rank)
+        pairs, merged = merge_rows(len(ids), rows.sources, rows.targets, rows.weights, duplicates)
+        relations = Relations.from_rows(rows, duplicates, limits)
         del rows
         return cls._from_pairs(ids, pairs, [*notes, *merged], relations)
 
@@ -230,7 +230,7 @@ class Graph:
     def only(self, *, attributes: bool = True, edges: bool = True) -> Graph:
         """A new graph on the same nodes that lacks its attributes, or its edges and relations."""
         none = np.empty(0, np.int32)
-        graph = self if edges else Graph(self.nodes, Pairs(none, none, np.empty(0)), self.notes)
+        graph = self if edges else Graph(self.ids, Pairs(none, none, np.empty(0)), self.notes)
         return graph.with_columns(self.attributes if attributes else Attributes())
 
     def extend(
@@ -253,12 +253,12 @@ class Graph:
             raise InvalidInput("`attributes` must map each node to its values.", "attributes")
         rows = collect_rows(edges, [*nodes, *attributes] if attributes else nodes)
         check_kinds(rows, self.relations.kinds)
-        ids = sorted([*self.nodes, *(node for node in rows.ids if node not in self.numbers)])
-        numbers = {node: i for i, node in enumerate(ids)}
-        was = np.array([numbers[node] for node in self.nodes], np.int64)
-        now = np.array([numbers[node] for node in rows.ids], np.int32)
-        n = len(ids)
-        rows = rows.among(ids, now)
+        now = self.ids.find_all(rows.ids)
+        lacking = np.flatnonzero(now < 0)
+        now[lacking] = len(self) + np.arange(len(lacking))
+        ids, rank = _sorted(self.ids + Ids.of(rows.ids).take(lacking))
+        n, was = len(ids), rank[: len(self)].astype(np.int64)
+        rows = rows.among(ids, rank[now])
         new, notes = merge_rows(n, rows.sources, rows.targets, rows.weights, duplicates)
         old = self.pairs()
         # `unique` keeps the first of equal keys, which is the new weight.
@@ -285,10 +285,10 @@ class Graph:
         return graph
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self.ids)
 
     def __contains__(self, node: Name) -> bool:
-        return as_text(node) in self.numbers
+        return self.ids.find(as_text(node)) >= 0
 
     def __repr__(self) -> str:
         return f"<Graph of {counted(len(self), 'node')} and {counted(self.edges, 'edge')}>"
@@ -299,16 +299,15 @@ class Graph:
 
     def index(self, node: Name) -> int:
         """The place of an id in `nodes`."""
-        try:
-            return self.numbers[node if type(node) is str else as_text(node)]
-        except KeyError:
+        if (place := self.ids.find(node if type(node) is str else as_text(node))) < 0:
             raise UnknownNode(
                 f"The graph has no node {shown(node)}. Check the id, or extend the graph."
-            ) from None
+            )
+        return place
 
     def places_of(self, other: Graph) -> Ints:
         """The index here of each node of `other`, or -1 where this graph lacks it."""
-        return np.array([self.numbers.get(node, -1) for node in other.nodes], np.int64)
+        return self.ids.find_all(other.ids)
 
     def pairs(self) -> Pairs:
         """Each edge once."""
@@ -359,9 +358,9 @@ class Graph:
         return _frozen(np.sign(cover[len(self) :] - cover[: len(self)]), np.float64)
 
     @cached_property
-    def numbers(self) -> Mapping[str, int]:
-        """From each id to its index."""
-        return {node: i for i, node in enumerate(self.nodes)}
+    def nodes(self) -> tuple[str, ...]:
+        """The ids as Python's own texts, at some 70 bytes each. The library itself uses `ids`."""
+        return tuple(self.ids)
 
 
 def _readers() -> Any:
@@ -369,12 +368,19 @@ def _readers() -> Any:
     return import_module("cutwise.readers")
 
 
-def _check_size(ids: Sequence[str], edges: int, limits: Limits) -> None:
+def _sorted(ids: Ids) -> tuple[Ids, Ints]:
+    """With the place that each has come to."""
+    order, rank = ids.order(), np.empty(len(ids), np.int32)
+    rank[order] = np.arange(len(ids), dtype=np.int32)
+    return ids.take(order), rank
+
+
+def _check_size(ids: Ids, edges: int, limits: Limits) -> None:
     if not ids:
         raise InvalidInput("The graph is empty. Give it at least one edge or node.")
     limits.check("max_nodes", len(ids), "nodes")
     limits.check("max_edges", edges, "edges")
-    limits.check("max_id_length", max(map(len, ids)), "characters in one id")
+    limits.check("max_id_length", ids.longest(), "characters in one id")
 
 
 def _components(symmetric: Any) -> Ints:

@@ -42,7 +42,7 @@ def dump_graph(graph: Graph) -> bytes:
     np.savez(
         buffer,
         format=np.array(FORMAT if evidence else 1),
-        nodes=_json(graph.nodes),
+        nodes=_json(graph.ids[:]),
         notes=_json(graph.notes),
         low=pairs.low,
         high=pairs.high,

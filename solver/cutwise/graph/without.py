@@ -29,7 +29,7 @@ def without_node(graph: Graph, node: str, id: str | None = None) -> Graph:
     }
     by_kind = {kind: array[kept][:, kept] for kind, array in graph.relations.by_kind.items()}
     smaller = Graph(
-        graph.nodes[:gone] + graph.nodes[gone + 1 :],
+        graph.ids.take(kept),
         Pairs(low, high, pairs.weights[others]),
         [_NOTE],
         id,

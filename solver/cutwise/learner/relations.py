@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from cutwise.graph import Graph
+from cutwise.graph import Graph, Ids
 from cutwise.graph.edges import Pairs
 from cutwise.graph.per_graph import PerGraph
 
@@ -52,9 +52,10 @@ def relation_graphs(graph: Graph) -> dict[Graph, list[str]]:
         if (matrix != matrix.T).nnz:
             directions[name] = matrix
     several = kinds if len(kinds) > 1 else []  # one kind is the whole graph
-    found = {Graph(graph.nodes, pairs): names for pairs, names in several[:MOST_WALKS]}
+    found = {Graph(graph.ids, pairs): names for pairs, names in several[:MOST_WALKS]}
     for name in list(directions)[: MOST_WALKS - len(found)]:
-        found[Graph([""] * (room_for(n) + n), _pairs(directions[name], room_for(n)))] = [name]
+        nameless = Ids(b"", np.zeros(room_for(n) + n + 1, np.int64))
+        found[Graph(nameless, _pairs(directions[name], room_for(n)))] = [name]
     return found
 
 

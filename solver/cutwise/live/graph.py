@@ -15,6 +15,7 @@ from cutwise.arrays import Arrays, Ints, Mask
 from cutwise.errors import UnknownNode
 from cutwise.graph import Attributes, Column, Graph, Relations
 from cutwise.graph.edges import Pairs
+from cutwise.live.ids import LiveIds
 from cutwise.live.rows import CUT, RowLog, pair_keys, summed, widened, without
 from cutwise.live.values import Value, column_of, empty_column, value_at, width_of
 from cutwise.values import Name, as_text, shown
@@ -50,7 +51,7 @@ class LiveGraph:
 
     def __init__(self, stored: Graph) -> None:
         self.stored = stored
-        self.nodes: Sequence[str] = stored.nodes
+        self.nodes = LiveIds(stored.ids)
         self.kinds = list(stored.relations.by_kind)  # with "" for directed edges that have none
         self.columns: dict[str, Column] = dict(stored.attributes)  # those of later ones are empty
         # A node's numbers in them, by which their memory grows.
@@ -59,8 +60,8 @@ class LiveGraph:
         self.updated: list[int] = []  # the node of each update
         self.added_weight = 0.0  # the sum of |w| over all that was ever added
         self.first = self.version = self._version()
-        self._stored_numbers = stored.numbers
-        self._new_numbers: dict[str, int] = {}
+        self._find, self._new_places = stored.ids.find, self.nodes.places
+        self._latest: tuple[str | None, int] = None, 0  # a round asks for its node many times
         self._updates: list[bytes] = []  # as JSON, which takes a fraction of a dict's memory
         self._updates_of: dict[int, list[int]] = {}
         self._built: dict[str, tuple[Version, Any]] = {}
@@ -74,32 +75,30 @@ class LiveGraph:
 
     def __contains__(self, node: Name) -> bool:
         node = node if type(node) is str else as_text(node)
-        return node in self._stored_numbers or node in self._new_numbers
+        return self._find(node) >= 0 or node in self._new_places
 
     def index(self, node: Name) -> int:
-        text = node if type(node) is str else as_text(node)
-        if (number := self._stored_numbers.get(text)) is None and (
-            number := self._new_numbers.get(text)
-        ) is None:
+        text, latest = node if type(node) is str else as_text(node), self._latest
+        if text == latest[0]:
+            return latest[1]
+        if (number := self._find(text)) < 0 and (number := self._new_places.get(text, -1)) < 0:
             raise UnknownNode(
                 f"The graph has no node {shown(node)}. Check the id, or add the node."
             )
+        self._latest = text, number
         return number
 
     def indices(self, nodes: Sequence[str]) -> Ints:
         """The index of each id, or -1 where the graph lacks it."""
-        stored, new = self._stored_numbers.get, self._new_numbers.get
-        return np.array([stored(node, new(node, -1)) for node in nodes], np.int64)
+        return self.nodes.find_all(nodes)
 
     def names(self, nodes: Ints) -> list[str]:
         """The id of each index."""
-        return [self.nodes[node] for node in nodes.tolist()]
+        return self.nodes.names(nodes)
 
     def id_column(self, nodes: Ints) -> Any:
         """The same as an Arrow array of strings."""
-        import pyarrow as pa
-
-        return pa.array(self.names(nodes), pa.string())
+        return self.nodes.column(nodes)
 
     @property
     def reshaped(self) -> bool:
@@ -122,10 +121,6 @@ class LiveGraph:
         """It trusts its arguments, which are those of the event `Added`."""
         index = self.index
         for node in nodes:
-            if isinstance(self.nodes, tuple):
-                self.nodes = list(self.nodes)
-            assert isinstance(self.nodes, list)
-            self._new_numbers[node] = len(self.nodes)
             self.nodes.append(node)
         if removed:
             self.log.cut(*(list(map(index, ends)) for ends in zip(*removed, strict=True)))
@@ -191,7 +186,7 @@ class LiveGraph:
 
     def places_of(self, other: LiveGraph) -> Ints:
         """The index here of each node of `other`, or -1 where this graph lacks it."""
-        return self.indices(other.nodes)
+        return self.indices(other.nodes.first(len(other)))
 
     def components(self) -> Ints:
         """The number of each node's component. Rows that cancel each other still connect."""
@@ -230,7 +225,7 @@ class LiveGraph:
             (name, str(column.kind), width_of(column))
             for name, column in list(self.columns.items())[self.first.columns :]
         ]
-        nodes, updates = list(self._new_numbers), list(map(msgspec.Raw, self._updates))
+        nodes, updates = self.nodes.added, list(map(msgspec.Raw, self._updates))
         stored = _Stored(nodes, self.kinds, columns, self.updated, updates, self.added_weight)
         return {"rows": self.log.rows, "rest": np.frombuffer(msgspec.json.encode(stored), np.uint8)}
 
@@ -278,7 +273,7 @@ class LiveGraph:
         attributes = Attributes(self._packed_columns(version), stored.attributes.left_out)
         pairs = _pairs(self._adjacency(version))
         relations = Relations(by_kind, directed)
-        return Graph(self.nodes[:n], pairs, stored.notes, None, attributes, relations)
+        return Graph(self.nodes.first(n), pairs, stored.notes, None, attributes, relations)
 
     def _packed_columns(self, version: Version) -> dict[str, Column]:
         later = {node: self._later_values(node, version) for node in self._updates_of}
@@ -294,10 +289,10 @@ class LiveGraph:
 
     def _frozen(self, version: Version) -> Graph:
         graph = self.packed(version)
-        order = np.array(sorted(range(len(graph)), key=graph.nodes.__getitem__))
+        order = graph.ids.order()
         by_kind = {kind: each[order][:, order] for kind, each in graph.relations.by_kind.items()}
         return Graph(
-            [graph.nodes[node] for node in order.tolist()],
+            graph.ids.take(order),
             _pairs(graph.adjacency()[order][:, order]),
             graph.notes,
             None,

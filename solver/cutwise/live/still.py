@@ -86,7 +86,8 @@ class Still(LiveGraph):
     def without_edges(self) -> Graph:
         """The nodes, in the order of their indices, and their attributes."""
         none, attributes = np.empty(0, np.int32), Attributes(self._packed_columns(self.version))
-        return Graph(self.nodes[: len(self)], Pairs(none, none, np.empty(0)), (), None, attributes)
+        ids = self.nodes.first(len(self))
+        return Graph(ids, Pairs(none, none, np.empty(0)), (), None, attributes)
 
     def _packed_columns(self, version: Version) -> dict[str, Column]:
         self._updates_of = self._updates_of.copy()  # the live graph's may grow during a loop

@@ -1,18 +1,20 @@
 """A graph as read from a file, with the attributes of its nodes."""
 
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cutwise.errors import InvalidInput
-from cutwise.graph import Graph
+from cutwise.graph import Graph, Ids
 from cutwise.graph.edges import EdgeRows
 from cutwise.limits import Limits
 from cutwise.readers.labels import Labels, collect_labels
 from cutwise.readers.network import Contents, find_attribute
 from cutwise.readers.options import Options
+from cutwise.readers.weights import first
 from cutwise.values import as_count, as_text, shown
 
 _SAMPLE_ROWS = 200_000
@@ -34,13 +36,13 @@ class GraphFile:
 
     @classmethod
     def build(cls, contents: Contents, options: Options, limits: Limits) -> "GraphFile":
-        ids = contents.rows.ids
+        ids = Ids.of(contents.rows.ids)
         notes = [*contents.notes, *_look_alikes(ids)]
         attributes = {
             name: {ids[number]: value for number, value in values.items()}
             for name, values in contents.attributes.items()
         }
-        rows = replace(contents.rows, directed=bool(options.get("directed")))
+        rows = replace(contents.rows, ids=ids, directed=bool(options.get("directed")))
         if rows.directed and rows.two_way is not None and len(rows.weights) and rows.two_way.all():
             raise InvalidInput(
                 "The file says that its edges have no direction. Leave out `directed`.", "directed"
@@ -62,21 +64,33 @@ class GraphFile:
         wanted = as_text(attribute, "An attribute")
         name = find_attribute(wanted, list(self.attributes), "node", "Choose", "attribute")
         values = self.attributes[name]
-        rows = ((node, values.get(node, "").strip(), 0) for node in self.graph.nodes)
+        rows = ((node, values.get(node, "").strip(), 0) for node in self.graph.ids)
         labels = collect_labels(rows, self.graph, self.unknown, column=name)
         order = np.random.default_rng(as_count(seed, "The seed")).permutation(len(labels.rows))
         return replace(labels, rows=[labels.rows[place] for place in order])
 
 
-def _look_alikes(ids: Sequence[str]) -> list[str]:
+def _look_alikes(ids: Ids) -> list[str]:
     """A note if two ids seem meant as one, such as 7 and 7.0, or Ann and ANN."""
-    others: dict[str, str] = {}  # from a simplest spelling to an id that is spelled otherwise
-    for node in ids:
-        simple = unicodedata.normalize("NFKC", node).casefold().removesuffix(".0").strip(" .")
-        if simple != node and others.setdefault(simple, node) != node:
-            others = {node: others[simple]}
-            break
-    if not (twins := next(([node, others[node]] for node in ids if node in others), [])):
+    column = ids.column()
+    simple, foreign = pc.ascii_lower(column), pc.invert(pc.string_is_ascii(column))
+    if foreign.true_count:
+        texts = Ids.from_arrow(column.filter(foreign))
+        folded = pa.array((unicodedata.normalize("NFKC", x).casefold() for x in texts), simple.type)
+        simple = pc.replace_with_mask(simple, foreign, folded)
+    if (pointed := pc.ends_with(simple, ".0")).true_count:
+        simple = pc.if_else(pointed, pc.utf8_slice_codeunits(simple, 0, -2), simple)
+    simple = pc.ascii_trim(simple, " .")
+    if not (odd := pc.not_equal(simple, column)).true_count:
+        return []
+    # Two that are spelled otherwise may share their simplest spelling, or a third may have it.
+    others, simple = column.filter(odd), simple.filter(odd)
+    firsts = pc.index_in(simple, simple).to_numpy()
+    if (again := firsts != np.arange(len(firsts))).any():
+        twins = [others[place].as_py() for place in (again.argmax(), firsts[again.argmax()])]
+    elif (place := first((found := pc.index_in(column, simple)).is_valid())) is not None:
+        twins = [ids[place], others[found[place].as_py()].as_py()]
+    else:
         return []
     one, other = (ascii(node[:80]) for node in sorted(twins))
     return [f"Ids are kept exactly, so {one} and {other} are two nodes."]

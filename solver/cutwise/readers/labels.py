@@ -7,12 +7,15 @@ from decimal import Decimal, InvalidOperation
 from functools import cache
 
 import numpy as np
+import pyarrow.compute as pc
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
-from cutwise.readers.ids import check_known, digits, unknown_words
+from cutwise.readers.ids import FLOAT, check_known, digits, unknown_words
 from cutwise.readers.names import is_column_number, listed, matches
 from cutwise.values import Name, as_class, counted, shown
+
+_BLANK = r"[\pZ\t-\r\x1c-\x1f\x85]"  # all that `str.strip` takes
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ def collect_labels(
     if not known and outside and not unknown:
         raise InvalidInput(
             f"None of the labelled nodes, such as {listed(strangers)}, is in the graph, whose ids "
-            f"are like {listed(graph.nodes[:3])}. Use the graph's ids, or set `node` to their "
+            f"are like {listed(graph.ids[:3])}. Use the graph's ids, or set `node` to their "
             "column.",
             "node",
         )
@@ -124,15 +127,28 @@ def collect_labels(
 def node_finder(graph: Graph) -> Callable[[str], str | None]:
     """From an id to the node that has it, or else to the one node whose id looks the same."""
 
+    def key_of(node: str) -> str:
+        return digits(_looks(node))
+
     @cache
-    def look_alikes() -> dict[str, str]:
-        found: dict[str, str] = {}
-        for node in graph.nodes:
-            key = digits(_looks(node))
-            found[key] = "" if key in found else node
+    def odd() -> dict[str, list[str]]:
+        """The ids that are not their own key, by key."""
+        column, found = graph.ids.column(), dict[str, list[str]]()
+        marked = column.filter(pc.match_substring_regex(column, f"^{_BLANK}|{_BLANK}$|^{FLOAT}$"))
+        accented = graph.ids.sifted(lambda block: not unicodedata.is_normalized("NFC", block))
+        for node in {*marked.to_pylist(), *accented}:
+            if (key := key_of(node)) != node:
+                found.setdefault(key, []).append(node)
         return found
 
-    return lambda given: given if given in graph else look_alikes().get(digits(_looks(given)))
+    def find(given: str) -> str | None:
+        if given in graph:
+            return given
+        key = key_of(given)
+        alike = odd().get(key, []) + [key] * (key in graph.ids)
+        return alike[0] if len(alike) == 1 else None
+
+    return find
 
 
 def match_class(name: Name, classes: Sequence[str]) -> str:

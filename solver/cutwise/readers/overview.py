@@ -12,7 +12,7 @@ def graph_html(graph: Graph) -> str:
         "nodes": len(graph),
         "edges": graph.edges,
         "components": graph.components,
-        "ids like": graph.nodes[:_EXAMPLES],
+        "ids like": graph.ids[:_EXAMPLES],
         "signed": graph.signed,
         "directed": graph.relations.directed,
     }

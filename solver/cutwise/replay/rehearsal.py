@@ -147,7 +147,7 @@ class _Loop:
         self.waits: list[float] = []
 
     def tell(self, session: Session, nodes: Ints) -> None:
-        names, classes = session.graph.nodes, session.classes
+        names, classes = session.live.nodes, session.classes
         session.reveal_many([(names[node], classes[self._truth[node]]) for node in nodes.tolist()])
 
     def find(self, label: int) -> tuple[list[Point], float]:
@@ -194,6 +194,6 @@ class _Loop:
 
     def _accuracy(self, session: Session, nodes: Ints) -> float:
         graph, classes = session.graph, session.classes
-        beliefs = session.scores(graph.nodes[node] for node in nodes.tolist())
+        beliefs = session.scores(session.live.names(nodes))
         wrong = sum(each.label != classes[self._truth[graph.index(each.node)]] for each in beliefs)
         return 1 - wrong / len(nodes)

@@ -140,7 +140,7 @@ class _Growing(Session):
         named = np.append(np.column_stack([edges.sources, edges.targets]), node).tolist()
         with self._turn():
             live, columns = self.live, whole.attributes.items()
-            new = {whole.nodes[i]: i for i in dict.fromkeys(named) if whole.nodes[i] not in live}
+            new = {whole.ids[i]: i for i in dict.fromkeys(named) if whole.ids[i] not in live}
             values = {
                 name: {title: value_at(column, i) for title, column in columns}
                 for name, i in new.items()
@@ -153,7 +153,7 @@ def _beginning(whole: Graph, edges: EdgeRows, labelled: Ints) -> Graph:
     nodes = np.unique(np.concatenate([edges.sources, edges.targets, labelled]))
     places = np.zeros(len(whole), np.int32)
     places[nodes] = np.arange(len(nodes))
-    rows = edges.among([whole.nodes[i] for i in nodes.tolist()], places)
+    rows = edges.among(whole.ids.take(nodes), places)
     if rows.kinds is not None:
         used, kinds = np.unique(rows.kinds, return_inverse=True)
         rows = replace(rows, kinds=kinds, kind_names=[rows.kind_names[i] for i in used])

@@ -61,7 +61,7 @@ class Timeline:
         order = np.argsort(stream.times, kind="stable")
         places = np.array([graph.index(node) for node in rows.ids], np.int32)
         self.times = stream.times[order]
-        self.edges = _part(rows.among(graph.nodes, places), order)
+        self.edges = _part(rows.among(graph.ids, places), order)
         self.first = np.full(len(graph), np.inf)
         for ends in (self.edges.sources, self.edges.targets):
             np.minimum.at(self.first, ends, self.times)
@@ -72,7 +72,7 @@ class Timeline:
         """For each node its label's own time or NaN, and the time from which no edge is seen."""
         graph = self._stream.graph
         given = {as_text(node): as_time(at) for node, at in times.items() if not is_missing(at)}
-        own = np.array([given.get(graph.nodes[node], np.nan) for node in nodes.tolist()])
+        own = np.array([given.get(graph.ids[node], np.nan) for node in nodes.tolist()])
         lacking = np.isnan(own)
         if self._stream.dated and (own > _LATEST).any():
             raise InvalidInput("`times` are dates or seconds since 1970, not milliseconds.")
@@ -85,7 +85,7 @@ class Timeline:
         if not after and given and lacking.any():
             raise InvalidInput(
                 f"The time is missing for {counted(int(lacking.sum()), 'label')}, such as that of "
-                f"{shown(graph.nodes[nodes[lacking.argmax()]])}. Fill it in, or set `after` to how "
+                f"{shown(graph.ids[nodes[lacking.argmax()]])}. Fill it in, or set `after` to how "
                 "long after a node's first edge such a label came.",
                 "after",
             )

@@ -65,7 +65,7 @@ def add_attributes(
 
 def _own_cells(own: Mapping[str, Mapping[str, str]], graph: Graph, limits: Limits) -> Cells:
     limits.check("max_columns", len(own), "node attributes")
-    ids = list(graph.nodes)
+    ids = list(graph.ids)
     columns = (pa.array(map(values.get, ids), pa.string()) for values in own.values())
     return Cells(ids, None, list(own), columns, lambda row: f"Node {shown(ids[row])}")
 

@@ -132,7 +132,7 @@ def _node_ids(cells: Cells, graph: Graph) -> tuple[list[str], list[str]]:
     if len(new) == len(rows):
         raise InvalidInput(
             f"None of the attribute table's nodes, such as {listed(cells.ids[:3])}, is in the "
-            f"graph, whose ids are like {listed(graph.nodes[:3])}. Use the graph's ids, or set "
+            f"graph, whose ids are like {listed(graph.ids[:3])}. Use the graph's ids, or set "
             "`node` to their column.",
             "node",
         )

@@ -84,7 +84,7 @@ def _matrix_rows(graph: Graph, rows: int) -> Sequence[Name]:
         return ids
     raise InvalidInput(
         f"It is not clear which node each of the matrix's {counted(rows, 'row')} is about: the "
-        f"graph has {counted(len(graph), 'node')} with ids like {listed(graph.nodes[:3])}. Set "
+        f"graph has {counted(len(graph), 'node')} with ids like {listed(graph.ids[:3])}. Set "
         "`nodes` to the id of each row.",
         "nodes",
     )
