@@ -1,6 +1,7 @@
 """The server's settings. Each is also a variable: `max_nodes` is CUTWISE_MAX_NODES."""
 
 from dataclasses import fields
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, SecretStr, field_validator
@@ -11,6 +12,8 @@ from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise_service import machine
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+MAPPED_BYTES = 64 << 20
 
 _IDLE_BYTES = 400 << 20
 _LEAST_SHARE_BYTES = 128 << 20
@@ -42,18 +45,20 @@ class ServerSettings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     memory_bytes: PositiveInt = Field(default_factory=lambda: machine.memory_bytes())
-    cache_bytes: PositiveInt = _fitting(1, 4 << 30)
+    cache_bytes: PositiveInt = _fitting(1, 32 << 30)
+    mapped_bytes: PositiveInt = MAPPED_BYTES
+    graph_folder: Path | None = None
     snapshot_events: PositiveInt = 10_000
     database_connections: PositiveInt = 10
     database_seconds: Seconds = 60
     shutdown_seconds: PositiveInt = 330
 
     max_body_bytes: PositiveInt = _fitting(8, 256 << 20)
-    max_upload_bytes: PositiveInt = _fitting(1, 2 << 30)
+    max_upload_bytes: PositiveInt = _fitting(1, 8 << 30)
     max_unpacked_bytes: PositiveInt = _fitting(1, DEFAULT_LIMITS.max_unpacked_bytes)
     max_unpack_ratio: PositiveInt = DEFAULT_LIMITS.max_unpack_ratio
-    max_nodes: PositiveInt = _fitting(800, DEFAULT_LIMITS.max_nodes)
-    max_edges: PositiveInt = _fitting(160, DEFAULT_LIMITS.max_edges)
+    max_nodes: PositiveInt = _fitting(600, DEFAULT_LIMITS.max_nodes)
+    max_edges: PositiveInt = _fitting(75, DEFAULT_LIMITS.max_edges)
     max_id_length: PositiveInt = DEFAULT_LIMITS.max_id_length
     max_nesting: PositiveInt = DEFAULT_LIMITS.max_nesting
     max_columns: PositiveInt = DEFAULT_LIMITS.max_columns

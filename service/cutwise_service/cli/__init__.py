@@ -11,6 +11,7 @@ from cutwise_service.cli.inspect import inspect
 from cutwise_service.cli.keys import keys
 from cutwise_service.cli.options import with_flag_groups
 from cutwise_service.cli.predict import predict
+from cutwise_service.cli.save import save
 from cutwise_service.cli.serve import serve
 
 app = typer.Typer(
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, evaluate, predict, check, checked, inspect):
+for command in (serve, evaluate, predict, check, checked, inspect, save):
     app.command(context_settings={"allow_extra_args": command is serve})(with_flag_groups(command))
 app.add_typer(keys, name="keys")
 

@@ -1,30 +1,34 @@
 """The graphs of a server: all in the store, and the recently used ones in memory."""
 
 from threading import Lock
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from typing import BinaryIO
+from weakref import WeakKeyDictionary, WeakValueDictionary, finalize
 
 from cutwise import Graph
 from cutwise_service import karate
 from cutwise_service.errors import NotFound
 from cutwise_service.runtime.cache import Cache
-from cutwise_service.runtime.footprint import graph_bytes
 from cutwise_service.store.database import Refused
+from cutwise_service.store.graph_files import GraphFiles
 from cutwise_service.store.graphs import GraphStore, GraphSummary
+from cutwise_service.store.packing import graph_bytes, is_large
 
 
 class Catalog:
-    def __init__(self, store: GraphStore, cache: Cache) -> None:
-        self.store = store
+    def __init__(self, store: GraphStore, files: GraphFiles, cache: Cache) -> None:
+        self.store, self.files = store, files
         self._cache = cache
         # A graph that the cache has dropped may still be in use, and is then not loaded twice.
         self._alive: WeakValueDictionary[str, Graph] = WeakValueDictionary()
         self._sizes: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
+        self._open: WeakKeyDictionary[Graph, BinaryIO] = WeakKeyDictionary()
         self._loading: WeakValueDictionary[str, Lock] = WeakValueDictionary()
         self._lock = Lock()
 
     def add(self, graph: Graph, name: str | None) -> GraphSummary:
         summary = self.store.add(graph, name)
-        self.touch(graph)
+        if not is_large(graph, self.store.mapped_bytes):  # or else its first use maps it
+            self.touch(graph)
         return summary
 
     def get(self, id: str) -> Graph:
@@ -37,9 +41,13 @@ class Catalog:
                 graph = None
             size = graph_bytes(summary.nodes, summary.edges, summary.evidence_bytes)
             with self._cache.room(0 if graph else size):
-                graph = graph or self.store.load(id)
+                graph = graph or self._load(id, size)
                 self.touch(graph)
         return graph
+
+    def file_of(self, graph: Graph) -> BinaryIO | None:
+        """The file that it is mapped from, which is open for as long as the graph is in use."""
+        return self._open.get(graph)
 
     def logged(self, id: str) -> Graph:
         """A graph that a log names, which may be hollow."""
@@ -53,7 +61,7 @@ class Catalog:
         if self._cache.get(("graph", graph.id)) is not graph:
             if graph not in self._sizes:
                 self._sizes[graph] = graph_bytes(
-                    len(graph), graph.edges, len(graph.ids.text) + graph.evidence_bytes
+                    len(graph), graph.edges, graph.ids.text_bytes + graph.evidence_bytes
                 )
             self._alive[graph.id] = graph
             self._cache.put(("graph", graph.id), graph, self._sizes[graph])
@@ -64,6 +72,7 @@ class Catalog:
 
     def forget(self, id: str) -> None:
         self._cache.drop(("graph", id))
+        self.files.sweep()
 
     def restore_karate(self) -> None:
         """Put the built-in graph back if it was deleted."""
@@ -74,3 +83,12 @@ class Catalog:
                 self.add(karate.graph(), karate.NAME)
             except Refused:  # it is hollow, or another request has just done so
                 self.store.refill(karate.graph(), karate.NAME)
+
+    def _load(self, id: str, size: int) -> Graph:
+        if size < self.store.mapped_bytes:
+            return self.store.load(id)
+        graph, file = self.files.open(id)
+        if file:
+            self._open[graph] = file
+            finalize(graph, file.close)
+        return graph

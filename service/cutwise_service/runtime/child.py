@@ -18,7 +18,7 @@ from cutwise.errors import CutwiseError
 
 @cache
 def _inherited(descriptor: int) -> BinaryIO:
-    return open(descriptor, "rb")
+    return open(descriptor, "r+b")
 
 
 class _Unpickler(pickle.Unpickler):

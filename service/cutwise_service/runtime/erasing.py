@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from threading import Event, Thread
 
 from cutwise import CutwiseError, Graph, UnknownNode
-from cutwise.graph import dump_graph, without_node
+from cutwise.graph import without_node
 from cutwise.session import Erasure, was_added
 from cutwise.values import shown
 from cutwise_service import karate
@@ -21,6 +21,7 @@ from cutwise_service.store.database import Database, DatabaseFailed
 from cutwise_service.store.erasure import ErasureStore, GraphRewrite, LogRewrite
 from cutwise_service.store.graphs import summarise
 from cutwise_service.store.journal import Overtaken, StoredJournal
+from cutwise_service.store.packing import packed
 from cutwise_service.store.uses import UseStore
 
 ATTEMPTS = 6
@@ -57,10 +58,11 @@ class Eraser:
         return self._erase(node, lambda: self._users_of(id), {id})
 
     def sweep(self) -> None:
-        """Drop from memory what any replica has erased from, or deleted.
+        """Drop from memory and from the graphs' files what any replica has erased from, or deleted.
 
         No answer depends on it, as each request asks the database.
         """
+        self._graphs.files.sweep()
         loaded = self._sessions.loaded_marks()
         stored = self._store.marks(loaded) if loaded else {}
         stale = [("session", id) for id, mark in loaded.items() if stored.get(id) != mark]
@@ -130,7 +132,8 @@ class Eraser:
                     summary = summarise(new, self._graphs.store.summary(id, hollow[id]).name)
                 except NotFound:  # it has just been deleted
                     raise Overtaken from None
-                rewrites.append(GraphRewrite(id, summary, dump_graph(new), hollow[id]))
+                data = packed(new, self._graphs.store.mapped_bytes)
+                rewrites.append(GraphRewrite(id, summary, data, hollow[id]))
         logs = []
         for id, journal in journals.items():
             graphs = {old: smaller[old] for old in used[id].keys() & smaller.keys()}

@@ -14,6 +14,7 @@ from cutwise.graph import Column
 from cutwise.live import LiveGraph, empty_column
 from cutwise.log import Added
 from cutwise.session import Settings
+from cutwise_service.store.packing import graph_bytes
 
 _HUB_EDGES = 512
 _SAMPLE_ROWS = 500
@@ -34,11 +35,6 @@ class Growth(NamedTuple):
     def after(self, event: Added, size: int) -> "Growth":
         rows = self.rows + len(event.sources) + len(event.attributes)
         return Growth(self.nodes + len(event.nodes), rows, self.stored_bytes + size)
-
-
-def graph_bytes(nodes: int, edges: int, more: int = 0) -> int:
-    """`more` is for the characters of its ids, its attributes and its relations."""
-    return 20_000 + 200 * nodes + 24 * edges + more
 
 
 def session_bytes(graph: Graph, settings: Settings, snapshot_bytes: int = 0) -> int:

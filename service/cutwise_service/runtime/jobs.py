@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from cutwise import Graph, InvalidInput
-from cutwise.graph import Duplicates, dump_graph, graph_facts, load_graph
+from cutwise.graph import Duplicates, dump_graph, graph_facts, load_graph, map_file
 from cutwise.limits import Limits
 from cutwise.readers import GraphFile, Labels, add_attributes, read_graph, read_labels
 from cutwise.values import counted
 from cutwise_service.runtime.long_lists import LongList
+from cutwise_service.store.packing import is_large, write_scratch
+
+Stored = bytes | BinaryIO  # a graph's data, or the file that it is mapped from
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,10 @@ class Listing:
 
 @dataclass(frozen=True)
 class Packed:
-    """A graph in its stored form, its summary but for the name, and what else its file showed."""
+    """A graph in its stored form, its summary but for the name, and what else its file showed.
+
+    There is no `data` if the graph is large, and was written to a file.
+    """
 
     data: bytes
     facts: dict[str, Any]
@@ -76,15 +82,23 @@ def shown_by(read: GraphFile) -> dict[str, Any]:
     return {"first_edges": read.first_edges, "file_attributes": tuple(read.attributes)}
 
 
-def packed_graph(source: Upload | Listing, limits: Limits, old: bytes | None) -> Packed:
-    read = source.read(limits, load_graph(old, "") if old else None)
-    return Packed(dump_graph(read.graph), graph_facts(read.graph), shown_by(read))
+def packed_graph(
+    source: Upload | Listing, limits: Limits, old: Stored | None, mapped_bytes: int, file: BinaryIO
+) -> Packed:
+    read = source.read(limits, _loaded(old) if old else None)
+    if large := is_large(read.graph, mapped_bytes):
+        write_scratch(read.graph, file)
+    return Packed(b"" if large else dump_graph(read.graph), graph_facts(read.graph), shown_by(read))
 
 
-def labels_for(source: Upload, limits: Limits, graph: bytes, most: int) -> Labels | int:
+def labels_for(source: Upload, limits: Limits, graph: Stored, most: int) -> Labels | int:
     """The labels, or only their number if there are more than `most`."""
-    labels = source.labels(limits, load_graph(graph, ""))
+    labels = source.labels(limits, _loaded(graph))
     return labels if len(labels.rows) <= most else len(labels.rows)
+
+
+def _loaded(graph: Stored) -> Graph:
+    return load_graph(graph if isinstance(graph, bytes) else map_file(graph), "")
 
 
 def _within(graph: Graph, labels: Labels) -> Labels:

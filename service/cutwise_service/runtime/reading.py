@@ -6,13 +6,14 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from cutwise.graph import dump_graph
+from cutwise.graph import dump_graph, map_file
 from cutwise.limits import Limits
 from cutwise.live import Still
 from cutwise.readers import Labels
 from cutwise_service.runtime import footprint, jobs
 from cutwise_service.runtime.service import Service
 from cutwise_service.store.graphs import GraphSummary
+from cutwise_service.store.packing import is_large, scratch_file, write_scratch
 
 # Starting a child takes longer than reading this much.
 BRIEF = {
@@ -77,14 +78,20 @@ async def add_graph(
     with suppress(_NotBrief):
         return await workers.briefly(briefly)
 
-    def prepare() -> partial[jobs.Packed]:
-        return partial(jobs.packed_graph, source, limits, graphs.store.data(old) if old else None)
+    base = await workers.run(lambda: graphs.get(old)) if old else None
+    mapped = graphs.file_of(base) if base else None
 
-    # The server loads the graph only when a request needs it.
-    async with workers.children.result(prepare, source.files) as packed:
-        summary = GraphSummary(name=name, **packed.facts)
-        await workers.run(lambda: graphs.store.insert(summary, packed.data))
-        return told(summary, packed.shown)
+    def prepare() -> partial[jobs.Packed]:
+        stored = mapped or (graphs.store.data(old) if old else None)
+        return partial(jobs.packed_graph, source, limits, stored, graphs.store.mapped_bytes, file)
+
+    # The server loads the new graph only when a request needs it.
+    with scratch_file() as file:
+        files = [*source.files, file, *filter(None, [mapped])]
+        async with workers.children.result(prepare, files) as packed:
+            summary = GraphSummary(name=name, **packed.facts)
+            await workers.run(lambda: graphs.store.insert(summary, packed.data or map_file(file)))
+            return told(summary, packed.shown)
 
 
 @asynccontextmanager
@@ -94,7 +101,8 @@ async def labels_of(service: Service, source: jobs.Upload, live: Still) -> Async
     brief = _BriefLimits(**asdict(settings.limits))
 
     def prepare() -> partial[Labels | int]:
-        data = service.graphs.store.data(graph.id) if graph is live.stored else dump_graph(graph)
+        stored = graph is live.stored
+        data = file or (service.graphs.store.data(graph.id) if stored else dump_graph(graph))
         return partial(jobs.labels_for, source, settings.limits, data, settings.max_batch)
 
     graph = live.stored
@@ -106,7 +114,12 @@ async def labels_of(service: Service, source: jobs.Upload, live: Still) -> Async
         try:
             labels = await workers.briefly(lambda: source.labels(brief, graph))
         except _NotBrief:
-            labels = await stack.enter_async_context(workers.children.result(prepare, source.files))
+            file = service.graphs.file_of(graph)
+            if graph is not live.stored and is_large(graph, settings.mapped_bytes):
+                file = stack.enter_context(scratch_file())
+                await workers.run(partial(write_scratch, graph, file))
+            files = [*source.files, *filter(None, [file])]
+            labels = await stack.enter_async_context(workers.children.result(prepare, files))
         count = labels if isinstance(labels, int) else len(labels.rows)
         settings.check("max_batch", count, "labels")
         assert isinstance(labels, Labels)

@@ -20,6 +20,7 @@ from cutwise_service.runtime.sessions import Sessions
 from cutwise_service.runtime.workers import Workers
 from cutwise_service.settings import ServerSettings
 from cutwise_service.store.database import Database, DatabaseFailed
+from cutwise_service.store.graph_files import GraphFiles
 from cutwise_service.store.graphs import GraphStore, insert_graph, summarise
 from cutwise_service.store.keys import KeyStore
 from cutwise_service.store.migrate import is_current, migrate
@@ -39,7 +40,9 @@ class Service:
         cache = Cache(settings.cache_bytes, settings.share_bytes)
         self.metrics = Metrics()
         self.metrics.cache_bytes.set_function(lambda: cache.size)
-        self.graphs = Catalog(GraphStore(self.database), cache)
+        store = GraphStore(self.database, settings.mapped_bytes)
+        folder = settings.graph_folder or self.database.backend.graph_folder()
+        self.graphs = Catalog(store, GraphFiles(store, folder), cache)
         self.sessions = Sessions(settings, self.database, self.graphs, cache, self.metrics)
         self.eraser = Eraser(self.database, self.graphs, self.sessions, cache)
         self.workers = Workers(settings)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event
@@ -53,6 +54,10 @@ class Backend(ABC):
 
     def obstacle(self, size: int = 0) -> str | None:
         """What would stop a write of `size` bytes, if that can be seen without one."""
+        return None
+
+    def graph_folder(self) -> Path | None:
+        """A place for copies of graphs that every server on this database can clear, if any."""
         return None
 
     def begin_long(self, connection: Connection) -> None:  # noqa: B027

@@ -8,11 +8,12 @@ from functools import partial
 from sqlalchemy import ColumnElement, Connection, Table, select
 
 from cutwise_service.store.database import Database, Step, step
+from cutwise_service.store.packing import Data
 
 CHUNK_BYTES = 4 << 20
 
 
-def writes(table: Table, owner: str, data: bytes) -> list[Step]:
+def writes(table: Table, owner: str, data: Data) -> list[Step]:
     """Steps that put `data` in the place of the chunks that `owner` has."""
     starts = range(0, len(data), CHUNK_BYTES)
 

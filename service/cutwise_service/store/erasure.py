@@ -15,6 +15,7 @@ from cutwise_service.store.graphs import (
     stored_nodes,
 )
 from cutwise_service.store.journal import Overtaken, insertion
+from cutwise_service.store.packing import Data
 from cutwise_service.store.tables import (
     events,
     graph_uses,
@@ -35,7 +36,7 @@ class GraphRewrite:
 
     old: str
     summary: GraphSummary
-    data: bytes
+    data: Data
     hollow: bool
 
 

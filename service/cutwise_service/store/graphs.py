@@ -1,7 +1,10 @@
 """Stored graphs."""
 
+import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, exists, select
@@ -9,8 +12,10 @@ from sqlalchemy import ColumnElement, Connection, exists, select
 from cutwise import Graph
 from cutwise.graph import ColumnSummary, dump_graph, graph_facts, load_graph
 from cutwise_service.errors import NotFound, Unavailable
+from cutwise_service.settings import MAPPED_BYTES
 from cutwise_service.store import chunks
 from cutwise_service.store.database import Database, DatabaseFailed, Refused, Step, step, together
+from cutwise_service.store.packing import Data, packed
 from cutwise_service.store.tables import (
     HIDDEN,
     ID,
@@ -49,13 +54,13 @@ def summarise(graph: Graph, name: str | None) -> GraphSummary:
 
 
 def insert_graph(
-    connection: Connection, summary: GraphSummary, data: bytes, hollow: bool = False
+    connection: Connection, summary: GraphSummary, data: Data, hollow: bool = False
 ) -> None:
     before, steps, after = _insertion(summary, data, hollow)
     together(before, *steps, after)(connection)
 
 
-def replace_graph(connection: Connection, summary: GraphSummary, data: bytes, hollow: bool) -> None:
+def replace_graph(connection: Connection, summary: GraphSummary, data: Data, hollow: bool) -> None:
     together(*chunks.writes(graph_chunks, summary.id, data))(connection)
     values = {"summary": msgspec.json.encode(summary).decode(), "hollow": hollow}
     connection.execute(graphs.update().where(graphs.c.id == summary.id).values(values))
@@ -77,7 +82,7 @@ def _named(id: str, hollow: bool) -> ColumnElement[bool]:
 
 
 def _insertion(
-    summary: GraphSummary, data: bytes, hollow: bool = False
+    summary: GraphSummary, data: Data, hollow: bool = False
 ) -> tuple[Step, list[Step], Step]:
     id, text = summary.id, msgspec.json.encode(summary).decode()
     return (
@@ -88,13 +93,13 @@ def _insertion(
 
 
 class GraphStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, mapped_bytes: int = MAPPED_BYTES) -> None:
+        self._database, self.mapped_bytes = database, mapped_bytes
 
     def add(self, graph: Graph, name: str | None) -> GraphSummary:
-        return self.insert(summarise(graph, name), dump_graph(graph))
+        return self.insert(summarise(graph, name), packed(graph, self.mapped_bytes))
 
-    def insert(self, summary: GraphSummary, data: bytes) -> GraphSummary:
+    def insert(self, summary: GraphSummary, data: Data) -> GraphSummary:
         """Raises `Refused` if there is a graph with that id."""
         own = select(graphs.c.id).where(graphs.c.id == summary.id)
         try:
@@ -136,6 +141,22 @@ class GraphStore:
         if ID.fullmatch(id) and (data := chunks.read(self._database, graph_chunks, id, there)):
             return data
         raise NotFound("graph", id)
+
+    def pieces(self, id: str) -> Iterator[bytes]:
+        """The data a chunk at a time. They belong together if `fingerprint` stays the same."""
+        for part in count():
+            own = (graph_chunks.c.owner == id) & (graph_chunks.c.part == part)
+            if not (rows := self._database.rows(select(graph_chunks.c.data).where(own))):
+                return
+            yield rows[0].data
+
+    def fingerprint(self, id: str) -> str:
+        """Of the data's end, where both stored forms list the checksums of their parts."""
+        own = graph_chunks.c.owner == id, exists().where(_named(id, False))
+        query = select(graph_chunks.c.data).where(*own).order_by(graph_chunks.c.part.desc())
+        if not (rows := self._database.rows(query.limit(2))):
+            raise NotFound("graph", id)
+        return hashlib.blake2b(b"".join(row.data for row in rows), digest_size=16).hexdigest()
 
     def delete(self, id: str) -> None:
         """Raises `Refused` if a session is on it, or has been."""

@@ -63,6 +63,9 @@ class SQLite(Backend):
                 return f"the disk is full: it has less than the {needed:,} bytes that are needed"
         return None
 
+    def graph_folder(self) -> Path:
+        return Path(f"{self._path}-graphs")
+
     def note_deletion(self, connection: Connection) -> None:
         connection.exec_driver_sql("PRAGMA user_version=0")
 

@@ -4,6 +4,7 @@ from cutwise.graph.columns import Attributes, Column
 from cutwise.graph.described import ColumnSummary, describe_columns, describe_relations, graph_facts
 from cutwise.graph.graph import Graph
 from cutwise.graph.ids import Ids
+from cutwise.graph.mapped import MAGIC, map_file, write_graph
 from cutwise.graph.relations import Relations
 from cutwise.graph.selection import Wanted, Where, checked_where, named_column, selected, within
 from cutwise.graph.stored import dump_graph, load_graph
@@ -11,6 +12,7 @@ from cutwise.graph.without import without_node
 from cutwise.options import Duplicates
 
 __all__ = [
+    "MAGIC",
     "Attributes",
     "Column",
     "ColumnSummary",
@@ -26,8 +28,10 @@ __all__ = [
     "dump_graph",
     "graph_facts",
     "load_graph",
+    "map_file",
     "named_column",
     "selected",
     "within",
     "without_node",
+    "write_graph",
 ]

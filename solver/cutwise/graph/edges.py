@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
+from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
@@ -43,6 +44,26 @@ class Pairs:
     low: Ints
     high: Ints
     weights: Floats
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Each pair at both its ends, in CSR form. `total_weight` is the sum of |w| over the pairs."""
+
+    indptr: Ints
+    indices: Ints
+    weights: Floats
+    total_weight: float
+    signed: bool
+
+    @classmethod
+    def of(cls, pairs: Pairs, n: int) -> "Matrix":
+        total, signed = float(np.abs(pairs.weights).sum()), bool((pairs.weights < 0).any())
+        starts = pairs.low.searchsorted(np.arange(n + 1, dtype=pairs.low.dtype)).astype(np.int32)
+        high = pairs.high.astype(np.int32, copy=False)
+        upper = sparse.csr_array((pairs.weights, high, starts), shape=(n, n))
+        both = upper + upper.T
+        return cls(both.indptr, both.indices, both.data, total, signed)
 
 
 def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> EdgeRows:
@@ -126,10 +147,19 @@ def merge_rows(
         notes.append(f"Dropped {counted(loops, 'self-loop')}; the nodes stay.")
 
     # These arrays set the peak memory of a load, so they are replaced one at a time.
-    order = np.argsort(keys)[loops:]
-    keys = keys[order]
-    weights, forward = weights[order], (sources < targets)[order]
-    del order
+    if len(weights) and (weights == weights[0]).all():
+        # Only the direction has to go along, and to sort is many times as fast as to find an order.
+        keys <<= 1
+        keys += sources < targets
+        keys.sort()
+        keys, weights = keys[loops:], np.full(len(keys) - loops, weights[0])
+        forward = (keys.astype(np.uint8) & 1).view(bool)
+        keys >>= 1
+    else:
+        order = np.argsort(keys)[loops:]
+        keys = keys[order]
+        weights, forward = weights[order], (sources < targets)[order]
+        del order
     first = np.ones(len(keys), bool)
     first[1:] = keys[1:] != keys[:-1]
     keys = keys[first]

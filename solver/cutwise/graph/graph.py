@@ -18,9 +18,11 @@ from scipy.sparse.csgraph import connected_components
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput, UnknownNode
+from cutwise.files import replacing
 from cutwise.graph.columns import Attributes
 from cutwise.graph.edges import (
     EdgeRows,
+    Matrix,
     Pairs,
     collect_rows,
     merge_rows,
@@ -31,6 +33,8 @@ from cutwise.graph.relations import Relations, check_kinds
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.options import Duplicates
 from cutwise.values import Frame, Name, as_text, counted, is_table, shown
+
+_SCANNED_ENTRIES = 2_000_000  # from here on, a kernel is worth the time that loading Numba takes
 
 
 class Graph:
@@ -48,34 +52,35 @@ class Graph:
     def __init__(
         self,
         nodes: Sequence[str],
-        pairs: Pairs,
+        pairs: Pairs | Matrix,
         notes: Iterable[str] = (),
         id: str | None = None,
         attributes: Attributes | None = None,
         relations: Relations | None = None,
     ) -> None:
-        n = len(nodes)
-        upper = sparse.csr_array((pairs.weights, (pairs.low, pairs.high)), shape=(n, n))
-        matrix = upper + upper.T
-        matrix.sort_indices()
+        matrix = pairs if isinstance(pairs, Matrix) else Matrix.of(pairs, len(nodes))
         self.id = id or secrets.token_hex(8)
         self.ids = Ids.of(nodes)
         self.notes = tuple(notes)
         self.attributes = Attributes() if attributes is None else attributes
         self.relations = Relations() if relations is None else relations
-        self.edges = len(pairs.weights)
-        self.signed = bool((pairs.weights < 0).any())
-        self.total_weight = float(np.abs(pairs.weights).sum())
+        self.edges = len(matrix.weights) // 2
+        self.signed, self.total_weight = matrix.signed, matrix.total_weight
         # One set of types, so that each kernel is compiled once.
         self.indptr: Ints = _frozen(matrix.indptr, np.int32)
         self.indices: Ints = _frozen(matrix.indices, np.int32)
-        self.weights: Floats = _frozen(matrix.data, np.float64)
+        self.weights: Floats = _frozen(matrix.weights, np.float64)
 
     @staticmethod
     def read(path: str | PathLike[str], **options: Any) -> Graph:
         """From a file; the options are those of `cutwise.readers.read_graph`."""
         graph: Graph = _readers().read_graph(path, **options).graph
         return graph
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file that `read` maps into memory, where all processes that read it share it."""
+        with replacing(path) as file:
+            import_module("cutwise.graph.mapped").write_graph(self, file)
 
     @classmethod
     def from_rows(
@@ -384,6 +389,13 @@ def _check_size(ids: Ids, edges: int, limits: Limits) -> None:
 
 
 def _components(symmetric: Any) -> Ints:
+    if symmetric.nnz >= _SCANNED_ENTRIES:
+        from cutwise.graph.scans import number_components
+
+        indptr, indices = (_frozen(x, np.int32) for x in (symmetric.indptr, symmetric.indices))
+        found = np.empty(symmetric.shape[0], np.int32)
+        number_components(indptr, indices, int(np.diff(indptr).argmax()), found)
+        return _frozen(found, np.int32)
     # In a symmetric matrix the strong components are the weak ones, found without a transpose.
     return _frozen(connected_components(symmetric, connection="strong")[1], np.int32)
 

@@ -90,6 +90,10 @@ class Ids(Sequence[str]):
         offsets = np.r_[self.offsets, other.offsets[1:] - first + stop] - start
         return Ids(self.text[start:stop] + other.text[first:end], offsets)
 
+    @property
+    def text_bytes(self) -> int:
+        return int(self.offsets[-1] - self.offsets[0])
+
     def column(self) -> Any:
         """As an Arrow array of large strings, which shares this memory."""
         import pyarrow as pa

@@ -19,18 +19,27 @@ class Relations(Mapping[str, Any]):
     """From a name to a SciPy CSR array [node, neighbour] of signed weights.
 
     `by_kind` has one array for each kind of edge, or one under "" if edges have no kinds. If they
-    are `directed` it is [source, target], and else symmetric.
+    are `directed` it is [source, target], and else symmetric. With their `transposes`, all
+    arrays are taken as they are.
     """
 
-    def __init__(self, by_kind: Mapping[str, Any] | None = None, directed: bool = False) -> None:
-        self.by_kind = {kind: _tidy(array) for kind, array in sorted((by_kind or {}).items())}
+    def __init__(
+        self,
+        by_kind: Mapping[str, Any] | None = None,
+        directed: bool = False,
+        transposes: Mapping[str, Any] | None = None,
+    ) -> None:
+        given = sorted((by_kind or {}).items())
+        self.by_kind = {kind: array if transposes else _tidy(array) for kind, array in given}
         self.directed = directed
         self._arrays = {}
         for kind, array in self.by_kind.items():
             if directed:
                 prefix = f"{kind}, " if kind else ""
                 self._arrays[f"{prefix}outgoing"] = array
-                self._arrays[f"{prefix}incoming"] = _tidy(array.T)
+                self._arrays[f"{prefix}incoming"] = (
+                    transposes[kind] if transposes else _tidy(array.T)
+                )
             else:
                 self._arrays[kind] = array
 
@@ -67,6 +76,10 @@ class Relations(Mapping[str, Any]):
     @property
     def nbytes(self) -> int:
         return sum(map(bytes_of, self.values()))
+
+    def incoming(self) -> list[Any]:
+        """The transposes of `by_kind`, if it is directed."""
+        return list(self.values())[1::2] if self.directed else []
 
     def extend(
         self, was: Ints, rows: EdgeRows, duplicates: Duplicates, limits: Limits, summed: bool

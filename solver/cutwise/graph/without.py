@@ -23,6 +23,7 @@ def without_node(graph: Graph, node: str, id: str | None = None) -> Graph:
     pairs = graph.pairs()
     others = (pairs.low != gone) & (pairs.high != gone)
     low, high = (ends[others] - (ends[others] > gone) for ends in (pairs.low, pairs.high))
+    pairs = Pairs(low, high, pairs.weights[others])
     left_out = {
         name: "the reason was erased" if set(reason) & set("'\"") else reason
         for name, reason in graph.attributes.left_out.items()
@@ -30,7 +31,7 @@ def without_node(graph: Graph, node: str, id: str | None = None) -> Graph:
     by_kind = {kind: array[kept][:, kept] for kind, array in graph.relations.by_kind.items()}
     smaller = Graph(
         graph.ids.take(kept),
-        Pairs(low, high, pairs.weights[others]),
+        pairs,
         [_NOTE],
         id,
         Attributes(graph.attributes.take(kept), left_out),

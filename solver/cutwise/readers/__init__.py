@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 from importlib import import_module
+from os import PathLike
 from typing import Any, Unpack
 
+import pyarrow as pa
+
 from cutwise.errors import InvalidInput
-from cutwise.graph import Graph
+from cutwise.graph import MAGIC, Graph
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.options import (
     FORMATS,
@@ -22,10 +25,12 @@ from cutwise.readers.edge_index import edge_index_graph
 from cutwise.readers.frames import table_graph
 from cutwise.readers.graph_file import GraphFile
 from cutwise.readers.labels import Labels, match_class
+from cutwise.readers.network import Contents
 from cutwise.readers.opening import opened
-from cutwise.readers.options import checked
+from cutwise.readers.options import Options, checked
 from cutwise.readers.overview import graph_html
-from cutwise.readers.source import File, Progress
+from cutwise.readers.saved import read_saved
+from cutwise.readers.source import File, Progress, Source
 from cutwise.readers.stream import Stream, read_stream
 from cutwise.readers.tables import label_table
 
@@ -76,17 +81,29 @@ def read_graph(
     options, for_attributes = split_options(options)
     given = checked(options, GRAPH_OPTIONS)
     with opened(file, filename, given, limits, progress) as stream:
-        given["format"] = found = format_of(stream, given.get("format"))
-        if given.get("bipartite") and found not in (*TABLES, "matrix", "adjlist", "sif"):
-            raise InvalidInput(f"`bipartite` is for tables, not for {found} format.", "bipartite")
-        contents = import_module(f"{__name__}.{_MODULES[found]}").read(stream, given)
-    stream.progress("Building the graph", 0, 1)
-    graph_file = GraphFile.build(contents, given, limits)
-    del contents
-    stream.progress("Building the graph", 1, 1)
+        if stream.head(len(MAGIC)) == MAGIC:
+            graph_file = read_saved(stream, given, isinstance(file, str | PathLike))
+        else:
+            graph_file = _parsed(stream, given)
     own = graph_file.attributes if given.get("node_attributes") else None
     graph = add_attributes(graph_file.graph, own, attributes, for_attributes, limits, progress)
     return replace(graph_file, graph=graph)
+
+
+def _parsed(stream: Source, given: Options) -> GraphFile:
+    given["format"] = found = format_of(stream, given.get("format"))
+    if given.get("bipartite") and found not in (*TABLES, "matrix", "adjlist", "sif"):
+        raise InvalidInput(f"`bipartite` is for tables, not for {found} format.", "bipartite")
+
+    def contents() -> Contents:
+        read: Contents = import_module(f"{__name__}.{_MODULES[found]}").read(stream, given)
+        pa.default_memory_pool().release_unused()
+        stream.progress("Building the graph", 0, 1)
+        return read
+
+    graph_file = GraphFile.build(contents(), given, stream.limits)
+    stream.progress("Building the graph", 1, 1)
+    return graph_file
 
 
 def read_labels(

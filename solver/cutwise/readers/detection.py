@@ -31,6 +31,7 @@ _STARTS = {
 _UNPACK = "Unpack it, or pack the one file with gzip or zip."
 _EXPORT = "Export it as CSV or GraphML."
 _FOREIGN = {
+    rb"\x89Cutwise graph": "a saved graph, which has no rows. Give the table itself.",
     rb"PK\x03\x04": "a zip archive or a workbook that is packed again. Unpack it.",
     rb"\xd0\xcf\x11\xe0": "an old or a locked Excel workbook. Save it as .xlsx or CSV.",
     rb"BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x1f\x8b": f"packed, but not by one gzip. {_UNPACK}",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from cutwise.errors import InvalidInput, UnknownNode
-from cutwise.graph import Graph
+from cutwise.graph import Graph, Ids
 from cutwise.graph.edges import EdgeRows, collect_rows
 from cutwise.limits import Limits
 from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, Duplicates
@@ -45,7 +45,8 @@ def table_graph(
     if _is_series(edges) and edges.index.nlevels == 1 and not options:  # it holds rows
         return Graph.from_edges(list(edges), nodes, duplicates, limits, directed=directed)
     contents = table_edges(edges, given, limits)
-    ids = list(dict.fromkeys([*contents.rows.ids, *collect_rows((), nodes).ids]))
+    ids = Ids.of(contents.rows.ids)
+    ids += [node for node in collect_rows((), nodes).ids if node not in ids]
     contents = replace(contents, rows=replace(contents.rows, ids=ids))
     return GraphFile.build(contents, given, limits).graph
 

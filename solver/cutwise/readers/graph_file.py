@@ -49,9 +49,12 @@ class GraphFile:
             )
         if options.get("directed") is None:
             notes += _direction_notes(rows, contents.one_way)
-        graph = Graph.from_rows(rows, options.get("duplicates", "auto"), notes, limits)
         first = zip(rows.sources[:5], rows.targets[:5], rows.weights[:5].tolist(), strict=True)
         edges = tuple((ids[source], ids[target], weight) for source, target, weight in first)
+        # With no name left on them here, the rows are freed before the matrix takes its memory.
+        handed = [rows]
+        del contents, rows, ids, first
+        graph = Graph.from_rows(handed.pop(), options.get("duplicates", "auto"), notes, limits)
         return cls(graph, attributes, edges, options.get("unknown"))
 
     def labels(self, attribute: str, seed: int) -> Labels:

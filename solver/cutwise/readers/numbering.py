@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from cutwise.arrays import Ints
 from cutwise.errors import InvalidInput
+from cutwise.graph import Ids
 from cutwise.graph.edges import EdgeRows
 from cutwise.limits import Limits
 
@@ -28,16 +29,17 @@ class Numbering:
     def add(self, sources: Any, targets: Any) -> None:
         self._waiting += [sources, targets]
         self._waiting_bytes += sources.nbytes + targets.nbytes
-        # Each round hashes the known ids again, so it waits for at least as much that is new.
-        if self._waiting_bytes > max(WAITING_BYTES, self._ids.nbytes):
+        # Each round hashes the known ids again, so it waits for several times as much.
+        if self._waiting_bytes > max(WAITING_BYTES, 4 * self._ids.nbytes):
             self._number()
 
-    def finish(self) -> tuple[list[str], Ints, Ints]:
+    def finish(self) -> tuple[Ids, Ints, Ints]:
         """The distinct ids, and the sources and the targets as places among them."""
         self._number()
         sources, targets = (np.concatenate(self._numbered[end::2]) for end in (0, 1))
         self._numbered.clear()
-        return self._ids.to_pylist(), sources, targets
+        pa.default_memory_pool().release_unused()
+        return Ids.from_arrow(self._ids), sources, targets
 
     def _number(self) -> None:
         if not self._waiting:
@@ -47,7 +49,9 @@ class Numbering:
         encoded = pc.dictionary_encode(pa.chunked_array(parts)).chunks
         self._ids = encoded[-1].dictionary
         self._limits.check("max_nodes", len(self._ids), "nodes or more")
-        self._numbered += [np.array(part.indices) for part in encoded[-len(self._waiting) :]]
+        # One long array goes back to the system when it is freed, which many short ones may not.
+        places = [part.indices.to_numpy() for part in encoded[-len(self._waiting) :]]
+        self._numbered += [np.concatenate(places[end::2]) for end in (0, 1)]
         self._waiting, self._waiting_bytes = [], 0
 
 

@@ -59,7 +59,7 @@ class Timeline:
     def __init__(self, stream: Stream) -> None:
         self._stream, rows, graph = stream, stream.rows, stream.graph
         order = np.argsort(stream.times, kind="stable")
-        places = np.array([graph.index(node) for node in rows.ids], np.int32)
+        places = graph.ids.find_all(rows.ids).astype(np.int32)
         self.times = stream.times[order]
         self.edges = _part(rows.among(graph.ids, places), order)
         self.first = np.full(len(graph), np.inf)

@@ -5,12 +5,9 @@ It is a ZIP archive of `session.json`, `events.jsonl` and `graphs/N.npz` for the
 """
 
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from os import PathLike
-from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -117,18 +114,3 @@ def _damage_in_words() -> Iterator[None]:
             f"This is no saved session, or it is damaged ({str(error).rstrip('.')}). "
             "Use the file as `save` or an export wrote it."
         ) from None
-
-
-@contextmanager
-def replacing(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that takes the place of `path` once it is whole."""
-    target = Path(path).resolve()
-    descriptor, partial_path = tempfile.mkstemp(".part", ".cutwise-", target.parent)
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(partial_path, target)
-    finally:
-        Path(partial_path).unlink(missing_ok=True)

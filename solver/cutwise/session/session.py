@@ -9,6 +9,7 @@ from typing import Any, Self, TextIO, cast
 import numpy as np
 
 from cutwise.errors import InvalidInput, UnknownNode
+from cutwise.files import replacing
 from cutwise.graph import Graph, Wanted, without_node
 from cutwise.graph.display import html_table
 from cutwise.limits import DEFAULT_LIMITS, Limits
@@ -21,7 +22,7 @@ from cutwise.session.erasure import Erasure, was_added
 from cutwise.session.export import write_log, write_scores
 from cutwise.session.growth import Growth
 from cutwise.session.results import Belief, Curve, Explanation, RegretReport
-from cutwise.session.saving import read_session, replacing, write_session
+from cutwise.session.saving import read_session, write_session
 from cutwise.session.settings import RuleName, Settings, SolveMode, SolverName
 from cutwise.values import Name, as_class, as_count, as_text, counted, shown
 

@@ -1,0 +1,84 @@
+"""Attributes and relations as named plain arrays, for both stored forms of a graph."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from cutwise.graph.columns import Attributes, Column
+from cutwise.graph.graph import Graph
+from cutwise.options import Kind
+
+CSR = ("data", "indices", "indptr")
+
+
+class _Evidence(msgspec.Struct):
+    """A column is its name, its kind, and its width if it is a sparse matrix."""
+
+    columns: list[tuple[str, Kind, int | None]]
+    left_out: dict[str, str]
+    relations: list[str]
+    directed: bool
+
+
+def evidence_parts(graph: Graph) -> dict[str, Any]:
+    attributes, relations = graph.attributes, graph.relations
+    if not (attributes or attributes.left_out or relations):
+        return {}
+    parts: dict[str, Any] = {}
+    columns = []
+    for place, (name, column) in enumerate(attributes.items()):
+        values = column.values
+        columns.append((name, column.kind, values.shape[1] if sparse.issparse(values) else None))
+        parts |= array_parts(f"column_{place}", values)
+    for place, array in enumerate(relations.by_kind.values()):
+        parts |= array_parts(f"relation_{place}", array)
+    listed = _Evidence(columns, dict(attributes.left_out), [*relations.by_kind], relations.directed)
+    return parts | {"evidence": json_part(listed)}
+
+
+def load_evidence(part: Callable[[str], Any], n: int) -> tuple[Attributes, list[str], bool]:
+    """The attributes, the kinds of the matrices relation_0 and on, and `directed`."""
+    listed = msgspec.json.decode(part("evidence").data, type=_Evidence)
+    columns = {}
+    for place, (name, kind, width) in enumerate(listed.columns):
+        values = (
+            load_matrix(part, f"column_{place}", n, width) if width else part(f"column_{place}")
+        )
+        columns[name] = Column(kind, _from_stream(values) if values.dtype == np.uint8 else values)
+    return Attributes(columns, listed.left_out), listed.relations, listed.directed
+
+
+def load_matrix(part: Callable[[str], Any], name: str, n: int, width: int) -> Any:
+    return sparse.csr_array(tuple(part(f"{name}_{each}") for each in CSR), shape=(n, width))
+
+
+def array_parts(name: str, values: Any) -> dict[str, Any]:
+    if sparse.issparse(values):
+        return {f"{name}_{each}": getattr(values, each) for each in CSR}
+    return {name: values if isinstance(values, np.ndarray) else _as_stream(values)}
+
+
+def _as_stream(values: Any) -> Any:
+    """An Arrow array as the bytes of Arrow's IPC stream format."""
+    import pyarrow as pa
+
+    batch, sink = pa.record_batch([values], ["values"]), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return np.frombuffer(sink.getvalue(), np.uint8)
+
+
+def _from_stream(data: Any) -> Any:
+    import pyarrow as pa
+
+    batch = pa.ipc.open_stream(pa.py_buffer(data)).read_next_batch()
+    batch.validate(full=True)
+    return batch.column(0)
+
+
+def json_part(value: object) -> Any:
+    # NumPy's own strings would lose a trailing NUL.
+    return np.frombuffer(msgspec.json.encode(value), np.uint8)

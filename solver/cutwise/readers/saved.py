@@ -1,0 +1,37 @@
+"""A graph that `Graph.save` wrote."""
+
+import io
+from mmap import mmap
+
+from cutwise.errors import InvalidInput, LimitExceeded
+from cutwise.graph import Ids, map_file
+from cutwise.graph.mapped import LaterFormat
+from cutwise.graph.untrusted import open_untrusted
+from cutwise.readers.graph_file import GraphFile
+from cutwise.readers.options import Options
+from cutwise.readers.source import Source
+
+
+def read_saved(source: Source, options: Options, by_path: bool) -> GraphFile:
+    """Only a file that is named `by_path` is mapped: a stream's owner may write to it again."""
+    for name, value in options.items():
+        if value not in (None, "auto") and name != "unknown":
+            raise InvalidInput(
+                f"This is a saved graph, which is read as it was saved. Leave out `{name}`, or "
+                "save it again from its edges.",
+                name,
+            )
+    plain = by_path and isinstance(source.stream, io.BufferedReader)
+    data: bytes | mmap = map_file(source.stream) if plain else source.head(source.size)
+    try:
+        graph = open_untrusted(data, source.limits)
+    except (LimitExceeded, LaterFormat, MemoryError):
+        raise
+    except Exception as error:  # NumPy, SciPy and Arrow each have their own kinds
+        raise InvalidInput(
+            f"The saved graph is damaged or cut short ({str(error).rstrip('.')}). "
+            "Copy or save it again."
+        ) from None
+    if not by_path:  # a sender who chose the table's prime could make all ids collide
+        graph.ids = Ids(graph.ids.text, graph.ids.offsets)
+    return GraphFile(graph, unknown=options.get("unknown"))
