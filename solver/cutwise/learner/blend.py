@@ -14,7 +14,6 @@ from cutwise.graph import Graph
 from cutwise.learner import attributes
 from cutwise.learner.attributes import NOBODY, SCORES, Fit, LiveTable, Seen, Source, table_of
 from cutwise.learner.blocking import blocks
-from cutwise.learner.picking import likeness_of
 from cutwise.learner.protocol import Influence, Weight
 from cutwise.learner.relations import relation_graphs, room_for, strands
 from cutwise.learner.softmax import Gaussian, softmax_each
@@ -65,7 +64,7 @@ class BlendModel:
             )
         self._whole = whole = self._walks[0]
         self.labels, self.pull, self.nearby = whole.labels, whole.pull, whole.nearby
-        self.counts = whole.counts
+        self.counts, self.ties = whole.counts, whole.ties
         self.stand_ins = _NO_LABELS  # the models are fitted as if these were of the first class
         self._blend = self._prior()
         self._fitted = _Labels(_NO_LABELS, _NO_LABELS, np.array([False]), NOBODY)
@@ -288,4 +287,3 @@ def forget(graph: Graph) -> None:
     """Free what was made for a graph once no model uses it: a log keeps every graph of its past."""
     table_of.forget(graph)
     relation_graphs.forget(graph)
-    likeness_of.forget(graph)

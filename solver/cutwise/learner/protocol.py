@@ -7,7 +7,8 @@ from typing import ClassVar, Literal, Protocol, Self
 
 from cutwise.arrays import Arrays, Floats, Ints, Mask
 from cutwise.graph import Graph, Where
-from cutwise.learner.picking import Finder
+from cutwise.learner.attributes import LiveTable
+from cutwise.learner.picking import Ties
 from cutwise.live import LiveGraph
 
 NO_SHARES: Mapping[int, float] = MappingProxyType({})
@@ -56,8 +57,9 @@ class Learner(Protocol):
     def among(self) -> Mask:
         """The nodes within `where`."""
 
-    def finder(self, among: Mask) -> Finder:
-        """Quick models on what it knows of the nodes, for picking some of those `among`."""
+    def terrain(self) -> tuple[Ties, LiveTable]:
+        """What it knows of the nodes, for picking some. The ties hold until the graph changes, and
+        the table until it makes its model anew."""
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
         """An unlabelled node's probabilities [class], and the votes [expert, class].

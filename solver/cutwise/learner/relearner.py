@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from cutwise.arrays import Arrays, Floats, Ints, Mask
 from cutwise.graph import Graph, Where
 from cutwise.learner import picking
+from cutwise.learner.attributes import LiveTable
 from cutwise.learner.blend import BlendModel, forget
 from cutwise.learner.ground import Ground, outgrown
 from cutwise.learner.picks import Level
@@ -98,8 +99,9 @@ class Relearner:
     def among(self) -> Mask:
         return self._catch_up().among[: len(self._labels)]
 
-    def finder(self, among: Mask) -> picking.Finder:
-        return picking.Finder(self._catch_up().table, among)
+    def terrain(self) -> tuple[picking.Ties, LiveTable]:
+        table = self._catch_up().table
+        return picking.Ties(*self._model.ties()), table
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
         self._label_of(node)

@@ -4,9 +4,10 @@ import numpy as np
 from scipy import special
 
 from cutwise.arrays import Floats, Ints, Singles
-from cutwise.learner.picking import Finder, Likeness
+from cutwise.learner.picking import Finder
 from cutwise.learner.softmax import Gaussian, softmax_each
-from cutwise.log.state import NONE, State
+from cutwise.log.state import NONE
+from cutwise.session.board import Board
 
 # The prior of the weights of the finder's three models, the learner and a constant.
 _MEAN, _DEVIATION = np.array([0.3, 0.3, 0.25, 0.25, 0.0]), np.array([0.2, 0.2, 0.2, 0.2, 3.0])
@@ -24,34 +25,53 @@ class Search:
     a mean would not allow, and the verdicts show which to trust.
     """
 
-    def __init__(self, state: State, label: int) -> None:
-        self._state, self._label = state, label
+    def __init__(self, label: int) -> None:
+        self._label = label
         self._weights = Gaussian.prior(_MEAN, _DEVIATION)
         self._offered: dict[int, Floats] = {}  # the voices on nodes that await their verdicts
-        self._fitted_at, self._version = -np.inf, state.graph.version
-        self._models: Singles = np.empty((3, 0), np.float32)
+        self._board: Board | None = None
 
-    def catch_up(self, finder: Finder, likeness: Likeness) -> None:
-        state, labels = self._state, np.asarray(self._state.labels)
+    def catch_up(self, board: Board) -> None:
+        state, labels = board.state, board.labels
         if judged := [node for node in self._offered if labels[node] != NONE]:
             voices = np.array([[*self._offered.pop(node), 1.0] for node in judged])
             features = np.stack([np.zeros_like(voices), voices], axis=2)
             softmax_each(
                 self._weights, features, (labels[judged] == self._label) * 1, state.changes
             )
-        stale = state.changes - self._fitted_at > _REFIT_AFTER * sum(state.class_counts)
-        if stale or state.graph.version != self._version:
-            scored = np.asarray(state.answered) != NONE
-            self._models = finder.log_odds(likeness, labels, self._label, scored)
-            self._fitted_at, self._version = state.changes, state.graph.version
+        if board is not self._board:
+            # The learner has no table of a bare graph, and one costs a copy of the edges.
+            bare = not (board.table.graph.attributes or board.table.graph.relations)
+            table = None if bare and board.large else board.table
+            self._finder = Finder(board.ties, table, board.sample, self._label)
+            self._news = board.news()
+            self._fit(board, state.known())
+            self._board = board
+        elif state.changes - self._fitted_at > _REFIT_AFTER * sum(state.class_counts) or (
+            self._all is not None and state.graph.version != self._version
+        ):
+            self._fit(board, np.union1d(*self._news.take()))
 
-    def voices(self, nodes: Ints, chances: Singles | None = None) -> Floats:
+    def odds(self, board: Board, nodes: Ints) -> Singles:
+        """The finder's [model, node]."""
+        if self._all is None:
+            return self._finder.log_odds(board.ties, nodes)
+        return self._all[:, nodes]
+
+    def _fit(self, board: Board, changed: Ints) -> None:
+        state, ties = board.state, board.ties
+        self._finder.fit(ties, board.labels, np.asarray(state.answered), board.within(changed))
+        everyone = None if board.large else np.arange(len(state.graph))
+        self._all = None if everyone is None else self._finder.log_odds(ties, everyone)
+        self._fitted_at, self._version = state.changes, state.graph.version
+
+    def voices(self, odds: Singles, chances: Singles | None = None) -> Floats:
         """[voice, node]. The learner has one if its `chances` are given."""
-        voices = self._models[:, nodes].astype(np.float64)
+        voices = odds.astype(np.float64)
         if chances is not None:
             learner = special.logit(_SUREST + (1 - 2 * _SUREST) * chances.astype(np.float64))
             voices = np.vstack([voices, learner])
-        rank = min(_HEAD, len(nodes) // 2 + 1)
+        rank = min(_HEAD, voices.shape[1] // 2 + 1)
         centred: Floats = voices - np.partition(voices, -rank, axis=1)[:, [-rank]]
         return centred
 

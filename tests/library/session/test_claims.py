@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cutwise import Graph, InvalidInput, Session
-from cutwise.learner.picking import Likeness
+from cutwise.learner.picking import Spreader, likeness
 from cutwise.learner.relearner import Relearner
 from tests.support import planted
 from tests.telling import by_attributes
@@ -126,13 +126,16 @@ def test_any_small_graph_is_claimed_to_the_last_node(weights, known, label):
 
 def test_the_lazy_spread_is_the_plain_greedy_one():
     graph, _ = planted(120)
-    likeness, nodes = Likeness(graph.adjacency()), np.arange(20, 120)
-    scores, rows = np.random.default_rng(0).normal(size=100), abs(likeness.rows(np.arange(120)))
+    ties, nodes = Relearner(graph, 2).terrain()[0], np.arange(20, 120)
+    scores = np.random.default_rng(0).normal(size=100)
+    rows = abs(likeness.rows(ties, np.arange(120)))
     alike, taken = (rows @ rows.T).toarray(), list(range(20))
     for _ in range(30):
         left = np.where(np.isin(nodes, taken), -np.inf, scores - 2 * alike[taken].sum(0)[nodes])
         taken.append(nodes[left.argmax()])
-    assert likeness.spread(nodes, scores, np.arange(20), 30, 2.0).tolist() == taken[20:]
+    spreader = Spreader(len(ties.strengths))
+    for _ in range(2):
+        assert spreader.batch(ties, nodes, scores, np.arange(20), 30, 2.0).tolist() == taken[20:]
 
 
 def test_nodes_outside_where_carry_evidence_but_are_never_offered():

@@ -93,13 +93,6 @@ class Table:
     def rows(self, nodes: Ints) -> Singles:
         return np.concatenate([part.values[nodes] for part in self.parts], axis=1)
 
-    def columns(self, nodes: slice, columns: Ints) -> Singles:
-        """Some of the columns of `rows`, in their order."""
-        starts = np.cumsum([0, *(part.values.shape[1] for part in self.parts)])
-        some = np.split(columns, columns.searchsorted(starts[1:-1]))
-        parts = zip(self.parts, some, starts, strict=False)
-        return np.hstack([part.values[nodes].take(each - start, 1) for part, each, start in parts])
-
     def joined(self, field: str) -> Any:
         return np.concatenate([getattr(part, field) for part in self.parts])
 

@@ -1,4 +1,4 @@
-"""Three quick models of one class against the rest, which score every node in milliseconds.
+"""Three quick models of one class against the rest, which score a node in a microsecond.
 
 They say nothing of how common the class is, so they can learn from any labels: from a queue's
 picks, and from a list, against which random nodes stand in as the rest.
@@ -6,7 +6,6 @@ picks, and from a list, against which random nodes stand in as the rest.
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,8 @@ from cutwise.learner.attributes import LiveTable
 from cutwise.learner.attributes.threads import one_thread
 from cutwise.learner.attributes.trees import Ensemble, boosted
 from cutwise.learner.blocking import blocks
-from cutwise.learner.picking.likeness import Likeness
+from cutwise.learner.picking import likeness
+from cutwise.learner.picking.ties import Ties
 
 # The prior deviation of the log odds that come from each source.
 OWN_ATTRIBUTES, DEGREES, SURROUNDINGS, NEIGHBOURS, LEVEL = 0.8, 0.5, 0.6, 0.9, 2.0
@@ -40,93 +40,112 @@ _ON_OWN: dict[str, Any] = {
     "l2_regularization": 0.0,
     "max_features": 1.0,
 }
-_SAMPLE = 5_000
 
 
 class Finder:
     """A logistic regression in which each neighbour has an effect of its own; boosted trees on a
     node's attributes and its surroundings; and such trees on its attributes alone."""
 
-    def __init__(self, table: LiveTable, among: Mask) -> None:
-        self._live, self._table = table, table.table
-        self._shuffled = np.random.default_rng(0).permutation(np.flatnonzero(among))
-        sample = table.rows(self._shuffled[:_SAMPLE])
-        self._centre, spread = sample.mean(axis=0, dtype=np.float64), sample.std(axis=0)
-        varies = spread > 1e-3
-        widths = [part.values.shape[1] for part in self._table.parts]
+    def __init__(self, ties: Ties, table: LiveTable | None, sample: Ints, wanted: int) -> None:
+        """`sample` is some thousands of the nodes that it will be asked about, in random order.
+
+        Without a `table`, all that it knows of a node is its degree and its neighbours'.
+        """
+        self._table, self._sample, self._wanted = table, sample, wanted
+        self._examples: Ints = np.empty(0, np.int64)
+        self._effects = np.zeros(len(ties.strengths), np.float32)
+        self._neighbours: Ints = np.empty(0, np.int64)  # those that have one
+        self._weights: Singles | None = None
+        self._trees: list[Ensemble] = []
+        # Of the degrees that it was fitted to: a lone node is no suspect for being unlike all.
+        self._range: tuple[Any, Any] = 0.0, np.inf
+
+        rows = self._read(ties, sample)[1]
+        self._centre, spread = rows.mean(axis=0, dtype=np.float64), rows.std(axis=0)
+        varies, narrow = spread > 1e-3, np.zeros(len(spread), bool)
+        widths = [0, len(spread)]
+        if table:
+            widths = [part.values.shape[1] for part in table.table.parts]
+            narrow = varies & table.table.joined("narrow") & bool(table.graph.attributes)
         source = np.minimum(np.repeat(np.arange(len(widths)), widths), 2)
         deviations = np.array([OWN_ATTRIBUTES, DEGREES, SURROUNDINGS])
         deviations /= np.sqrt(np.maximum(np.bincount(source, varies, 3), 1))
         self._scales = varies * deviations[source] / np.maximum(spread, 1e-3)
-        narrow = varies & self._table.joined("narrow") & bool(table.graph.attributes)
         self._narrow, self._own = np.flatnonzero(narrow), int((narrow & (source == 0)).sum())
 
-    def log_odds(self, likeness: Likeness, labels: Ints, wanted: int, scored: Mask) -> Singles:
-        """[model, node], each up to a constant, and all 0 for one that has nothing to say.
+    def fit(self, ties: Ties, labels: Ints, answered: Ints, changed: Ints) -> None:
+        """To the labels that it has, and those of the nodes `changed` since the last fit.
 
-        `labels` has -1 where it is unknown.
+        `labels` has -1 where it is unknown, and `answered` where it scored no prediction.
         """
-        nodes, members, history = self._examples(labels, wanted, scored)
-        found = np.zeros((3, len(labels)), np.float32)
-        if members.any() and not members.all():
-            rows, old = self._live.rows(nodes), len(self._live.graph)
-            newer = [self._live.rows(some) for some in blocks(np.arange(old, len(labels)), 64)]
-            with one_thread():
-                found[0] = self._linear(likeness, nodes, rows, members, history, newer)
-                if len(nodes) >= TREES_FROM and len(self._narrow):
-                    self._trees(rows[:, self._narrow], members * 1, newer, found[1:])
+        nodes = self._chosen(labels, answered, changed)
+        members, history = labels[nodes] == self._wanted, answered[nodes] < 0
+        self._effects[self._neighbours], self._weights, self._trees = 0.0, None, []
+        if not members.any() or members.all():
+            return
+        degrees = likeness.survey(ties, nodes, self._effects)[1]
+        self._range = degrees.min(axis=0), degrees.max(axis=0)
+        rows = self._read(ties, nodes)[1]
+        with one_thread():
+            self._fit_linear(likeness.rows(ties, nodes), rows, members, history)
+            if len(nodes) >= TREES_FROM and len(self._narrow):
+                # A node's own columns come first, so both kinds can read the same rows.
+                rows = rows[:, self._narrow]
+                self._trees.append(Ensemble(boosted(rows, members * 1, **_ON_ALL)))
+                if self._own:
+                    own = rows[:, : self._own]
+                    self._trees.append(Ensemble(boosted(own, members * 1, **_ON_OWN)))
+
+    def log_odds(self, ties: Ties, nodes: Ints) -> Singles:
+        """[model, node], each up to a constant, and all 0 for one that has nothing to say."""
+        found, start = np.zeros((3, len(nodes)), np.float32), 0
+        if self._weights is None:
+            return found
+        level = np.float32(self._centre @ self._weights)
+        for block in blocks(nodes, 64):
+            odds = found[:, start : (start := start + len(block))]
+            effects, rows = self._read(ties, block)
+            odds[0] = effects + np.einsum("nc,c->n", rows, self._weights) - level
+            narrow = rows.take(self._narrow, axis=1)
+            for place, trees in enumerate(self._trees, 1):
+                odds[place] = trees.sums(narrow)[:, 0]
         return found
 
-    def _examples(self, labels: Ints, wanted: int, scored: Mask) -> tuple[Ints, Mask, Mask]:
-        """Nodes, whether each is of the class, and whether it is of the history or stands in."""
-        shuffled = labels[self._shuffled]
-        members = self._shuffled[shuffled == wanted][: MOST_ROWS // 2]
-        rest = self._shuffled[(shuffled >= 0) & (shuffled != wanted)][: MOST_ROWS - len(members)]
-        lacking = STAND_INS * (~scored[members]).any() - STAND_INS_PER_LABEL * (~scored[rest]).sum()
-        nodes = np.concatenate([members, rest, self._shuffled[shuffled < 0][: max(lacking, 0)]])
-        return nodes, labels[nodes] == wanted, ~scored[nodes]
+    def _read(self, ties: Ties, nodes: Ints) -> tuple[Singles, Singles]:
+        """What their neighbours' effects add up to, and their rows of features."""
+        effects, degrees = likeness.survey(ties, nodes, self._effects)
+        return effects, self._table.rows(nodes) if self._table else degrees.clip(*self._range)
 
-    def _linear(
-        self,
-        likeness: Likeness,
-        nodes: Ints,
-        rows: Singles,
-        members: Mask,
-        history: Mask,
-        newer: list[Singles],
-    ) -> Floats:
-        ties = NEIGHBOURS * likeness.rows(nodes)
-        neighbours, places = np.unique(ties.indices, return_inverse=True)
-        ties = sparse.csr_array((ties.data, places, ties.indptr), (len(nodes), len(neighbours)))
+    def _chosen(self, labels: Ints, answered: Ints, changed: Ints) -> Ints:
+        """The labelled nodes with the lowest lots, and any that stand in."""
+        known = np.r_[self._examples[~np.isin(self._examples, changed, True, kind="sort")], changed]
+        now = labels[known]
+        members = _by_lot(known[now == self._wanted], MOST_ROWS // 2)
+        rest = _by_lot(known[(now >= 0) & (now != self._wanted)], MOST_ROWS - len(members))
+        self._examples = np.r_[members, rest]
+        lacking = STAND_INS * (answered[members] < 0).any()
+        lacking -= STAND_INS_PER_LABEL * (answered[rest] < 0).sum()
+        stand_ins = self._sample[labels[self._sample] < 0][: max(lacking, 0)]
+        return np.concatenate([self._examples, stand_ins])
+
+    def _fit_linear(self, ties: Any, rows: Singles, members: Mask, history: Mask) -> None:
+        self._neighbours, places = np.unique(ties.indices, return_inverse=True)
+        shape = len(rows), len(self._neighbours)
+        ties = sparse.csr_array((NEIGHBOURS * ties.data, places, ties.indptr), shape)
         # The history has a level of its own, since a list is richer in the class than any queue.
-        levels = LEVEL * np.column_stack([np.ones(len(nodes)), history])
+        levels = LEVEL * np.column_stack([np.ones(len(rows)), history])
         dense = np.hstack([(rows - self._centre) * self._scales, levels])
         weights, effects = np.split(_logistic(dense, ties, members), [dense.shape[1]])
+        self._effects[self._neighbours] = NEIGHBOURS * effects
+        self._weights = (weights[:-2] * self._scales).astype(np.float32)
 
-        by_node = np.zeros(len(self._live.graph) + sum(map(len, newer)))
-        by_node[neighbours] = NEIGHBOURS * effects
-        found, start = likeness.times(by_node), 0
-        weights = (weights[:-2] * self._scales).astype(np.float32)
-        for part in self._table.parts:
-            some = weights[start : (start := start + part.values.shape[1])]
-            found[: len(part.values)] += part.values @ some
-        found[len(self._live.graph) :] += np.concatenate([[], *(each @ weights for each in newer)])
-        return found - float(self._centre @ weights)
 
-    def _trees(self, rows: Singles, members: Ints, newer: list[Singles], found: Singles) -> None:
-        # A node's own columns come first, so both kinds can read the same rows.
-        kinds = [Ensemble(boosted(rows, members, **_ON_ALL))]
-        if self._own:
-            kinds.append(Ensemble(boosted(rows[:, : self._own], members, **_ON_OWN)))
-        older = (
-            self._table.columns(slice(nodes[0], nodes[-1] + 1), self._narrow)
-            for nodes in blocks(np.arange(len(self._live.graph)), 64)
-        )
-        start = 0
-        for some in chain(older, (each[:, self._narrow] for each in newer)):
-            for trees, odds in zip(kinds, found, strict=False):
-                odds[start : start + len(some)] = trees.sums(some)[:, 0]
-            start += len(some)
+def _by_lot(nodes: Ints, count: int) -> Ints:
+    """A node's lot never changes, so the lowest of some and a few more are the lowest of all."""
+    if len(nodes) <= count:
+        return nodes
+    lots = nodes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+    return nodes[np.argpartition(lots, count)[:count]]
 
 
 def _logistic(dense: Floats, ties: Any, members: Mask) -> Floats:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
 from cutwise.learner.protocol import Influence, Weight
+from cutwise.learner.rows import Rows
 from cutwise.learner.softmax import Gaussian, softmax_each
 from cutwise.learner.walks import linking, playing, reading, writing
 from cutwise.learner.walks.influence import influences, most_moved
@@ -78,6 +79,10 @@ class WalkModel:
         self._assessed = -1
         reading.assess_many(*self._arrays, nodes, probabilities, pulls)
         return probabilities, pulls
+
+    def ties(self) -> tuple[Rows, Floats]:
+        """The graph's rows as they are now, and each node's strength."""
+        return self._edges.rows, self._edges.strengths
 
     def nearby(self, node: int, limit: int) -> Ints:
         """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
