@@ -89,8 +89,9 @@ def loaded(n: int, shape: str) -> tuple[Case, float]:
 def later_looks(session: Session, case: Case, look: Callable[[Session], list]) -> Iterator[float]:
     """Each comes after verdicts on most of the last, a release, a lease that ends, and an add."""
     found, names, now = look(session), case.graph.nodes, session.clock()
-    for _ in range(10):
-        *judged, released, lapsed = (each.node for each in found)
+    for _ in range(LOOPS):
+        held = session.leases() or [session.lease(each.node) for each in found]
+        *judged, released, lapsed = (each.node for each in held)
         for node in judged:
             known = node in case.graph
             session.reveal(node, int(known and case.truth[case.graph.index(node)]))
@@ -101,6 +102,7 @@ def later_looks(session: Session, case: Case, look: Callable[[Session], list]) -
         began = process_time()
         found = look(session)
         yield process_time() - began
+    session.clock = partial(float, now + 1000)
 
 
 def speed() -> None:
@@ -124,6 +126,17 @@ def speed() -> None:
                     *(f"{np.median(waits):.3f}", f"{np.median(waits) / np.median(less):.2f}"),
                     f"{max(waits):.2f}",
                 )
+
+
+def many_classes(n: int = 500_000, classes: int = 1000) -> None:
+    graph = Graph.from_edges(generated(n, "uniform")[0], nodes=range(n))
+    session = Session(graph, classes=range(classes), seed=0)
+    session.reveal_many([(node, node % classes) for node in range(5000)])
+    session.predict(n - 1, peek=True)
+    heading(f"{n:,} nodes, {classes:,} classes", "the first, s", "the next, s")
+    for label in (None, classes - 1):
+        waits = [seconds(partial(session.queue, label, 1)) for _ in range(2)]
+        row(f"`queue({label}, limit=1)`", *(f"{x:.2f}" for x in waits))
 
 
 @contextmanager
@@ -206,6 +219,7 @@ if __name__ == "__main__":
     run_parts(
         {
             "speed": speed,
+            "classes": many_classes,
             "public": lambda: finding(public_cases()),
             "generated": lambda: finding(generated_cases()),
         }

@@ -130,7 +130,7 @@ class Ranking:
             free, odds = self._scouted(label, held, count)
         else:
             free = np.setdiff1d(board.offered(), held, assume_unique=True)
-            odds = search.odds(board, free)
+            odds = search.odds[:, free]
         if not len(free):
             return free
         first = board.spread(free, search.scores(search.voices(odds)), held, size, _FINDING_PRICE)

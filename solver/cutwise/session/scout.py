@@ -34,7 +34,7 @@ class Scout:
         if not self._swept:
             for _ in range(_LESSONS):
                 self._look(held, 4 * SWEPT, 0, _LESSON)
-            sweep, size = board.room, _FIRST
+            self._look(held, board.room, count, size := _FIRST)
         found, self._swept = self._look(held, sweep, count, size), True
         return found
 
@@ -45,26 +45,27 @@ class Scout:
         unscored = np.flatnonzero(board.scored_at[nodes] < 0)
         lots = np.random.default_rng(board.state.changes).permutation(len(nodes))
         # The longest unscored come by lot, so that no rating can keep a node away for good.
-        chosen = [lots[highest(ages[lots], size // 2)], highest(values[-1], size // 2)]
+        chosen = [lots[highest(ages[lots], size // 3)], highest(values[-1], size // 2)]
         for rating in values[_OWN]:
             chosen += [highest(rating, size + count), unscored[highest(rating[unscored], size)]]
-        places = np.unique(np.concatenate(chosen))
-        board.score(some := nodes[places])
-        features = self._features(some, values[_ODDS, places])
+        board.score(some := nodes[np.unique(np.concatenate(chosen))])
+        features = self._read(some)[1]
         self._echo.learn(features, board.chances[self.label][some], board.certainty[some])
         return nodes, values[_ODDS]
 
     def _ratings(self, nodes: Ints) -> Singles:
-        board, odds = self._board, self._search.odds(self._board, nodes)
-        likely, unsure = self._echo.guess(self._features(nodes, odds))
+        board, (odds, features) = self._board, self._read(nodes)
+        likely, unsure = self._echo.guess(features)
         known = board.merit(nodes, None if self._doubt else self.label)
         known[board.scored_at[nodes] < 0] = -np.inf
         return np.vstack([odds, *([-np.abs(likely), unsure] if self._doubt else [likely]), known])
 
-    def _features(self, nodes: Ints, odds: Singles) -> Singles:
-        state = self._board.state
+    def _read(self, nodes: Ints) -> tuple[Singles, Singles]:
+        """The finder's log odds, and the echo's features."""
+        state, ties = self._board.state, self._board.ties
+        odds, degrees = self._search.finder.log_odds(ties, nodes)
         density = sum(state.class_counts) / len(state.graph)
-        return self._echo.features(self._board.ties, nodes, odds, density)
+        return odds, self._echo.features(ties, nodes, np.vstack([odds, degrees]), density)
 
 
 class Hubs:

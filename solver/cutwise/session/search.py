@@ -30,6 +30,7 @@ class Search:
         self._weights = Gaussian.prior(_MEAN, _DEVIATION)
         self._offered: dict[int, Floats] = {}  # the voices on nodes that await their verdicts
         self._board: Board | None = None
+        self.odds: Singles = np.empty((3, 0), np.float32)  # the finder's, in a small graph
 
     def catch_up(self, board: Board) -> None:
         state, labels = board.state, board.labels
@@ -43,26 +44,20 @@ class Search:
             # The learner has no table of a bare graph, and one costs a copy of the edges.
             bare = not (board.table.graph.attributes or board.table.graph.relations)
             table = None if bare and board.large else board.table
-            self._finder = Finder(board.ties, table, board.sample, self._label)
+            self.finder = Finder(board.ties, table, board.sample, self._label)
             self._news = board.news()
             self._fit(board, state.known())
             self._board = board
         elif state.changes - self._fitted_at > _REFIT_AFTER * sum(state.class_counts) or (
-            self._all is not None and state.graph.version != self._version
+            not board.large and state.graph.version != self._version
         ):
             self._fit(board, np.union1d(*self._news.take()))
 
-    def odds(self, board: Board, nodes: Ints) -> Singles:
-        """The finder's [model, node]."""
-        if self._all is None:
-            return self._finder.log_odds(board.ties, nodes)
-        return self._all[:, nodes]
-
     def _fit(self, board: Board, changed: Ints) -> None:
         state, ties = board.state, board.ties
-        self._finder.fit(ties, board.labels, np.asarray(state.answered), board.within(changed))
-        everyone = None if board.large else np.arange(len(state.graph))
-        self._all = None if everyone is None else self._finder.log_odds(ties, everyone)
+        self.finder.fit(ties, board.labels, np.asarray(state.answered), board.within(changed))
+        if not board.large:
+            self.odds = self.finder.log_odds(ties, np.arange(len(state.graph)))[0]
         self._fitted_at, self._version = state.changes, state.graph.version
 
     def voices(self, odds: Singles, chances: Singles | None = None) -> Floats:

@@ -88,7 +88,7 @@ def test_a_later_look_goes_through_a_part_of_the_graph(monkeypatch, look):
 def test_a_node_that_every_cheap_rating_underrates_comes_up_in_the_end(monkeypatch):
     guess, log_odds = Echo.guess, Finder.log_odds
     monkeypatch.setattr(Echo, "guess", lambda *all: -guess(*all))
-    monkeypatch.setattr(Finder, "log_odds", lambda *all: -log_odds(*all))
+    monkeypatch.setattr(Finder, "log_odds", lambda *all: [-x for x in log_odds(*all)])
     graph, rows = planted(800, mixing=0.5)
     session = started(graph, rows[:100])
     exact = best(session, 10)

@@ -32,7 +32,7 @@ class Around:
             for side, more in enumerate((self._own[changed] - before).T):
                 cells = 2 * edges.col.astype(np.int64) + (side ^ (edges.data < 0))
                 np.add.at(self.shares.ravel(), cells, (shares * more[edges.row]).astype(np.float32))
-        self.shares[touched] = ties.means(touched, self._own, WHOLE)
+        self.shares[touched] = ties.means(touched, self._own, WHOLE)[:2].T
 
 
 class Reach:

@@ -14,18 +14,18 @@ _WITNESSES = 256  # neighbours, beyond which more add no weight
 
 
 class Echo:
-    """Least squares from the labels within two steps, and the finder's log odds, to the learner's
-    log odds of one class and the log of its doubt."""
+    """Least squares from the labels within two steps, the degrees and the finder's log odds to the
+    learner's log odds of one class and the log of its doubt."""
 
     def __init__(self, ties: Ties, labels: Ints, label: int) -> None:
         self.around = Around(ties, labels, label)
         self._moments = np.zeros(())  # the features' products with themselves and the targets
         self._weights: Singles | None = None
 
-    def features(self, ties: Ties, nodes: Ints, odds: Singles, density: float) -> Singles:
-        """[feature, node]. A share of `density` of all nodes have labels."""
+    def features(self, ties: Ties, nodes: Ints, given: Singles, density: float) -> Singles:
+        """[feature, node]. Some are `given`. A share `density` of all nodes have labels."""
         one = np.maximum(self.around.shares.take(nodes, axis=0).T, 0, order="C")
-        two = np.maximum(ties.means(nodes, self.around.shares).T, 0, order="C")
+        two, roots = np.split(np.maximum(ties.means(nodes, self.around.shares), 0), 2)
         degrees, usual = ties.degrees(nodes).astype(np.float32), np.float32(density + 1e-9)
         gain, both = np.sqrt(np.minimum(degrees, _WITNESSES)), one + two
         heard = both[0] + both[1]
@@ -33,7 +33,7 @@ class Echo:
         return np.vstack(
             [
                 *(gain * one, gain * two, np.log1p(degrees * one), np.log1p(10 * two / usual)),
-                *(loud * shares, loud * np.log(shares + 0.04), np.log1p(degrees), odds),
+                *(loud * shares, loud * np.log(shares + 0.04), gain * roots, given),
                 np.ones_like(degrees),
             ]
         )

@@ -60,7 +60,7 @@ class Finder:
         # Of the degrees that it was fitted to: a lone node is no suspect for being unlike all.
         self._range: tuple[Any, Any] = 0.0, np.inf
 
-        rows = self._read(ties, sample)[1]
+        rows = self._rows(sample, likeness.survey(ties, sample, self._effects)[1])
         self._centre, spread = rows.mean(axis=0, dtype=np.float64), rows.std(axis=0)
         varies, narrow = spread > 1e-3, np.zeros(len(spread), bool)
         widths = [0, len(spread)]
@@ -84,8 +84,8 @@ class Finder:
         if not members.any() or members.all():
             return
         degrees = likeness.survey(ties, nodes, self._effects)[1]
-        self._range = degrees.min(axis=0), degrees.max(axis=0)
-        rows = self._read(ties, nodes)[1]
+        self._range = degrees.min(axis=1), degrees.max(axis=1)
+        rows = self._rows(nodes, degrees)
         with one_thread():
             self._fit_linear(likeness.rows(ties, nodes), rows, members, history)
             if len(nodes) >= TREES_FROM and len(self._narrow):
@@ -96,25 +96,25 @@ class Finder:
                     own = rows[:, : self._own]
                     self._trees.append(Ensemble(boosted(own, members * 1, **_ON_OWN)))
 
-    def log_odds(self, ties: Ties, nodes: Ints) -> Singles:
-        """[model, node], each up to a constant, and all 0 for one that has nothing to say."""
+    def log_odds(self, ties: Ties, nodes: Ints) -> tuple[Singles, Singles]:
+        """[model, node], each up to a constant, and all 0 for one that has nothing to say. With
+        those, what `likeness.survey` tells of the degrees."""
         found, start = np.zeros((3, len(nodes)), np.float32), 0
+        effects, degrees = likeness.survey(ties, nodes, self._effects)
         if self._weights is None:
-            return found
-        level = np.float32(self._centre @ self._weights)
+            return found, degrees
+        found[0] = effects - float(self._centre @ self._weights)
         for block in blocks(nodes, 64):
-            odds = found[:, start : (start := start + len(block))]
-            effects, rows = self._read(ties, block)
-            odds[0] = effects + np.einsum("nc,c->n", rows, self._weights) - level
+            some = slice(start, start := start + len(block))
+            rows = self._rows(block, degrees[:, some])
+            found[0, some] += np.einsum("nc,c->n", rows, self._weights)  # on one thread
             narrow = rows.take(self._narrow, axis=1)
             for place, trees in enumerate(self._trees, 1):
-                odds[place] = trees.sums(narrow)[:, 0]
-        return found
+                found[place, some] = trees.sums(narrow)[:, 0]
+        return found, degrees
 
-    def _read(self, ties: Ties, nodes: Ints) -> tuple[Singles, Singles]:
-        """What their neighbours' effects add up to, and their rows of features."""
-        effects, degrees = likeness.survey(ties, nodes, self._effects)
-        return effects, self._table.rows(nodes) if self._table else degrees.clip(*self._range)
+    def _rows(self, nodes: Ints, degrees: Singles) -> Singles:
+        return self._table.rows(nodes) if self._table else degrees.T.clip(*self._range)
 
     def _chosen(self, labels: Ints, answered: Ints, changed: Ints) -> Ints:
         """The labelled nodes with the lowest lots, and any that stand in."""

@@ -33,11 +33,11 @@ def rows(ties: Ties, nodes: Ints) -> Any:
 
 
 def survey(ties: Ties, nodes: Ints, values: Singles) -> tuple[Singles, Singles]:
-    """S[nodes] @ values and, from the same pass, four logs for each node: of its degree, and of the
-    typical, the least and the greatest among its neighbours."""
+    """S[nodes] @ values and, from the same pass, the logs [4, node] of each node's degree, and of
+    the typical, the least and the greatest among its neighbours."""
     out = np.empty((5, len(nodes)), np.float32)
     _survey(ties, nodes.astype(np.int64), values, out)
-    return out[0], np.log1p(out[1:]).T
+    return out[0], np.log1p(out[1:])
 
 
 class Spreader:

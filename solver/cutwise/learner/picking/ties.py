@@ -34,8 +34,9 @@ class Ties(NamedTuple):
         return sparse.csr_array((weights, indices, indptr), (len(nodes), len(self.strengths)))
 
     def means(self, nodes: Ints, pairs: Singles, sample: int = SAMPLE) -> Singles:
-        """Of the neighbours' `pairs` [node, 2]. A negative tie swaps the two."""
-        out = np.empty((len(nodes), 2), np.float32)
+        """[4, node]: of the neighbours' `pairs` [node, 2], and of the roots of those. A negative
+        tie swaps the two."""
+        out = np.empty((4, len(nodes)), np.float32)
         _means(self, nodes.astype(np.int64), pairs, sample, out)
         return out
 
@@ -60,14 +61,18 @@ def _copy(ties: Ties, nodes: Ints, sample: int, ends: Ints, values: Floats) -> N
 def _means(ties: Ties, nodes: Ints, pairs: Singles, sample: int, out: Singles) -> None:
     for i, node in enumerate(nodes):
         indices, weights = row(ties.rows, node)
-        step, first, second = len(indices) // sample + 1, 0.0, 0.0
+        step = len(indices) // sample + 1
+        first = second = first_root = second_root = 0.0
         for edge in range(0, len(indices), step):
             other = np.uint32(indices[np.uint64(edge)])  # unsigned, which spares a test
             share = weights[np.uint64(edge)] / ties.strengths[node]
             one, two = pairs[other, 0], pairs[other, 1]
-            first += share * (one if share > 0 else -two)
-            second += share * (two if share > 0 else -one)
-        out[i, 0], out[i, 1] = step * first, step * second
+            if share < 0:
+                share, one, two = -share, two, one
+            first, first_root = first + share * one, first_root + share * np.sqrt(abs(one))
+            second, second_root = second + share * two, second_root + share * np.sqrt(abs(two))
+        out[0, i], out[1, i] = step * first, step * second
+        out[2, i], out[3, i] = step * first_root, step * second_root
 
 
 @compiled
