@@ -34,7 +34,8 @@ class Scout:
         if not self._swept:
             for _ in range(_LESSONS):
                 self._look(held, 4 * SWEPT, 0, _LESSON)
-            self._look(held, board.room, count, size := _FIRST)
+            self._look(held, board.room, count, _FIRST)
+            size = _FIRST // 2  # by what it has just learned of the very best
         found, self._swept = self._look(held, sweep, count, size), True
         return found
 
