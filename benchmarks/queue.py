@@ -105,16 +105,23 @@ def later_looks(session: Session, case: Case, look: Callable[[Session], list]) -
     session.clock = partial(float, now + 1000)
 
 
+def scoring(session: Session) -> float:
+    nodes = np.random.default_rng(0).choice(session._state.unknown(), 2000)
+    return seconds(partial(session._learner.probabilities, nodes))
+
+
 def speed() -> None:
     heading(
         *("graph", "history", "look", "the first, s", "in loads", "a later one, s"),
-        *("over that on 100,000 nodes", "the slowest, s"),
+        *("over that on 100,000 nodes", "the same for one score", "the slowest, s"),
     )
     for shape in SHAPES:
         (tenth, _), (case, load) = loaded(100_000, shape), loaded(1_000_000, shape)
-        row(shape, "", "a load", f"{load:.2f}", "1", "", "", "")
+        row(shape, "", "a load", f"{load:.2f}", "1", *[""] * 4)
         for kind, (history,) in case.histories.items():
             session, small = started(case, history), started(tenth, tenth.histories[kind][0])
+            # The learner's work on a node is bounded, but misses the processor's cache more often.
+            dearer = scoring(session) / scoring(small)
             for name, look in LOOKS.items():
                 session._ranking = small._ranking = None  # so that each is a first look
                 first = seconds(partial(look, session))
@@ -124,7 +131,7 @@ def speed() -> None:
                 row(
                     *(shape, kind, f"`{name}`", f"{first:.2f}", f"{first / load:.2f}"),
                     *(f"{np.median(waits):.3f}", f"{np.median(waits) / np.median(less):.2f}"),
-                    f"{max(waits):.2f}",
+                    *(f"{dearer:.2f}", f"{max(waits):.2f}"),
                 )
 
 

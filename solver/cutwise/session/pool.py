@@ -10,7 +10,7 @@ from cutwise.session.board import Board
 KEPT = 4_000  # favourites of each rating
 SWEPT, SWEPT_PER_CHANGE = 8_000, 1_000  # nodes of the graph that a look takes in turn
 _LATEST = 200  # changes whose surroundings join
-_RUN, _BLOCK = 32, 1 << 16  # nodes that are swept one after the other, and that are rated at once
+_RUN, _BLOCK = 8, 1 << 16  # nodes that are swept one after the other, and that are rated at once
 
 
 class Pool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutwise.arrays import Ints, Singles
-from cutwise.learner.picking import Echo, Reach
+from cutwise.learner.picking import Echo, Reach, Ties
 from cutwise.session.board import Board
 from cutwise.session.pool import SWEPT, Pool, highest
 from cutwise.session.search import Search
@@ -12,7 +12,8 @@ from cutwise.session.search import Search
 # after that, and at a later look.
 _LESSONS, _LESSON, _FIRST = 2, 200, 1_000
 _LATER, _LATER_PER_CHANGE = 100, 10
-_ODDS, _OWN = slice(3), slice(3, -1)  # the ratings: the finder's, the echo's, and the learner's
+_ODDS, _ECHO = slice(3), slice(3, -2)  # where the finder's ratings are, and the echo's
+_PER_HUB = 4
 
 
 class Scout:
@@ -47,7 +48,7 @@ class Scout:
         lots = np.random.default_rng(board.state.changes).permutation(len(nodes))
         # The longest unscored come by lot, so that no rating can keep a node away for good.
         chosen = [lots[highest(ages[lots], size // 3)], highest(values[-1], size // 2)]
-        for rating in values[_OWN]:
+        for rating in values[_ECHO]:
             chosen += [highest(rating, size + count), unscored[highest(rating[unscored], size)]]
         board.score(some := nodes[np.unique(np.concatenate(chosen))])
         features = self._read(some)[1]
@@ -59,7 +60,8 @@ class Scout:
         likely, unsure = self._echo.guess(features)
         known = board.merit(nodes, None if self._doubt else self.label)
         known[board.scored_at[nodes] < 0] = -np.inf
-        return np.vstack([odds, *([-np.abs(likely), unsure] if self._doubt else [likely]), known])
+        guesses = [-np.abs(likely), unsure] if self._doubt else [likely]
+        return np.vstack([odds, *guesses, _thinned(board.ties, nodes, odds[0]), known])
 
     def _read(self, nodes: Ints) -> tuple[Singles, Singles]:
         """The finder's log odds, and the echo's features."""
@@ -67,6 +69,22 @@ class Scout:
         odds, degrees = self._search.finder.log_odds(ties, nodes)
         density = sum(state.class_counts) / len(state.graph)
         return odds, self._echo.features(ties, nodes, np.vstack([odds, degrees]), density)
+
+
+def _thinned(ties: Ties, nodes: Ints, rating: Singles) -> Singles:
+    """The rating of a few of the best nodes with the same first neighbour, and -inf for the others.
+
+    The plain favourites may all hang on one hub, and a claim could then not be spread.
+    """
+    first, groups = ties.matrix(nodes, 1), nodes.copy()
+    groups[np.diff(first.indptr) > 0] = first.indices
+    slots = 4 * len(nodes) + 1  # of a hash table, in which groups may as well collide
+    groups = (groups * _PER_HUB + nodes % _PER_HUB) % slots
+    best, winners = np.full(slots, -np.inf, np.float32), np.full(slots, -1)
+    np.maximum.at(best, groups, rating)
+    leading = np.flatnonzero(rating == best[groups])
+    winners[groups[leading]] = leading  # one of those that tie
+    return np.where(winners[groups] == np.arange(len(nodes)), rating, np.float32(-np.inf))
 
 
 class Hubs:

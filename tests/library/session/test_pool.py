@@ -158,3 +158,11 @@ def test_what_is_kept_up_change_by_change_is_what_would_be_worked_out_anew():
     two_hops = sizes @ (free * one_hop / strengths)
     expected = np.log1p(one_hop + 2 * two_hops)
     assert reach.logs(ties, np.arange(61)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_claim_is_spread_though_one_hub_has_all_the_favourites(monkeypatch):
+    monkeypatch.setattr("cutwise.session.pool.SWEPT", 0)
+    hubs = {f"a{i:04}": f"hub{max(i // 20 - 70, 0)}" for i in range(2000)}
+    rows = [(f"a{i:04}", "c1") for i in range(3)] + [("a1999", "c0")]
+    claimed = nodes(started(Graph.from_edges(hubs.items()), rows).claim("c1", 30))
+    assert len({hubs.get(node) for node in claimed}) >= 10
