@@ -154,7 +154,7 @@ def _surveyed(indptr: Any, indices: Any, weights: Any, n: int, key: bytes) -> _S
     shaped = indptr.shape == (n + 1,) and indices.shape == weights.shape == (indptr[-1],)
     need(typed and shaped and indptr[0] == 0 and (indptr[:-1] <= indptr[1:]).all(), "broken rows")
     degrees = np.empty(n)
-    faults, negative, *prints = survey(indptr, indices, weights, np.frombuffer(key, "u8"), degrees)
+    faults, negative, *prints = survey(indptr, indices, weights, key, degrees)
     with np.errstate(over="ignore"):
         need(not faults and degrees.sum() < 1e303, "odd edges")
     return _Survey(degrees, negative > 0, *prints)

@@ -1,5 +1,10 @@
 """Single passes over a large CSR matrix, for which NumPy and SciPy would need many, or a copy."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,22 +14,37 @@ from cutwise.jit import kernel
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _FIRST_NEIGHBOURS = 2
+_BLOCK = 1 << 22  # entries for one thread at a time
 
 
-@kernel(_nrt=False)
-def survey(
-    indptr: Ints, indices: Ints, weights: Floats, key: NDArray[np.uint64], degrees: Floats
-) -> tuple[int, int, int, int]:
-    """Fill `degrees`. Only `indptr` must be sound.
+def survey(indptr: Ints, indices: Ints, weights: Floats, key: bytes, degrees: Floats) -> list[int]:
+    """Fill `degrees`, on every core. Only `indptr` must be sound.
 
     It gives the number of entries that are out of place or zero, that of negative ones, and a
     fingerprint each of those above and below the diagonal. A fingerprint is a sum of hashes under
     a secret `key`, so mirror images are recognised without a look at a second row.
     """
+    scan = partial(_survey, indptr, indices, weights, np.frombuffer(key, np.uint64), degrees)
+    starts = [0, *indptr.searchsorted(np.arange(_BLOCK, len(indices), _BLOCK)).tolist()]
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        found = threads.map(scan, starts, [*starts[1:], len(degrees)])
+        return [sum(each) % 2**64 for each in zip(*found, strict=True)]
+
+
+@kernel(_nrt=False)
+def _survey(
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    key: NDArray[np.uint64],
+    degrees: Floats,
+    start: int,
+    stop: int,
+) -> tuple[Any, ...]:
     n, bits = len(degrees), weights.view(np.uint64)
     faults = negative = 0
     above = both = np.uint64(0)
-    for u in range(n):
+    for u in range(start, stop):
         before, degree = -1, 0.0
         for k in range(np.uint32(indptr[u]), np.uint32(indptr[u + 1])):
             v, weight = indices[k], weights[k]
@@ -38,7 +58,7 @@ def survey(
             both += mixed
             above += mixed * np.uint64(u < v)
         degrees[u] = degree
-    return faults, negative, above, both - above  # type: ignore[return-value]
+    return faults, negative, above, both - above
 
 
 @kernel(_nrt=False)

@@ -6,7 +6,7 @@ and the relations, and their arrays. A graph that has neither is still written i
 
 import io
 from mmap import mmap
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import msgspec
@@ -26,10 +26,14 @@ _DAMAGE = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
 def dump_graph(graph: Graph) -> bytes:
-    pairs, buffer = graph.pairs(), io.BytesIO()
-    evidence = evidence_parts(graph)
+    write_archive(graph, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def write_archive(graph: Graph, file: IO[bytes]) -> None:
+    pairs, evidence = graph.pairs(), evidence_parts(graph)
     np.savez(
-        buffer,
+        file,
         format=np.array(FORMAT if evidence else 1),
         nodes=json_part(graph.ids[:]),
         notes=json_part(graph.notes),
@@ -38,7 +42,6 @@ def dump_graph(graph: Graph) -> bytes:
         weights=pairs.weights,
         **evidence,
     )
-    return buffer.getvalue()
 
 
 def load_graph(data: bytes | mmap, id: str) -> Graph:

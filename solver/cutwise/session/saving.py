@@ -14,7 +14,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 import msgspec
 
 from cutwise.errors import InvalidInput, LimitExceeded
-from cutwise.graph import Graph, dump_graph
+from cutwise.graph import Graph
+from cutwise.graph.stored import write_archive
 from cutwise.graph.untrusted import load_untrusted
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.log.events import FORMAT as EVENT_FORMAT
@@ -52,7 +53,8 @@ def write_session(
                     rows[event.graph] = None
         for place, id in enumerate(rows):
             each = graph(id)
-            archive.writestr(f"graphs/{place}.npz", dump_graph(each))
+            with archive.open(f"graphs/{place}.npz", "w", force_zip64=True) as member:
+                write_archive(each, member)
             rows[id] = None if each.matrix_rows is None else list(each.matrix_rows)
         head = _Head(FORMAT, EVENT_FORMAT, vars(settings), rows)
         archive.writestr(_HEAD, msgspec.json.encode(head))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from cutwise import Graph, InvalidInput, LimitExceeded, Session
-from cutwise.graph import Column, Ids, graph_facts, mapped, write_graph
+from cutwise.graph import Column, Ids, graph_facts, mapped, scans, write_graph
 from cutwise.graph import graph as graph_module
 from cutwise.graph.columns import Attributes
 from cutwise.graph.ids import Table
@@ -40,7 +40,8 @@ def whole(graph):
 
 
 @pytest.mark.parametrize("name", GRAPHS)
-def test_a_saved_graph_is_whole_and_private(tmp_path, name):
+def test_a_saved_graph_is_whole_and_private(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(scans, "_BLOCK", 1)
     graph, path = GRAPHS[name](), tmp_path / "saved"
     graph.save(path)
     found = Graph.read(path)

@@ -69,7 +69,7 @@ def test_the_rows_of_a_matrix_and_sparse_and_listed_attributes_are_kept():
 
 def test_a_save_that_fails_leaves_the_old_file_and_no_other(session, tmp_path, monkeypatch):
     (tmp_path / "saved").write_bytes(b"old")
-    monkeypatch.setattr(saving, "dump_graph", lambda graph: 1 / 0)
+    monkeypatch.setattr(saving, "write_archive", lambda graph, file: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         session.save(tmp_path / "saved")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

@@ -1,11 +1,11 @@
-"""Every release must open the saved sessions and the checks that an earlier one wrote."""
+"""Every release must open the saved sessions, graphs and checks that an earlier one wrote."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from cutwise import Session
+from cutwise import Graph, Session
 from tests.service.fixtures import write_files
 from tests.service.store.test_old_databases import holds
 
@@ -26,3 +26,7 @@ def test_the_files_open_whole_and_the_session_goes_on(release, tmp_path):
     found = write_files.check_contents(folder / f"{release}.check.json", expected["verdicts"])
     assert holds(found, expected["check"])
     assert found["accepted"] == expected["check"]["accepted"] != {}
+
+    if "graph" in expected:
+        saved = Graph.read(folder / f"{release}.graph")
+        assert holds(write_files.graph_contents(saved), expected["graph"])

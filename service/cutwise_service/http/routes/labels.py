@@ -1,6 +1,7 @@
 """Labels in bulk, the current labels, and taking one back."""
 
 from contextlib import suppress
+from itertools import islice
 from typing import Annotated
 
 from fastapi import File, Request, Response
@@ -71,12 +72,13 @@ async def list_labels(
     size = common.page_size(service, limit)
 
     def command(session: Session) -> Response:
-        graph, found = session.live, dict[str, str]()
-        for first in range(start, len(graph), _NODES_PER_LOOK):
-            found |= session.labels(graph.nodes[first : first + _NODES_PER_LOOK])
-            if len(found) > size:
-                break
-        rows = [(graph.index(row[0]) + 1, KnownLabel(*row)) for row in found.items()]
+        graph = session.live
+        found = session.labels(graph.nodes[start : start + _NODES_PER_LOOK])
+        if len(found) <= size:  # where labels are sparse, they are fewer than the nodes to look at
+            found = session.labels()
+        ends = (graph.indices(list(found)) + 1).tolist()
+        later = ((end, row) for end, row in zip(ends, found.items(), strict=True) if end > start)
+        rows = [(end, KnownLabel(*row)) for end, row in islice(later, size + 1)]
         return reply(common.page_of(rows, size))
 
     async with common.room_for_top(service, id, size, with_classes=False):
