@@ -1,13 +1,14 @@
 """A heavy-tailed graph from Parquet, through the library and then through the service.
 
-    python -m benchmarks.large [--nodes 1000000] [--text] [--weighted] [--steps library service]
+    python -m benchmarks.large [--nodes 1000000] [--text] [--weighted] [--steps STEP ...]
 
-It has ten edges for each node. With --nodes 10000000 it takes 16 GB of memory, 15 GB in the
-temporary folder and a quarter of an hour. Memory is measured on Linux only.
+The steps are library, service, and upkeep, which goes on to export, erase and add. The graph has
+ten edges for each node. docs/scale.md says what --nodes 10000000 takes. It runs on Linux only.
 """
 
 import argparse
 import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
@@ -87,7 +88,7 @@ def watched(server: Server, step: str) -> Iterator[list[str]]:
     row(step, time.perf_counter() - began, processor_seconds(pid) - used, peak, ", ".join(more))
 
 
-def serve(database: str, edges: Path, labels: Path, classes: list[str]) -> None:
+def serve(database: str, edges: Path, labels: Path, classes: list[str], upkeep: bool) -> None:
     table = pyarrow.parquet.read_table(labels)
     history, count = labels.with_name("history.parquet"), len(table) // 20
     pyarrow.parquet.write_table(table[:count], history)
@@ -131,6 +132,22 @@ def serve(database: str, edges: Path, labels: Path, classes: list[str]) -> None:
             call("POST", f"/v1/graphs/{graph}/search", json={"text": ""})
         with watched(server, "and gives the session's next claim"):
             review()
+        if not upkeep:
+            return
+        export = server.client.stream("GET", f"{path}/export")
+        with watched(server, "export the session"), export as reply:
+            deque(reply.raise_for_status().iter_bytes(), 0)
+        with watched(server, "erase a node"):
+            call("POST", f"/v1/graphs/{graph}/erase", json={"node": min(frauds)})
+        with watched(server, "the claim after that"):
+            review()
+        with watched(server, "add a node and predict it"):
+            body = {"edges": [["new", max(frauds)]], "predict": ["new"]}
+            call("POST", f"{path}/add", json=body)
+        with watched(server, "the regret report after that"):
+            call("GET", f"{path}/regret")
+        with watched(server, "store the session's graph"):
+            call("POST", f"{path}/graph", json={})
 
 
 def main() -> None:
@@ -141,7 +158,7 @@ def main() -> None:
     parser.add_argument("--classes", nargs="+", default=["fine", "fraud"])
     parser.add_argument("--database", choices=DATABASES, default="sqlite")
     steps = ["library", "service"]
-    parser.add_argument("--steps", nargs="+", choices=steps, default=steps)
+    parser.add_argument("--steps", nargs="+", choices=[*steps, "upkeep"], default=steps)
     given = parser.parse_args()
     print("| step | s | CPU s | peak GB | |\n| --- | ---: | ---: | ---: | --- |")
     fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
@@ -152,8 +169,8 @@ def main() -> None:
             fresh.submit(load_and_save, edges, saved := Path(folder) / "saved").result()
             fresh.submit(open_again, saved).result()
             saved.unlink()
-        if "service" in given.steps:
-            serve(given.database, edges, labels, given.classes)
+        if (upkeep := "upkeep" in given.steps) or "service" in given.steps:
+            serve(given.database, edges, labels, given.classes, upkeep)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ MIN_PROBES, MAX_PROBES = 16, 400
 PROBE_VISITS = 500_000_000  # no probe past the least number starts after this many edge visits
 MARGIN = 0.015  # probing stops once four standard errors are this share of the dimension
 RESIDUAL = 1e-4  # the share of the dimension by which a probe's solve may overshoot
+# From so many edges on it grows with them, up to MOST_RESIDUAL, which adds 0.5% to the bound.
+RESIDUAL_EDGES, MOST_RESIDUAL = 1_000_000, 1e-2
 JACOBI_STEPS, FACTORED_STEPS = 100, 200
 FACTORED_EDGES = 2_000_000
 KEPT_BOUNDS = 256
@@ -179,6 +181,7 @@ class _Probes:
         self._precondition: Operator = lambda r: r / self._diagonal
         self._factored = False
         self._visits = 0
+        self._residual = min(RESIDUAL * max(1, graph.edges / RESIDUAL_EDGES), MOST_RESIDUAL)
 
     def estimate(self, elsewhere: float) -> float:
         """The mean of the probes plus four standard errors. `elsewhere` is the dimension so far."""
@@ -200,7 +203,7 @@ class _Probes:
         for y, residual in conjugate_gradients(self._matrix, self._precondition, z, steps):
             lower, excess = self._ridge * dot(y, z + residual), dot(residual, residual)
             upper = min(upper, lower + excess)
-            if excess <= RESIDUAL * (elsewhere + lower):
+            if excess <= self._residual * (elsewhere + lower):
                 return upper
         if self._factored or self._graph.edges > FACTORED_EDGES:
             return upper

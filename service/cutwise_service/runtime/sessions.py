@@ -270,6 +270,8 @@ class Sessions:
                 )
             size = footprint.graph + footprint.size(loaded.growth().after(event, size))
             way_out = "Store the session's graph and move to that, which is more compact"
+            if not session.live.reshaped:
+                way_out = "Use a smaller graph, as one that changes is held twice"
             self._settings.check_memory(size, "The session with this addition", way_out)
 
     def _keep(self, id: str, loaded: _Loaded) -> None:

@@ -8,10 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
-from cutwise.errors import InvalidInput
+from cutwise.errors import InvalidInput, LimitExceeded
 from cutwise.options import Duplicates
 from cutwise.values import Name, as_number, as_text, counted, shown
 
+MOST_EDGES = 2**30 - 1  # a matrix has each twice, and counts its entries in 32 bits
 _MIRRORED = "Every pair is listed in both directions with equal weight, so each counts once."
 
 
@@ -56,6 +57,10 @@ class Matrix:
     total_weight: float
     signed: bool
 
+    def __post_init__(self) -> None:
+        if len(self.weights) > 2 * MOST_EDGES:
+            raise LimitExceeded(f"A graph can have at most {MOST_EDGES:,} edges. Leave some out.")
+
     @classmethod
     def of(cls, pairs: Pairs, n: int) -> "Matrix":
         total, signed = float(np.abs(pairs.weights).sum()), bool((pairs.weights < 0).any())
@@ -64,6 +69,15 @@ class Matrix:
         upper = sparse.csr_array((pairs.weights, high, starts), shape=(n, n))
         both = upper + upper.T
         return cls(both.indptr, both.indices, both.data, total, signed)
+
+    @classmethod
+    def of_symmetric(cls, array: Any) -> "Matrix":
+        """From a SciPy CSR array without zeros. It shares the entries if they are sorted."""
+        array = array if array.has_sorted_indices else array.sorted_indices()
+        rows = np.repeat(np.arange(array.shape[0], dtype=np.int32), np.diff(array.indptr))
+        upper = array.data[rows < array.indices]
+        signed, total = bool((upper < 0).any()), float(np.abs(upper, out=upper).sum())
+        return cls(array.indptr, array.indices, array.data, total, signed)
 
 
 def collect_rows(edges: Iterable[Sequence[Any]], nodes: Iterable[Name] = ()) -> EdgeRows:

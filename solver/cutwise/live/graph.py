@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from cutwise.arrays import Arrays, Ints, Mask
 from cutwise.errors import UnknownNode
 from cutwise.graph import Attributes, Column, Graph, Relations
-from cutwise.graph.edges import Pairs
+from cutwise.graph.edges import Matrix
 from cutwise.live.ids import LiveIds
 from cutwise.live.rows import CUT, RowLog, pair_keys, summed, widened, without
 from cutwise.live.values import Value, column_of, empty_column, value_at, width_of
@@ -271,9 +271,9 @@ class LiveGraph:
             before = widened(stored.relations.by_kind.get(kind, sparse.csr_array((1, 1))), n)
             by_kind[kind] = summed(without(before, cuts), edges[edges["kind"] == number], directed)
         attributes = Attributes(self._packed_columns(version), stored.attributes.left_out)
-        pairs = _pairs(self._adjacency(version))
+        matrix = Matrix.of_symmetric(self._cached("adjacency", version, self._adjacency))
         relations = Relations(by_kind, directed)
-        return Graph(self.nodes.first(n), pairs, stored.notes, None, attributes, relations)
+        return Graph(self.nodes.first(n), matrix, stored.notes, None, attributes, relations)
 
     def _packed_columns(self, version: Version) -> dict[str, Column]:
         later = {node: self._later_values(node, version) for node in self._updates_of}
@@ -293,7 +293,7 @@ class LiveGraph:
         by_kind = {kind: each[order][:, order] for kind, each in graph.relations.by_kind.items()}
         return Graph(
             graph.ids.take(order),
-            _pairs(graph.adjacency()[order][:, order]),
+            Matrix.of_symmetric(graph.adjacency()[order][:, order]),
             graph.notes,
             None,
             graph.attributes.take(order),
@@ -304,8 +304,3 @@ class LiveGraph:
 def _dense_width(column: Column) -> int:
     dense = column.kind == "vector" and isinstance(column.values, np.ndarray)
     return int(column.values.shape[1]) if dense else 1
-
-
-def _pairs(matrix: Any) -> Pairs:
-    upper = sparse.triu(matrix, 1, format="csr").sorted_indices().tocoo()
-    return Pairs(upper.row, upper.col, upper.data)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from cutwise import Graph
 from cutwise.errors import InvalidInput, LimitExceeded, UnknownNode
+from cutwise.graph import edges as edges_module
 from cutwise.limits import Limits
 from tests.library.readers.files import told, weights
 
@@ -145,3 +146,10 @@ def test_balance_is_zero_where_no_labelling_satisfies_the_signs():
     graph = Graph.from_edges([("a", "b", -1), ("x", "y", 1), ("y", "z", 1), ("x", "z", -1)])
     assert graph.balance[0] * graph.balance[1] == -1
     assert graph.balance[2:].tolist() == [0, 0, 0]
+
+
+def test_more_edges_than_32_bits_can_count_are_refused(monkeypatch):
+    monkeypatch.setattr(edges_module, "MOST_EDGES", 1)
+    assert Graph.from_edges([(0, 1), (1, 0)]).edges == 1
+    with pytest.raises(LimitExceeded, match="at most 1 edges"):
+        Graph.from_edges([(0, 1), (1, 2)])

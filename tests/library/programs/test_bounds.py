@@ -157,3 +157,10 @@ def test_the_rademacher_estimate_follows_its_seed():
 def test_the_report_tolerance_grows_only_on_large_graphs():
     assert report_tolerance(34, 1e-3) == 1e-3
     assert report_tolerance(1_000_000, 1e-3) == pytest.approx(1)
+
+
+def test_the_shorter_solves_on_a_large_graph_only_raise_the_bound_a_little(monkeypatch):
+    monkeypatch.setattr(bounds, "MAX_PROBES", bounds.MIN_PROBES)
+    close = eigenvalue_bound(mixed(), 100, "estimated").value
+    monkeypatch.setattr(bounds, "RESIDUAL_EDGES", 1)
+    assert close < eigenvalue_bound(mixed(), 100, "estimated").value < 1.01 * close
