@@ -45,6 +45,7 @@ class Pool:
         turns = self._next + np.arange(min(sweep // _RUN + 1, len(self._runs)))
         runs = self._runs.take(turns, mode="wrap")
         self._next = (self._next + len(runs)) % len(self._runs)
+        runs[: -_BLOCK // _RUN].sort()  # which is quicker to read; only the last need be mixed
         self._whole |= len(runs) == len(self._runs)
         values = rate(nodes)
         for some in np.array_split(runs, len(runs) * _RUN // _BLOCK + 1):
