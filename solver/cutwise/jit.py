@@ -42,6 +42,38 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return compile_
 
 
+# It allocates nothing, and divides by zero without a test.
+bare = kernel(error_model="numpy", _nrt=False)
+
+
+def part(function: F, inline: bool = False) -> F:
+    """A piece of `bare` kernels. With no entry from Python, it takes far less time to compile."""
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": inline}
+    return cast(F, numba.extending.register_jitable(**options)(function))
+
+
+def inlined(function: F) -> F:
+    return part(function, inline=True)
+
+
+def direct(compiled: F) -> F:
+    """A kernel, for a caller whose arguments always have the types of its first call.
+
+    Nothing checks that. Numba's look through named tuples takes as long as a small kernel does.
+    """
+    if not numba.extending.is_jitted(compiled):  # under NUMBA_DISABLE_JIT
+        return compiled
+    entry: Callable[..., Any] | None = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = cast(Any, compiled).compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(F, call)
+
+
 def sources(file: Path) -> set[Path]:
     """The file, and those of the library from which it can have taken a name."""
     found, waiting = {file}, [file]

@@ -6,15 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutwise.arrays import Floats, Ints, Singles
-from cutwise.jit import kernel
+from cutwise.arrays import Floats, Index, Ints, Singles
+from cutwise.jit import bare, inlined, part
 
 START, LENGTH = range(2)  # the columns of a span
 SAMPLE = 512  # entries of a row that are copied
 CANCELLED = 1e-12  # as in `cutwise.live.rows`, which no kernel should have to depend on
-
-compiled = kernel(error_model="numpy", _nrt=False)
-inlined = kernel(error_model="numpy", _nrt=False, forceinline=True)
 
 
 class Rows(NamedTuple):
@@ -47,15 +44,15 @@ class Rows(NamedTuple):
 
 
 @inlined
-def length(rows: Rows, node: int) -> int:
+def length(rows: Rows, node: Index) -> int:
     return int(rows.spans[node, LENGTH])
 
 
 @inlined
-def row(rows: Rows, node: int) -> tuple[Ints, Floats]:
+def row(rows: Rows, node: Index) -> tuple[Ints, Floats]:
     """A node's neighbours, and the weights.
 
-    Only for kernels with `_nrt=False`: another would free the arrays, as these are not counted.
+    Only for `bare` kernels: another would free the arrays, as these are not counted.
     """
     start, size = rows.spans[node, START], rows.spans[node, LENGTH]
     indices = (
@@ -71,13 +68,13 @@ def row(rows: Rows, node: int) -> tuple[Ints, Floats]:
     return indices, weights
 
 
-@compiled
+@bare
 def has_room(rows: Rows, one: int, other: int) -> bool:
     needed = 2 * (length(rows, one) + length(rows, other)) + 10
     return bool(rows.tail_indices[0] + needed <= len(rows.tail_indices))
 
 
-@compiled
+@part
 def place_of(rows: Rows, node: int, other: int) -> int:
     """Where `other` is in a node's row, or the row's length."""
     indices, _ = row(rows, node)
@@ -87,13 +84,13 @@ def place_of(rows: Rows, node: int, other: int) -> int:
     return len(indices)
 
 
-@compiled
+@part
 def changed(old: float, amount: float) -> float:
     """A weight after a row of the log, in which an infinite amount cuts the edge."""
     return old + amount if abs(old + amount) > CANCELLED * abs(amount) else 0.0
 
 
-@compiled
+@part
 def put(rows: Rows, node: int, place: int, other: int, weight: float) -> None:
     """Set the entry at a place of a row or just past its end, or remove it with the weight 0."""
     size, start = length(rows, node), ~rows.spans[node, START]
@@ -112,7 +109,7 @@ def put(rows: Rows, node: int, place: int, other: int, weight: float) -> None:
     rows.tail_indices[start + place], rows.tail_weights[start + place] = other, weight
 
 
-@compiled
+@part
 def _change(rows: Rows, node: int, other: int, amount: float) -> None:
     place, weights = place_of(rows, node, other), row(rows, node)[1]
     old = weights[place] if place < len(weights) else 0.0
@@ -121,7 +118,7 @@ def _change(rows: Rows, node: int, other: int, amount: float) -> None:
         put(rows, node, place, other, new)
 
 
-@compiled
+@bare
 def change_each(rows: Rows, log: Any, start: int, kind: int, forward: bool, back: bool) -> int:
     """Apply the log's rows of a `kind`, or all with -1, until room runs out. Tell where it did."""
     for at in range(start, len(log)):
@@ -136,7 +133,7 @@ def change_each(rows: Rows, log: Any, start: int, kind: int, forward: bool, back
     return len(log)
 
 
-@compiled
+@bare
 def copy_ties(
     rows: Rows,
     nodes: Ints,

@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
-from cutwise.jit import kernel
+from cutwise.jit import kernel, part
 
 DRIFT = 0.1  # of the prior variance, regained each time the count of labels grows by a factor e
+SCRATCH_ROWS = 3
 LONGEST_STEP = 8.0  # the most by which one step may raise the log probability of its label
-
-compiled = kernel(error_model="numpy", _nrt=False)
 
 
 class Gaussian(NamedTuple):
@@ -30,7 +29,7 @@ class Gaussian(NamedTuple):
         return cls(mean.copy(), np.diag(deviation**2), deviation**2)
 
 
-@compiled
+@part
 def softmax(weights: Floats, features: Floats, out: Floats) -> None:
     """The probabilities that `weights` give. None is let fall to 0."""
     top, total = -np.inf, 0.0
@@ -46,7 +45,7 @@ def softmax(weights: Floats, features: Floats, out: Floats) -> None:
         out[c] /= total
 
 
-@compiled
+@part
 def _gain_information(covariance: Floats, along: Floats, amount: float, scratch: Floats) -> None:
     """Add amount * along * along' to the inverse of `covariance` (Sherman and Morrison)."""
     scale = amount / (1 + amount * _times(covariance, along, scratch))
@@ -55,7 +54,7 @@ def _gain_information(covariance: Floats, along: Floats, amount: float, scratch:
             covariance[i, j] -= scale * (scratch[i] * scratch[j])
 
 
-@compiled
+@part
 def _times(covariance: Floats, vector: Floats, out: Floats) -> float:
     """Set `out` to covariance @ vector, and return vector @ out."""
     out[:] = 0.0
@@ -68,12 +67,15 @@ def _times(covariance: Floats, vector: Floats, out: Floats) -> float:
     return product
 
 
-@kernel()
-def newton_step(model: Gaussian, features: Floats, fitted: Floats, label: int, steps: int) -> None:
+@part
+def newton_step(
+    model: Gaussian, features: Floats, fitted: Floats, label: int, steps: int, scratch: Floats
+) -> None:
     """One step on a label's log loss, from the probabilities that `model.mean` gave."""
     size = len(model.mean)
-    expected, centred, step = np.zeros(size), np.empty(size), np.empty(size)
+    expected, centred, step = scratch[0], scratch[1], scratch[2]
     for i in range(size):
+        expected[i] = 0.0
         for c in range(len(fitted)):
             expected[i] += fitted[c] * features[i, c]
     for c in range(len(fitted)):
@@ -97,8 +99,9 @@ def softmax_each(model: Gaussian, features: Floats, labels: Ints, steps: int) ->
     A row that has a label takes a step on it afterwards, the first of which is number `steps`.
     """
     out = np.empty((len(features), features.shape[2]))
+    scratch = np.empty((SCRATCH_ROWS, len(model.mean)))
     for row in range(len(features)):
         softmax(model.mean, features[row], out[row])
         if row < len(labels):
-            newton_step(model, features[row], out[row], labels[row], steps + row)
+            newton_step(model, features[row], out[row], labels[row], steps + row, scratch)
     return out

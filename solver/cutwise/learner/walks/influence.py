@@ -5,14 +5,15 @@ import numpy as np
 from cutwise.arrays import Floats, Ints
 from cutwise.learner.protocol import Influence
 from cutwise.learner.rows import LENGTH
-from cutwise.learner.walks import reading
+from cutwise.learner.walks.hearing import last_steps
 from cutwise.learner.walks.layout import FAR, NEAR, WALKS, Edges, Known, Trail
+from cutwise.learner.walks.pushing import FAR_PASSES, TINY
 
 
 def influences(
     edges: Edges, known: Known, trail: Trail, count: int, faint: float, limit: int
 ) -> list[Influence]:
-    """The heaviest labels on the trail that `reading.listen` has just left."""
+    """The heaviest labels on the trail that `hearing.listen` has just left."""
     states, before, mass = _arrivals(edges, known, trail, count, faint)
     if not len(states):
         return []
@@ -20,7 +21,7 @@ def influences(
     mass[:, FAR] /= edges.rows.spans[nodes, LENGTH]
     # Each walk has an equal say, unless NEAR has faded to nothing on the way.
     far, near = mass[:, FAR], mass[:, NEAR]
-    shares = far / far.sum() + near / max(near.sum(), reading.TINY)
+    shares = far / far.sum() + near / max(near.sum(), TINY)
     labelled, group = np.unique(nodes, return_inverse=True)
     totals = np.bincount(group, shares)
     against = np.bincount(group, shares * (states & 1)) > totals / 2
@@ -47,23 +48,20 @@ def _arrivals(
     edges: Edges, known: Known, trail: Trail, count: int, faint: float
 ) -> tuple[Ints, Ints, Floats]:
     """Where mass met a label: the state, the slot that it came from, and each walk's mass."""
-    onward = np.zeros((count, WALKS))
-    reading.last_steps(edges, known, trail, count, faint, onward)
-    spokes = _spokes(edges, trail, np.flatnonzero(onward[:, FAR]))
+    sent, found = np.zeros((count, WALKS)), last_steps(edges, known, trail, count, faint)
+    sent[trail.chosen[:found]] = trail.sent[:found]
+    spokes = _spokes(edges, trail, np.flatnonzero(sent[:, FAR]))
     labelled = np.flatnonzero(known.labels[spokes[1]] >= 0)
     slots, ends, weights = spokes[0][labelled], spokes[1][labelled], spokes[2][labelled]
     hubs = trail.states[slots]
     beyond = 2 * ends + ((hubs & 1) ^ (weights < 0))
-    shares = np.abs(weights) / edges.strengths[hubs >> 1]
 
     states = np.concatenate([trail.states[:count], beyond])
     before = np.concatenate([trail.parents[:count], slots])
-    direct = trail.waiting[:count] + trail.pushed[:count]
-    mass = np.concatenate([direct, shares[:, None] * onward.take(slots, axis=0)])
+    direct = trail.waiting[:count] + trail.pushed[:count] * [1 - FAR_PASSES, 1]
+    mass = np.concatenate([direct, np.abs(weights)[:, None] * sent.take(slots, axis=0)])
     nodes = states >> 1
-    met = (
-        (known.labels[nodes] >= 0) & (nodes != trail.states[0] >> 1) & (mass[:, FAR] > reading.TINY)
-    )
+    met = (known.labels[nodes] >= 0) & (nodes != trail.states[0] >> 1) & (mass[:, FAR] > TINY)
     return states[met], before[met], mass.compress(met, axis=0)
 
 
@@ -94,6 +92,6 @@ def most_moved(edges: Edges, known: Known, trail: Trail, count: int, limit: int)
     kept = (known.labels[nodes] < 0) & (nodes != trail.states[0] >> 1)
     nodes = nodes[kept]
     # Walks are reversible: u sends v what v sends u, times v's strength over u's.
-    pull = mass[kept] / np.maximum(edges.strengths[nodes], reading.TINY)
+    pull = mass[kept] / np.maximum(edges.strengths[nodes], TINY)
     found: Ints = nodes[np.argsort(-pull, kind="stable")[:limit]]
     return found

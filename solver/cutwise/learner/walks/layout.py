@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
 from cutwise.learner.rows import LENGTH, Rows
+from cutwise.learner.softmax import SCRATCH_ROWS
 from cutwise.learner.walks.features import FEATURES
 
 # The two walks. FAR stops only at labels; NEAR fades at every step and passes through them.
@@ -91,9 +92,11 @@ class Trail(NamedTuple):
     slot_of: NDArray[Any]  # [state] slot + 1, or 0; all 0 between walks
     states: Ints  # [slot]
     parents: Ints  # [slot] the slot from which it was first reached
-    bars: Floats  # [slot] the mass from which a push pays
+    costs: Floats  # [slot] the edges of a push, over the share of FAR that would go on
     waiting: Floats  # [slot, walk] mass that arrived and has not been pushed on
     pushed: Floats  # [slot, walk]
+    chosen: NDArray[np.uint32]  # room for a list of slots
+    sent: Floats  # [place in that list, walk] mass for each unit of an edge's weight
 
     @classmethod
     def empty(cls, n: int) -> Trail:
@@ -103,6 +106,8 @@ class Trail(NamedTuple):
             np.zeros(SLOTS, np.int32),
             np.zeros(SLOTS),
             np.zeros((SLOTS, WALKS)),
+            np.zeros((SLOTS, WALKS)),
+            np.zeros(SLOTS, np.uint32),
             np.zeros((SLOTS, WALKS)),
         )
 
@@ -119,6 +124,7 @@ class Sheet(NamedTuple):
     weights: Floats  # [feature] those that it is answered with
     probabilities: Floats  # [class]
     votes: Floats  # [expert, class]
+    scratch: Floats  # for a Newton step
 
     @classmethod
     def empty(cls, classes: int, signed: bool) -> Sheet:
@@ -133,4 +139,5 @@ class Sheet(NamedTuple):
             np.zeros(FEATURES),
             np.zeros(classes),
             np.zeros((len(EXPERTS), classes)),
+            np.zeros((SCRATCH_ROWS, FEATURES)),
         )

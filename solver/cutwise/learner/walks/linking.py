@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.jit import kernel
+from cutwise.jit import bare, part
 from cutwise.learner.rows import changed, has_room, length, place_of, put, row
 from cutwise.learner.walks.layout import Edges, Known
 from cutwise.learner.walks.sizes import bucket, root, unit
 from cutwise.learner.walks.writing import count_label, count_link, tally_label
 
-compiled = kernel(error_model="numpy", _nrt=False)
 
-
-@compiled
+@bare
 def link_each(
     edges: Edges, known: Known, log: Any, start: int, kind: int, shifts: tuple[int, int]
 ) -> int:
@@ -34,7 +32,7 @@ def link_each(
     return len(log)
 
 
-@compiled
+@part
 def _link(edges: Edges, known: Known, one: int, other: int, amount: float) -> None:
     rows = edges.rows
     if length(rows, one) > length(rows, other):  # so that a new edge never searches a hub's row
@@ -59,7 +57,7 @@ def _link(edges: Edges, known: Known, one: int, other: int, amount: float) -> No
         _strengthen(edges, known, node, abs(new) - abs(old))
 
 
-@compiled
+@part
 def _lift(edges: Edges, known: Known, node: int, more: int) -> int:
     """Take a node's label out of the counts if so many more edges change how it counts."""
     label, degree = known.labels[node], length(edges.rows, node)
@@ -69,7 +67,7 @@ def _lift(edges: Edges, known: Known, node: int, more: int) -> int:
     return int(label)
 
 
-@compiled
+@part
 def _count_edge(
     edges: Edges, known: Known, one: int, other: int, weight: float, change: int
 ) -> None:
@@ -79,7 +77,7 @@ def _count_edge(
         tally_label(edges, known, other, one, weight, change)
 
 
-@compiled
+@part
 def _strengthen(edges: Edges, known: Known, node: int, more: float) -> None:
     """Note a change in a node's strength, and tally its neighbours anew if that calls for it."""
     indices, weights = row(edges.rows, node)

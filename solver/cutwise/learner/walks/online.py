@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from cutwise.arrays import Arrays, Floats, Ints
 from cutwise.graph import Graph
+from cutwise.jit import direct
 from cutwise.learner.protocol import Influence, Weight
 from cutwise.learner.rows import Rows
 from cutwise.learner.softmax import Gaussian, softmax_each
-from cutwise.learner.walks import linking, playing, reading, writing
+from cutwise.learner.walks import hearing, linking, playing, pushing, reading, writing
 from cutwise.learner.walks.influence import influences, most_moved
 from cutwise.learner.walks.layout import CHANCE, GUESSED, Edges, Known, Sheet, Trail
 from cutwise.learner.walks.model import Model
@@ -54,6 +55,8 @@ class WalkModel:
         self._sheet = Sheet.empty(classes, signed)
         self._model = Model.initial()
         self._arrays = self._edges, self._known, self._trail, self._sheet, self._model
+        self._idle = [self._trail]  # each thread that reads takes one
+        self._assess, self._learn = direct(reading.assess), direct(writing.learn)
         self._follows = follows
         self._assessed = -1  # the node that the sheet is up to date for
         self._record = self.checkpoint()
@@ -70,14 +73,23 @@ class WalkModel:
         return self._sheet.pull.copy()
 
     def read(self, nodes: Ints) -> tuple[Floats, Floats]:
-        """The probabilities and the pulls [node, class] of unlabelled nodes."""
+        """The probabilities and the pulls [node, class] of unlabelled nodes.
+
+        Several threads may call it at once, while nothing else is called.
+        """
         nodes = np.array(nodes, np.int64)
         probabilities, pulls = np.empty((2, len(nodes), self.classes))
         if len(nodes):
             self._checked(nodes.min())
             self._checked(nodes.max())
-        self._assessed = -1
-        reading.assess_many(*self._arrays, nodes, probabilities, pulls)
+        try:
+            trail = self._idle.pop()
+        except IndexError:
+            trail = Trail.empty(len(self.labels))
+        sheet = Sheet.empty(self.classes, len(self._known.links) > 1)
+        out = probabilities, pulls, np.empty((0, 0, 0))
+        playing.play(self._edges, self._known, trail, sheet, self._model, nodes, nodes[:0], out)
+        self._idle.append(trail)
         return probabilities, pulls
 
     def ties(self) -> tuple[Rows, Floats]:
@@ -87,20 +99,20 @@ class WalkModel:
     def nearby(self, node: int, limit: int) -> Ints:
         """Up to `limit` unlabelled nodes that a label on `node` moves most, strongest first."""
         arrays = self._edges, self._known, self._trail
-        count = reading.spread(*arrays, self._checked(node))
+        count = pushing.spread(*arrays, self._checked(node))
         try:
             return most_moved(*arrays, count, limit)
         finally:
-            reading.clear(self._trail, count)
+            pushing.clear(self._trail, count)
 
     def explain(self, node: int, limit: int) -> list[Influence]:
         """Up to `limit` labels that weigh most in the walks from a node, heaviest first."""
         arrays = self._edges, self._known, self._trail
-        count, faint = reading.listen(*arrays, self._checked(node), self._sheet.heard)
+        count, faint = hearing.listen(*arrays, self._checked(node), self._sheet.heard)
         try:
             return influences(*arrays, count, faint, limit)
         finally:
-            reading.clear(self._trail, count)
+            pushing.clear(self._trail, count)
 
     def weigh(self, node: int, label: int) -> list[Weight]:
         return []
@@ -113,10 +125,11 @@ class WalkModel:
         assessed, self._assessed, sheet = self._assessed, -1, self._sheet
         if len(nodes) == 1 and nodes[0] == assessed:
             found = sheet.probabilities[None].copy(), sheet.votes[None].copy()
-            writing.learn(self._edges, self._known, sheet, self._model, assessed, int(labels[0]))
+            self._learn(self._edges, self._known, sheet, self._model, assessed, int(labels[0]))
             return found
         found = np.empty((len(nodes), self.classes)), np.empty((len(nodes), *sheet.votes.shape))
-        playing.play(*self._arrays, np.array(nodes, np.int64), np.array(labels, np.int64), *found)
+        out = found[0], np.empty((0, 0)), found[1]
+        playing.play(*self._arrays, np.array(nodes, np.int64), np.array(labels, np.int64), out)
         return found
 
     def suppose(self, nodes: Ints, label: int) -> None:
@@ -215,7 +228,6 @@ class WalkModel:
         model.teach([0], [0])
         model.teach([2], [0])
         model.count([0], [1])
-        model.read(np.array([1]))
         model.nearby(0, 1)
         model.explain(1, 1)
 
@@ -249,5 +261,5 @@ class WalkModel:
     def _fill_sheet(self, node: int) -> None:
         if self._assessed != node:
             self._assessed = -1
-            reading.assess(*self._arrays, node)
+            self._assess(*self._arrays, node)
             self._assessed = node

@@ -5,19 +5,23 @@ Each changes only in steps, so that most new edges leave the tallies around thei
 
 import math
 
-from cutwise.jit import kernel
+import numpy as np
+
+from cutwise.jit import inlined
 from cutwise.learner.walks.layout import BUCKETS
 
-inlined = kernel(error_model="numpy", _nrt=False, forceinline=True)
+_ROOTS = 1 / np.sqrt([max(d & -(1 << max(d.bit_length() - 6, 0)), 1) for d in range(1024)])
 
 
 @inlined
 def root(degree: int) -> float:
     """1 / sqrt(degree), for the degree's six leading bits."""
-    step = 1
+    if degree < len(_ROOTS):
+        return float(_ROOTS[np.uint64(degree)])
+    step = len(_ROOTS) // 64
     while degree >= 64 * step:
         step *= 2
-    return 1 / math.sqrt(max(degree & -step, 1))
+    return 1 / math.sqrt(degree & -step)
 
 
 @inlined

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutwise.arrays import Floats, Ints
-from cutwise.jit import kernel
+from cutwise.jit import bare, inlined, part
 from cutwise.learner.rows import length, row
 from cutwise.learner.softmax import Gaussian, newton_step, softmax
 from cutwise.learner.walks.layout import (
@@ -23,11 +23,8 @@ from cutwise.learner.walks.sizes import bucket, root
 
 GRAIN = 2.0**-50
 
-compiled = kernel(error_model="numpy", _nrt=False)
-inlined = kernel(error_model="numpy", _nrt=False, forceinline=True)
 
-
-@compiled
+@inlined
 def _on_grid(amount: float) -> float:
     """Round up to a multiple of `GRAIN`. Sums of these below 8 are exact, so order is no matter."""
     return float(np.ceil(amount / GRAIN) * GRAIN)
@@ -63,7 +60,7 @@ def count_link(known: Known, one: int, other: int, weight: float, change: int) -
         known.link_totals[theirs] += change
 
 
-@compiled
+@part
 def count_label(edges: Edges, known: Known, node: int, label: int, change: int) -> None:
     """Put a label into the counts (`change` 1), or take it out again (-1)."""
     indices, weights = row(edges.rows, node)
@@ -78,7 +75,7 @@ def count_label(edges: Edges, known: Known, node: int, label: int, change: int) 
         known.labels[node] = -1
 
 
-@compiled
+@bare
 def assign(
     edges: Edges, known: Known, nodes: Ints, labels: Ints, guesses: NDArray[np.float32]
 ) -> None:
@@ -93,21 +90,24 @@ def assign(
             count_label(edges, known, node, labels[i], 1)
 
 
-@kernel()
-def _keep_guesses(probabilities: Floats, guesses: NDArray[np.float32]) -> None:
+@part
+def _keep_guesses(left: Floats, guesses: NDArray[np.float32]) -> None:
     """Keep the likeliest classes, each by its lead over the first one that is left out.
 
     A shift of all classes changes no softmax, and this way it is no matter how ties are broken.
+    It spoils the probabilities `left`.
     """
-    left, last = probabilities.copy(), len(guesses)
-    for guess in range(last):
-        best = left.argmax()
-        guesses[guess, GUESSED], left[best] = best, -1.0
-    for guess in range(last):
-        guesses[guess, CHANCE] = probabilities[int(guesses[guess, GUESSED])] - left[left.argmax()]
+    for guess in range(len(guesses) + 1):
+        best = 0
+        for c in range(len(left)):
+            best = c if left[c] > left[best] else best
+        if guess < len(guesses):
+            guesses[guess, GUESSED], left[best] = best, -left[best]
+    for guess in range(len(guesses)):
+        guesses[guess, CHANCE] = -left[int(guesses[guess, GUESSED])] - left[best]
 
 
-@kernel()
+@bare
 def learn(edges: Edges, known: Known, sheet: Sheet, model: Model, node: int, label: int) -> None:
     """Take a new label for the node that the sheet was filled for. It spoils the sheet."""
     fitted = sheet.probabilities
@@ -115,7 +115,7 @@ def learn(edges: Edges, known: Known, sheet: Sheet, model: Model, node: int, lab
     # No walk can have heard of a class's first label, so it could only teach distrust of the graph.
     if known.counts[label] > 0:
         belief = Gaussian(model.mean, model.covariance, model.prior_variance)
-        newton_step(belief, sheet.features, fitted, label, model.experience[0])
+        newton_step(belief, sheet.features, fitted, label, model.experience[0], sheet.scratch)
         for level in range(sheet.level[0] + 1):
             model.experience[level] += 1
     _keep_guesses(fitted, known.guesses[node])

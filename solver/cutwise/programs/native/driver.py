@@ -4,9 +4,9 @@ import math
 
 from cutwise.arrays import Floats
 from cutwise.graph import Graph
+from cutwise.jit import direct
 from cutwise.programs.attempt import Deadline
 from cutwise.programs.certificate import Bracket
-from cutwise.programs.native.direct import direct
 from cutwise.programs.native.ends import lower_end, upper_end
 from cutwise.programs.native.forest import spanning_forest
 from cutwise.programs.native.layout import Layout
@@ -20,6 +20,7 @@ LEAST_SHIFT, LEAST_FRESH_SHIFT = 0.02, 1e-6
 VISITS_PER_CALL = 50_000_000  # edges that a kernel may visit before Python looks at the clock
 LEAST_RIPPLE = 2e-3  # the least gain for each edge visited, as a share of the tolerance
 
+# These get only arrays that the solver has made, never a graph's or a user's.
 _iterate, _shift, _product = direct(iterate), direct(shift), direct(product)
 _upper_end, _lower_end = direct(upper_end), direct(lower_end)
 
