@@ -2,8 +2,8 @@
 
 from cutwise.learner.blocking import blocks
 from cutwise.learner.protocol import Influence, Learner, Weight
-from cutwise.learner.relearner import Relearner, learning_rank
-from cutwise.learner.schedule import SHORTEST_LIST
+from cutwise.learner.relearner import Relearner
+from cutwise.learner.schedule import SHORTEST_LIST, learning_ranks
 from cutwise.learner.shares import assumed_share
 
 DEFAULT_LEARNER: type[Learner] = Relearner
@@ -16,5 +16,5 @@ __all__ = [
     "Weight",
     "assumed_share",
     "blocks",
-    "learning_rank",
+    "learning_ranks",
 ]

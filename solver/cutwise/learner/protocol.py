@@ -84,6 +84,9 @@ class Learner(Protocol):
     ) -> None:
         """Take a new label: in a round or as history, among how many, and whether on a lease."""
 
+    def learn_history(self, nodes: Ints, labels: Ints, batch: int) -> None:
+        """`learn` each of different nodes, unscored and unpicked, among so many labels."""
+
     def relabel(self, node: int, label: int, batch: int = 1) -> None:
         """Correct a known label, or withdraw it with -1."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from array import array
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import msgspec
 import numpy as np
@@ -21,7 +20,17 @@ from cutwise.learner.blend import BlendModel, forget
 from cutwise.learner.ground import Ground, outgrown
 from cutwise.learner.picks import Level
 from cutwise.learner.protocol import NO_SHARES, Influence, Weight
-from cutwise.learner.schedule import DEGREE_BUCKETS, NONE, Act, Change, Schedule, window
+from cutwise.learner.schedule import (
+    DEGREE_BUCKETS,
+    LARGE_BATCH,
+    NONE,
+    Act,
+    Batch,
+    Change,
+    Schedule,
+    learning_ranks,
+    window,
+)
 from cutwise.learner.shares import Tilt, fit_tilt
 from cutwise.learner.walks import EXPERTS, WalkModel
 from cutwise.live import LiveGraph, Version
@@ -29,15 +38,6 @@ from cutwise.live import LiveGraph, Version
 UNDO_DEPTH = 1_000  # changes
 STAND_INS = 300
 _PAGE = 128  # changes between two checkpoints
-
-
-def learning_rank(node: str) -> int:
-    """Sort by this to learn labels in an order that has nothing to do with how they came.
-
-    The seed stays out of it, so `probabilities` never depend on the seed: labels may then react
-    to them without harm to the guarantee.
-    """
-    return int.from_bytes(hashlib.blake2b(node.encode(), digest_size=12).digest()[:8])
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Relearner:
     made before then, so a graph that nobody asks about is never looked at.
     """
 
-    VERSION: ClassVar[str] = "blend 2"
+    VERSION: ClassVar[str] = "blend 3"
     EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS
 
     def __init__(
@@ -133,6 +133,19 @@ class Relearner:
         if self._label_of(node) != NONE or not 0 <= label < self._classes:
             raise ValueError(f"Node {node} cannot take the new label {label}.")
         self._add(Change(int(node), NONE, int(label), scored, batch, picked))
+
+    def learn_history(self, nodes: Ints, labels: Ints, batch: int) -> None:
+        if not self._ends_in_relearning(len(nodes), batch):
+            for node, label in zip(nodes.tolist(), labels.tolist(), strict=True):
+                self.learn(node, label, False, batch)
+            return
+        self._label_of(nodes.min())
+        taken = np.asarray(self._labels)[nodes] != NONE
+        if taken.any() or not 0 <= labels.min() <= labels.max() < self._classes:
+            raise ValueError("Some of the nodes cannot take their new labels.")
+        last = int(nodes[-1]), NONE, int(labels[-1]), False, batch
+        np.asarray(self._labels)[nodes] = labels
+        self._add(Batch(*last, nodes=nodes[:-1], labels=labels[:-1]))
 
     def relabel(self, node: int, label: int, batch: int = 1) -> None:
         old = self._label_of(node)
@@ -251,6 +264,8 @@ class Relearner:
         """Let the model go. The next is made on that version, and learns the labels as they are."""
         for changes in (*(changes for changes, _ in self._earlier), self._waiting):
             for change in changes:
+                if isinstance(change, Batch):
+                    self._schedule.note_history(change.labels, change.labels[:0])
                 self._schedule.note(change, None)
         self._schedule.restart()
         if self._ground and made != self._made:
@@ -292,6 +307,12 @@ class Relearner:
         if not 0 <= node < len(self._labels):
             raise IndexError(f"The graph has no node number {node}.")
         return self._labels[node]
+
+    def _ends_in_relearning(self, count: int, batch: int) -> bool:
+        """Whether so many new labels of a batch do, and none of them can be undone."""
+        if count <= UNDO_DEPTH or batch <= UNDO_DEPTH:
+            return False
+        return batch > LARGE_BATCH * (np.count_nonzero(np.asarray(self._labels) != NONE) + count)
 
     def _add(self, change: Change) -> None:
         self._waiting.append(change)
@@ -359,8 +380,11 @@ class Relearner:
         page.changes += changes
         model.record_in(page.checkpoint)
 
-        note, bucket = self._schedule.note, self._here.bucket
-        acts = [note(change, bucket(change.node)) for change in changes]
+        schedule, ground, acts = self._schedule, self._here, []
+        for change in changes:
+            if type(change) is Batch:
+                schedule.note_history(change.labels, ground.buckets(change.nodes))
+            acts.append(schedule.note(change, ground.bucket(change.node)))
         start = 0
         self._set_stand_ins()
         if Act.RELEARN in acts:
@@ -414,14 +438,21 @@ class Relearner:
         return np.where(np.arange(self._model.classes) == label, 1.0, 0.0)
 
     def _count(self, changes: list[Change]) -> None:
-        self._model.count([each.node for each in changes], [each.new for each in changes])
+        for kind, group in groupby(changes, type):
+            if kind is Change:
+                some = list(group)
+                self._model.count([each.node for each in some], [each.new for each in some])
+            else:
+                for each in cast("Iterator[Batch]", group):
+                    nodes, labels = np.r_[each.nodes, each.node], np.r_[each.labels, each.new]
+                    order = np.argsort(nodes)  # which spares cache misses
+                    self._model.count(nodes[order], labels[order])
 
     def _relearn(self, steps: int, thorough: bool) -> None:
         model, ranks = self._model, self._here.ranks
         known = np.flatnonzero(model.labels != NONE)
         new = known[ranks[known] == 0]
-        names = self._live.nodes
-        ranks[new] = np.fromiter((learning_rank(names[i]) for i in new.tolist()), np.uint64)
+        ranks[new] = learning_ranks(self._live.names(new))
         if len(known) > steps:
             known = known[np.argpartition(ranks[known], -steps)[-steps:]]
         model.relearn(known[np.argsort(ranks[known], kind="stable")], thorough)

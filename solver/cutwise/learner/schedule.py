@@ -10,9 +10,15 @@ To relearn those in another order would teach that a node with labels around it 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from enum import Enum, auto
+from hashlib import blake2b
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from cutwise.arrays import Ints
 
 NONE = -1
 
@@ -47,11 +53,28 @@ class Change(msgspec.Struct, array_like=True, gc=False):
     picked: bool = False
 
 
+class Batch(Change, kw_only=True):
+    """History that ends in a relearning: its last change, and the new labels before that."""
+
+    nodes: Ints
+    labels: Ints
+
+
 class Act(Enum):
     STEP = auto()
     PICK = auto()  # a step that also mends the level
     COUNT = auto()
     RELEARN = auto()
+
+
+def learning_ranks(nodes: Iterable[str]) -> NDArray[np.uint64]:
+    """Sort by these to learn labels in an order that has nothing to do with how they came.
+
+    The seed stays out of it, so `probabilities` never depend on the seed: labels may then react
+    to them without harm to the guarantee.
+    """
+    digests = b"".join([blake2b(node.encode(), digest_size=12).digest() for node in nodes])
+    return np.frombuffer(digests, ">u8, >u4")["f0"].astype(np.uint64)
 
 
 def window(batch: int) -> int:
@@ -132,6 +155,15 @@ class Schedule(msgspec.Struct):
                 return Act.STEP
         weight = CORRECTION_WEIGHT if old != NONE else ROUND_WEIGHT if scored and self.steps else 1
         return self._stir([(label, weight) for label in (old, new) if label != NONE])
+
+    def note_history(self, labels: Ints, buckets: Ints) -> None:
+        """Take the labels of a `Batch` but its last, and the buckets of those that have one."""
+        for watch, more in ((self.classes, labels), (self.degrees, buckets)):
+            watch.counts = (watch.counts + np.bincount(more, minlength=len(watch.counts))).tolist()
+        self.labels += len(labels)
+        self.history += len(labels)
+        if (labels != self.listed).any():
+            self.listed = NONE
 
     def restart(self) -> None:
         """Forget all that depends on the graph, as the weights are about to be learned anew."""

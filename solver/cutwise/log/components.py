@@ -1,41 +1,60 @@
 """Which nodes are connected to a label, in a graph that grows."""
 
+from array import array
 from collections.abc import Iterable
 
 import numpy as np
 
-from cutwise.arrays import Ints
+from cutwise.arrays import Ints, Mask
 
 
 class Components:
-    """A union-find over the components that the graph had when it was made."""
+    """A union-find over the components that the graph had when it was made, and each later node."""
 
     def __init__(self, component_of: Ints, labelled: Ints) -> None:
-        self._of: list[int] = component_of.tolist()
-        self._labels: list[int] = np.bincount(
-            component_of[labelled], minlength=component_of.max() + 1
-        ).tolist()
-        self._merged: dict[int, int] = {}
+        count = int(component_of.max()) + 1
+        self._of, self._shift = component_of, count - len(component_of)
+        self._labels = array("q", np.bincount(component_of[labelled], minlength=count).tobytes())
+        self._parents = array("q", np.arange(count).tobytes())
 
     def has_label(self, node: int) -> bool:
         return self._labels[self._root(node)] > 0
 
+    def have_labels(self, nodes: Ints, in_turn: bool = False) -> Mask:
+        """The same for many. With `in_turn`, as if each got a label before the next is asked."""
+        roots = self._roots(nodes)
+        found: Mask = np.asarray(self._labels)[roots] > 0
+        if in_turn and len(lacking := np.flatnonzero(~found)):
+            found[np.delete(lacking, np.unique(roots[lacking], return_index=True)[1])] = True
+        return found
+
     def count_label(self, node: int, more: int) -> None:
         self._labels[self._root(node)] += more
 
+    def count_labels(self, nodes: Ints) -> None:
+        np.add.at(np.asarray(self._labels), self._roots(nodes), 1)
+
     def grow(self, nodes: int, edges: Iterable[tuple[int, int]]) -> None:
-        self._of += range(len(self._labels), len(self._labels) + nodes)
-        self._labels += [0] * nodes
+        self._parents.extend(range(len(self._labels), len(self._labels) + nodes))
+        self._labels.extend([0] * nodes)
         for ends in edges:
             older, newer = sorted(map(self._root, ends))
             if older != newer:
-                self._merged[newer] = older
+                self._parents[newer] = older
                 self._labels[older] += self._labels[newer]
 
     def _root(self, node: int) -> int:
-        root, merged = self._of[node], self._merged
-        while root in merged:
-            merged[root] = merged.get(merged[root], merged[root])
-            root = merged[root]
-        self._of[node] = root
+        root: int = self._of.item(node) if node < len(self._of) else node + self._shift
+        parents = self._parents
+        while parents[root] != root:
+            parents[root] = parents[parents[root]]
+            root = parents[root]
         return root
+
+    def _roots(self, nodes: Ints) -> Ints:
+        old, parents = nodes < len(self._of), np.asarray(self._parents)
+        roots = np.where(old, self._of.take(nodes, mode="clip"), nodes + self._shift)
+        while (parents[roots] != roots).any():
+            parents[roots] = parents[parents[roots]]
+            roots = parents[roots]
+        return roots

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Protocol, cast
 
+import msgspec
 import pyarrow as pa
 
 from cutwise.errors import Conflict, InvalidInput
@@ -12,6 +13,7 @@ from cutwise.log.events import Event, GraphSet, decode, encode
 
 _PAGE = 512
 _CODEC = pa.Codec("zstd")
+_lines = msgspec.json.Encoder().encode_lines
 
 
 class Journal(Protocol):
@@ -45,22 +47,21 @@ class MemoryJournal:
         if events[0].number != len(self):
             raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
         # Either way the log changes in one step, which Ctrl-C cannot part.
-        new, last = list(map(encode, events)), cast("list[bytes]", self._pages[-1])
-        if len(last) + len(new) < _PAGE:
-            last += new
+        last = cast("list[bytes]", self._pages[-1])
+        if len(events) < (room := _PAGE - len(last)):
+            last += list(map(encode, events))
             return
-        lines = last + new
-        full = len(lines) - len(lines) % _PAGE
-        texts = (b"\n".join(lines[first : first + _PAGE]) for first in range(0, full, _PAGE))
-        packed = [(_CODEC.compress(text, asbytes=True), len(text)) for text in texts]
-        self._pages[-1:] = [*packed, lines[full:]]
+        full = len(events) - (len(events) - room) % _PAGE
+        packed = [_packed(b"".join(line + b"\n" for line in last) + _lines(events[:room]))]
+        packed += [_packed(_lines(events[at : at + _PAGE])) for at in range(room, full, _PAGE)]
+        self._pages[-1:] = [*packed, list(map(encode, events[full:]))]
 
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
         stop = len(self) if stop is None else min(stop, len(self))
         for first in range(start - start % _PAGE, stop, _PAGE):
             page = self._pages[first // _PAGE]
             if isinstance(page, tuple):
-                page = _CODEC.decompress(*page, asbytes=True).split(b"\n")
+                page = _CODEC.decompress(*page, asbytes=True).splitlines()
             yield from map(decode, page[max(start - first, 0) : stop - first])
 
     def graph(self, id: str) -> Graph:
@@ -80,6 +81,10 @@ class MemoryJournal:
         events = iter(events)
         while page := list(islice(events, _PAGE)):
             self.append(page)
+
+
+def _packed(text: bytes) -> tuple[bytes, int]:
+    return _CODEC.compress(text, asbytes=True), len(text)
 
 
 def opening(journal: Journal) -> tuple[GraphSet, Graph]:

@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
+from cutwise.arrays import Floats, Ints
 from cutwise.errors import CutwiseError
 from cutwise.log.events import Losses, Predicted, Vote
 
@@ -19,6 +22,18 @@ class CalibrationBin:
     rounds: int
     confidence: float
     accuracy: float
+
+
+class Run(NamedTuple):
+    """Rounds in a row that the learner answered unguarded: what their events hold, as arrays."""
+
+    nodes: Ints
+    labels: Ints
+    answers: Ints
+    commonest: Ints
+    confidence: Floats
+    chances: Floats  # [round, expert] each one's vote for the label
+    credits: Floats | None  # None where the experts are not the comparator
 
 
 class Scores(msgspec.Struct):
@@ -55,6 +70,21 @@ class Scores(msgspec.Struct):
         self.bin_rounds[place] += times
         self.bin_right[place] += times * (prediction.probabilities.index(confidence) == label)
         self.bin_confidence[place] += times * confidence
+
+    def count_run(self, run: Run) -> None:
+        """As `count` for each round, bit for bit."""
+        wrong = run.answers != run.labels
+        self.rounds += len(wrong)
+        self.mistakes += int(wrong.sum())
+        self.expected_mistakes = added_in_turn(self.expected_mistakes, wrong)
+        self.commonest_mistakes += int((run.commonest != run.labels).sum())
+        if run.credits is not None:
+            self.expert_losses = added_in_turn(self.expert_losses, 1.0 - run.chances)
+        places = np.minimum((run.confidence * _BINS).astype(int), _BINS - 1)
+        binned = places[:, None] == np.arange(_BINS)
+        self.bin_rounds = (self.bin_rounds + binned.sum(axis=0)).tolist()
+        self.bin_right = (self.bin_right + binned[~wrong].sum(axis=0)).tolist()
+        self.bin_confidence = added_in_turn(self.bin_confidence, binned * run.confidence[:, None])
 
     def add(self, losses: Losses) -> None:
         """Score a round whose node was erased."""
@@ -114,6 +144,15 @@ class Standings(msgspec.Struct):
                 losses[place] += times * (1.0 - answer[label]) if type(answer) is list else times
             place += 1
 
+    def count_run(self, run: Run) -> None:
+        """As `Scores.count_run`. In a run, neither attributes nor a model has an answer."""
+        wrong = run.answers != run.labels
+        self.rounds += len(wrong)
+        self.expected_mistakes = added_in_turn(self.expected_mistakes, wrong)
+        self.commonest_mistakes += int((run.commonest != run.labels).sum())
+        losses = np.column_stack([1.0 - run.chances, *[wrong] * len(OTHER_BASELINES)])
+        self.losses = added_in_turn(self.losses, losses)
+
     def add(self, losses: Losses) -> None:
         """As `Scores.add`."""
         if losses.baselines is not None:
@@ -141,6 +180,11 @@ def losses_of(prediction: Predicted, name: str, label: int, experts: int) -> Los
         with_attributes=books.with_attributes,
         with_model=books.with_model,
     )
+
+
+def added_in_turn(start: float | list[float], rows: Any) -> Any:
+    """With the rounding of a loop, which `sum` does not have."""
+    return np.concatenate([[start], rows]).cumsum(axis=0)[-1].tolist()
 
 
 def _summed(these: list[float], those: list[float]) -> list[float]:

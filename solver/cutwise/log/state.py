@@ -23,7 +23,15 @@ from cutwise.log.events import (
     widened,
 )
 from cutwise.log.journal import Journal
-from cutwise.log.ledger import OTHER_BASELINES, Ledger, Scores, Standings, loss_of
+from cutwise.log.ledger import (
+    OTHER_BASELINES,
+    Ledger,
+    Run,
+    Scores,
+    Standings,
+    added_in_turn,
+    loss_of,
+)
 from cutwise.log.samples import Samples
 
 NONE = -1
@@ -57,9 +65,9 @@ class State:
         self.changes = 0  # of labels or of the graph
         self.changed_at = setup.number
         self.erased_at = 0  # the number of the last erasure's event
-        self.labels = array("q", [NONE]) * len(graph)
+        self.labels = array("i", [NONE]) * len(graph)
         self.answered = array("q", [NONE]) * len(graph)  # the prediction that a label scored
-        self.drawn = array("q", [NONE]) * len(graph)  # the class that it had answered
+        self.drawn = array("i", [NONE]) * len(graph)  # the class that it had answered
         self.uncredited = array("b", [0]) * len(graph)
         self.picked = array("b", [0]) * len(graph)  # from a queue or a list, so no random draw
         self.authors = array("i", [NONE]) * len(graph)  # who last changed the label
@@ -96,11 +104,12 @@ class State:
     def unknown(self) -> Ints:
         return np.flatnonzero(np.asarray(self.labels) == NONE)
 
-    def evidence(self, node: int) -> bool:
-        """Whether a known label is connected to the node."""
+    @property
+    def components(self) -> Components:
+        """They tell whether a known label is connected to a node."""
         if self._components is None:
             self._components = Components(self.graph.components(), self.known())
-        return self._components.has_label(node)
+        return self._components
 
     def skewed_classes(self) -> list[str]:
         """Those whose share of the labels cannot be taken for their share of the nodes."""
@@ -171,6 +180,45 @@ class State:
         elif isinstance(event, Erased):
             self._erased(event)
         self.length = event.number + 1
+
+    def is_untouched(self, node: str) -> bool:
+        """Whether no prediction, lease or check waits for its label."""
+        return not (node in self.pending or node in self.leases or node in self.samples.holding)
+
+    def apply_labels(self, nodes: Ints, labels: Ints, last: Labelled) -> None:
+        """As `apply` does for history on untouched nodes, whose events are like the `last`."""
+        picked, counts = [], self.class_counts
+        for label in labels.tolist():
+            picked.append(self._in_long_run(label))
+            counts[label] += 1
+        picks = np.bincount(labels[np.array(picked)], minlength=len(counts))
+        self.picked_counts = (self.picked_counts + picks).tolist()
+        np.asarray(self.picked)[nodes] = picked
+        np.asarray(self.labels)[nodes] = labels
+        np.asarray(self.authors)[nodes] = self._author_of(last)
+        if last.credit is None:
+            np.asarray(self.uncredited)[nodes] = 1
+        if self._components:
+            self._components.count_labels(nodes)
+        self.changes += len(nodes)
+        self.changed_at, self.length = last.number, last.number + 1
+
+    def apply_run(self, run: Run, last: Labelled) -> None:
+        """As `apply` does for each prediction and its label, on untouched nodes."""
+        ledger = self.ledger
+        self.scores.count_run(run)
+        self.standings.count_run(run)
+        ledger.most_pending = max(ledger.most_pending, len(self.pending) + 1)
+        ledger.losses = added_in_turn(ledger.losses, run.answers != run.labels)
+        if run.credits is not None:
+            ledger.credits = added_in_turn(ledger.credits, run.credits)
+        np.asarray(self.answered)[run.nodes] = np.arange(self.length, last.number, 2)
+        np.asarray(self.drawn)[run.nodes] = run.answers
+        self.apply_labels(run.nodes, run.labels, last)
+
+    def _author_of(self, event: Labelled | Corrected) -> int:
+        name = event.reviewer
+        return NONE if name is None else self.reviewers.setdefault(name, len(self.reviewers))
 
     def _predicted(self, event: Predicted) -> None:
         ledger = self.ledger
@@ -248,10 +296,7 @@ class State:
         if event.node in self.samples.holding:
             self.samples.note(event.node, self.labels[node], label)
         self.labels[node] = label
-        if event.reviewer is not None:
-            self.authors[node] = self.reviewers.setdefault(event.reviewer, len(self.reviewers))
-        elif self.reviewers:
-            self.authors[node] = NONE
+        self.authors[node] = self._author_of(event)
         if label != NONE:
             self.class_counts[label] += 1
             self.picked_counts[label] += self.picked[node]

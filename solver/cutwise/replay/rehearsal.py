@@ -16,6 +16,7 @@ from cutwise.readers.frames import label_rows
 from cutwise.replay.vote import NeighbourVote
 from cutwise.session import Session, Settings, decide
 from cutwise.session.queue import Ranking
+from cutwise.session.rows import checked_batch
 from cutwise.values import LabelRows, Name, as_count, as_label_rows, counted, shown
 
 LARGEST_BATCH = 50  # by default
@@ -122,8 +123,8 @@ class _Blinkered(Session):
 
     def truth(self, rows: LabelRows) -> Ints:
         truth = np.full(len(self.graph), NONE)
-        for node, label in decide.checked_batch(self._state, rows):
-            truth[node] = label
+        _, nodes, labels = checked_batch(self._state, rows)
+        truth[nodes] = labels
         return truth
 
     def _ranked(self) -> Ranking:

@@ -5,6 +5,7 @@ from typing import Protocol, TypeAlias
 
 import msgspec
 
+from cutwise.arrays import Floats
 from cutwise.log.events import Predicted, SolvedPair, Vote
 from cutwise.log.state import State
 
@@ -56,6 +57,9 @@ class Relaxation(Protocol):
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         """The credits for new labels, which come in this order."""
 
+    def credits(self, state: State, chances: Floats) -> Floats | None:
+        """Those for rounds that solved nothing, from the votes for their labels [round, expert]."""
+
     def audit(self, state: State) -> float | None:
         """The credit for all labels that have none, or None if there are no such labels."""
 
@@ -75,6 +79,9 @@ class Rule(Protocol):
         """A move for each of several different nodes, all of which become pending."""
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]: ...
+
+    def leeway(self, state: State) -> float:
+        """While this, less the mistakes from now on, is 1 or more, the learner moves alone."""
 
     def allowance(self, state: State) -> float: ...
 
@@ -102,6 +109,9 @@ class Unguarded:
             Settlement(each.credit, 1.0) if answer.prediction and not answer.fresh else each
             for answer, each in settlements
         ]
+
+    def leeway(self, state: State) -> float:
+        return 0.0
 
     def allowance(self, state: State) -> float:
         return 0.0

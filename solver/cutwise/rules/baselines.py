@@ -39,6 +39,10 @@ class BaselineGuard:
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         return self._inner.settle(state, answers)
 
+    def leeway(self, state: State) -> float:
+        # Neither the potential nor the allowance ever falls.
+        return min(self._inner.leeway(state), room(state.standings))
+
     def allowance(self, state: State) -> float:
         return self._inner.allowance(state)
 

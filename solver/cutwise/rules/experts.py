@@ -14,6 +14,8 @@ from cutwise.jit import kernel
 from cutwise.log.state import State
 from cutwise.rules.base import Answer, Settlement, Votes
 
+_NO_CREDIT = Settlement(0.0, 0.0)
+
 
 @kernel()
 def _best_rate(losses: Floats, remaining: int) -> float:
@@ -56,12 +58,15 @@ def potential(losses: Floats, remaining: int) -> float:
 
 
 @kernel()
-def _play_round(losses: Floats, remaining: int, *votes: float) -> float:
-    """Add to `losses` a round with these votes for its label, and give the potential's fall."""
-    before = potential(losses, remaining)
-    for expert, vote in enumerate(votes):
-        losses[expert] += 1.0 - vote
-    return before - potential(losses, remaining - 1)
+def _falls(losses: Floats, remaining: int, chances: Floats) -> Floats:
+    """Add to `losses` rounds with these votes for their labels. Give the potential's falls."""
+    falls, before = np.empty(len(chances)), potential(losses, remaining)
+    for i in range(len(chances)):
+        for expert in range(len(losses)):
+            losses[expert] += 1.0 - chances[i, expert]
+        after = potential(losses, remaining - i - 1)
+        falls[i], before = before - after, after
+    return falls
 
 
 def mixture(losses: Floats, remaining: int) -> Floats:
@@ -72,7 +77,7 @@ def mixture(losses: Floats, remaining: int) -> Floats:
 
 
 def warm_up(experts: int) -> None:
-    _play_round(np.zeros(experts), 1, *[0.0] * experts)
+    _falls(np.zeros(experts), 1, np.zeros((1, experts)))
     mixture(np.zeros(experts), 1)
 
 
@@ -88,15 +93,20 @@ class ExponentialWeights:
         return (strategy / strategy.sum()).tolist(), None
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
-        losses, remaining = np.array(state.scores.expert_losses), _remaining(state)
-        settlements = []
-        for answer in answers:
-            label, prediction, credit = answer.label, answer.prediction, 0.0
-            if prediction and prediction.votes:
-                credit = _play_round(losses, remaining, *[vote[label] for vote in prediction.votes])
-                remaining -= 1
-            settlements.append(Settlement(credit, 0.0))
+        chances = {
+            place: [vote[answer.label] for vote in answer.prediction.votes]
+            for place, answer in enumerate(answers)
+            if answer.prediction and answer.prediction.votes
+        }
+        settlements = [_NO_CREDIT] * len(answers)
+        if chances:
+            credits = self.credits(state, np.array(list(chances.values()))).tolist()
+            for place, credit in zip(chances, credits, strict=True):
+                settlements[place] = Settlement(credit, 0.0)
         return settlements
+
+    def credits(self, state: State, chances: Floats) -> Floats:
+        return _falls(np.array(state.scores.expert_losses), _remaining(state), chances)
 
     def audit(self, state: State) -> None:
         return None

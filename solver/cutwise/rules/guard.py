@@ -24,9 +24,9 @@ class Guard:
         for node in nodes:
             # Each pending prediction but one may have spent room that the guard saw as free. Up
             # to that much is lent, or one unlucky batch would shut the learner out for good.
-            pending += state.graph.nodes[node] not in state.pending
             loan = 0.0
             if room < 1:
+                pending += state.graph.nodes[node] not in state.pending
                 loan = max(0.0, min(1 - room, max(ledger.most_pending, pending) - 1 - loans))
                 room = 1.0 if loan == 1 - room else room + loan
                 loans += loan
@@ -46,6 +46,9 @@ class Guard:
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
         return self.relaxation.settle(state, answers)
+
+    def leeway(self, state: State) -> float:
+        return 0.0 if self._eager else self._room(state)
 
     def allowance(self, state: State) -> float:
         return allowance(len(state.graph), state.scores.rounds)

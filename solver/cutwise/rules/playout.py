@@ -74,6 +74,9 @@ class Playouts:
                 settlements.append(_UNCREDITED)
         return settlements
 
+    def credits(self, state: State, chances: Floats) -> None:
+        return None
+
     def audit(self, state: State) -> float | None:
         block = np.asarray(state.uncredited, bool)
         size = int(block.sum())

@@ -3,14 +3,15 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby, islice
 from threading import RLock
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
 from cutwise.arrays import Ints
 from cutwise.graph import Graph
-from cutwise.learner import DEFAULT_LEARNER, Learner, learning_rank
+from cutwise.learner import DEFAULT_LEARNER, Learner, learning_ranks
 from cutwise.live import LiveGraph
 from cutwise.log.events import Added, Corrected, Event, GraphSet, Labelled
 from cutwise.log.journal import Journal, opening
@@ -22,6 +23,8 @@ from cutwise.session.curve import CurveCache
 from cutwise.session.game import Game, ProgramsFactory
 from cutwise.session.queue import Ranking
 from cutwise.session.settings import Settings
+
+_LARGE_BATCH, _LABELS_AT_ONCE = 100, 100_000
 
 
 class Core:
@@ -83,12 +86,11 @@ class Core:
 
     def _new_learner(self, state: State) -> Learner:
         """One that has the state's labels as a single batch of history."""
-        settings, names = self.requested.resolved(state.setup), state.graph.nodes
+        settings, known = self.requested.resolved(state.setup), state.known()
         shares = settings.numbered_shares or state.samples.shares
         learner = self.learner_type(state.graph, len(state.classes), shares, settings.where)
-        known = sorted(state.known().tolist(), key=lambda node: learning_rank(names[node]))
-        for node in known:
-            learner.learn(node, state.labels[node], False, len(known))
+        known = known[np.argsort(learning_ranks(state.graph.names(known)), kind="stable")]
+        learner.learn_history(known, np.asarray(state.labels)[known], len(known))
         return learner
 
     @property
@@ -166,18 +168,49 @@ class Core:
         except Exception:
             self._torn = torn
             raise
-        for event in events:
-            if learned:
-                self._state.apply(event, self.journal)
-            else:
-                self._apply(event)
+        if len(events) > _LARGE_BATCH and not learned:
+            self._apply_all(events)
+        else:
+            for event in events:
+                if learned:
+                    self._state.apply(event, self.journal)
+                else:
+                    self._apply(event)
         self._torn = torn
 
     def _apply_all(self, events: Iterable[Event]) -> None:
         self._torn = True
-        for event in events:
-            self._apply(event)
+        for kind, group in groupby(events, self._kind_of_history):
+            if kind is None:
+                for event in group:
+                    self._apply(event)
+            else:
+                while some := list(islice(group, _LABELS_AT_ONCE)):
+                    self._apply_history(cast("list[Labelled]", some))
         self._torn = False
+
+    def _kind_of_history(self, event: Event) -> object:
+        """Alike for the labels of a large batch that can be applied together, and else None."""
+        if (
+            type(event) is Labelled
+            and event.batch > _LARGE_BATCH
+            and not (event.prediction or event.credit or event.slack)
+            and self._state.is_untouched(event.node)
+        ):
+            return event.batch, event.credit, event.reviewer
+        return None
+
+    def _apply_history(self, events: list[Labelled]) -> None:
+        state, numbers = self._state, self._state.class_numbers
+        nodes = state.graph.indices([event.node for event in events])
+        if (unknown := nodes < 0).any():
+            state.graph.index(events[unknown.argmax()].node)
+        labels = np.array([numbers[event.label] for event in events])
+        state.apply_labels(nodes, labels, events[-1])
+        self._learner.learn_history(nodes, labels, events[-1].batch)
+        if self._ranking:
+            for node in nodes.tolist():
+                self._ranking.note_change(node)
 
     def _apply(self, event: Event) -> None:
         state, old_graph, classes = self._state, self._state.graph, self._state.classes

@@ -1,15 +1,12 @@
 """Commands become events. Nothing here changes a session, so a failure leaves no trace."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from numbers import Integral
 from typing import cast
 
-import numpy as np
-
-from cutwise.errors import Conflict, CutwiseError, InvalidInput
+from cutwise.errors import Conflict, InvalidInput
 from cutwise.graph import Graph
-from cutwise.learner import learning_rank
 from cutwise.live import LiveGraph
 from cutwise.log.events import CheckDrawn, Corrected, GraphSet, Labelled, Predicted
 from cutwise.log.journal import Journal
@@ -21,19 +18,17 @@ from cutwise.session.conflicts import LabelStands, NodeHeld
 from cutwise.session.game import Game
 from cutwise.session.settings import Settings
 from cutwise.values import (
-    LabelRows,
     Name,
     as_class,
     as_count,
-    as_label_rows,
     as_text,
     counted,
-    numbered_labels,
     shown,
 )
 
 # A changed label moves our loss and the potential by at most 1 each.
 CORRECTION_SLACK = 2.0
+_HISTORY = Answer(0, None, False)
 
 
 def unlabelled(state: State, node: Name) -> int:
@@ -75,7 +70,7 @@ def predictions(
                 label=state.classes[draw_class(move.strategy, game.seed, state.changes, node)],
                 strategy=move.strategy,
                 probabilities=move.probabilities,
-                evidence=state.evidence(node),
+                evidence=state.components.has_label(node),
                 overruled=move.overruled,
                 commonest=commonest,
                 votes=move.votes,
@@ -94,44 +89,50 @@ def predictions(
 def new_labels(
     state: State,
     game: Game,
-    labels: Sequence[tuple[int, int, Predicted | None]],
+    nodes: Sequence[str],
+    labels: Sequence[int],
+    answering: Mapping[str, Predicted],
     first: int,
     now: float,
     batch: int = 1,
     reviewer: str | None = None,
 ) -> list[Labelled]:
-    """First labels for different nodes, from (node, class, the prediction that it answers)."""
-    answers: list[Answer] = []
-    for _, label, made in labels:
-        answers.append(Answer(label, made, not answers and bool(made and state.is_fresh(made))))
-    events: list[Labelled] = []
-    for place, settlement in enumerate(game.rule.settle(state, answers)):
-        node, label, made = labels[place]
-        events.append(
-            Labelled(
-                number=first + place,
-                time=now,
-                node=state.graph.nodes[node],
-                label=state.classes[label],
-                prediction=made.number if made else None,
-                credit=settlement.credit,
-                slack=settlement.slack,
-                batch=batch,
-                reviewer=reviewer,
-            )
+    """First labels for different nodes. `answering` has the predictions that some of them score."""
+    answers = {
+        place: Answer(labels[place], made, place == 0 and state.is_fresh(made))
+        for place, node in enumerate(nodes if answering else ())
+        if (made := answering.get(node))
+    }
+    unscored = [_HISTORY] * (len(answers) < len(nodes))  # all of which are settled alike
+    settled = game.rule.settle(state, [*answers.values(), *unscored])
+    settlements, scored = settled[-1:] * len(nodes), list[int | None]([None]) * len(nodes)
+    for place, settlement in zip(answers, settled, strict=False):
+        settlements[place], scored[place] = settlement, answering[nodes[place]].number
+    classes, rows = state.classes, zip(count(first), nodes, labels, scored, settlements)
+    return [
+        Labelled(
+            number=number,
+            time=now,
+            node=node,
+            label=classes[label],
+            prediction=prediction,
+            credit=settlement.credit,
+            slack=settlement.slack,
+            batch=batch,
+            reviewer=reviewer,
         )
-    return events
+        for number, node, label, prediction, settlement in rows
+    ]
 
 
-def answered(state: State, journal: Journal, node: int, number: int | None) -> Predicted | None:
-    """The prediction that a node's label scores: the one with this number, or else its latest."""
-    name = state.graph.nodes[node]
+def answered(state: State, journal: Journal, name: str, number: int | None) -> dict[str, Predicted]:
+    """For `new_labels`: a node's prediction with this number, or else its latest."""
     if number is None:
-        return state.pending.get(name)
+        return state.pending
     if isinstance(number, Integral) and (
         made := state.pending_prediction(name, int(number), journal)
     ):
-        return made
+        return {name: made}
     raise InvalidInput(
         f"No prediction {shown(number)} is pending for the node {shown(name)}. "
         "Give the `id` of one that is, or leave `prediction` out."
@@ -179,44 +180,13 @@ def reviewer_name(reviewer: Name | None) -> str | None:
     return None if reviewer is None else as_text(reviewer, "`reviewer`")
 
 
-def check_free(state: State, nodes: Iterable[int], reviewer: str | None, now: float) -> None:
+def check_free(state: State, nodes: Iterable[str], reviewer: str | None, now: float) -> None:
     """Refuse a verdict on another's node. Without both names, nothing says that it is another."""
     if reviewer is None:
         return
-    for node in nodes:
-        lease = state.leases.get(state.graph.nodes[node])
-        if lease and lease.expires > now and lease.reviewer not in (None, reviewer):
+    for lease in filter(None, map(state.leases.get, nodes)):
+        if lease.expires > now and lease.reviewer not in (None, reviewer):
             raise NodeHeld(lease, "Take another, or set `force` to label it all the same.")
-
-
-def checked_rounds(state: State, rows: LabelRows) -> list[tuple[int, int]]:
-    """Rounds to play in order, each on another unlabelled node."""
-    rounds = [
-        (unlabelled(state, node), class_number(state, label)) for node, label in as_label_rows(rows)
-    ]
-    if len(dict(rounds)) < len(rounds):
-        (node, _), *_ = Counter(node for node, _ in rounds).most_common(1)
-        raise Conflict(f"The node {shown(state.graph.nodes[node])} can be played only once.")
-    return rounds
-
-
-def checked_batch(state: State, rows: LabelRows) -> list[tuple[int, int]]:
-    """Each node of a batch once, with its class, in the order in which they are learned."""
-    labels: dict[int, int] = {}
-    for place, row in numbered_labels(rows):
-        try:
-            node, label = state.graph.index(row[0]), class_number(state, row[1])
-            if labels.setdefault(node, label) != label:
-                raise InvalidInput(
-                    f"The node {shown(row[0])} is given both "
-                    f"{shown(state.classes[labels[node]])} and {shown(row[1])}. Keep one."
-                )
-        except CutwiseError as error:
-            raise error.at(f"Label {place}, for the node {shown(row[0])}") from None
-    # NumPy's sort lets other threads run meanwhile, which Python's does not.
-    ranks = np.fromiter((learning_rank(state.graph.nodes[node]) for node in labels), np.uint64)
-    unsorted = list(labels.items())
-    return [unsorted[place] for place in np.argsort(ranks, kind="stable").tolist()]
 
 
 def move(state: State, game: Game, settings: Settings, graph: Graph, now: float) -> GraphSet:

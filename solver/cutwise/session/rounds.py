@@ -8,10 +8,11 @@ from cutwise.arrays import Floats
 from cutwise.log.events import Predicted
 from cutwise.log.state import NONE
 from cutwise.readers.frames import label_rows
-from cutwise.rules.base import Advice, Votes
-from cutwise.session import decide, views
+from cutwise.rules.base import Votes
+from cutwise.session import decide, runs, views
 from cutwise.session.core import Core
 from cutwise.session.results import LabelCounts, Outcome, Prediction
+from cutwise.session.rows import Rows, checked_batch, checked_rounds
 from cutwise.values import LabelRows, Name, is_table
 
 BLOCK = 512  # rounds that the learner takes in one call
@@ -73,12 +74,12 @@ class Rounds(Core):
             if replaces is not None and known != number:
                 decide.check_label(state, index, replaces, _LOOK_AGAIN)
             if known == NONE:
-                now = self.clock()
+                name, now = state.graph.nodes[index], self.clock()
                 if reviewer is not None and not force:
-                    decide.check_free(state, [index], reviewer, now)
-                new = [(index, number, decide.answered(state, self.journal, index, prediction))]
+                    decide.check_free(state, [name], reviewer, now)
+                new = [name], [number], decide.answered(state, self.journal, name, prediction)
                 self._commit(
-                    decide.new_labels(state, self._game, new, state.length, now, 1, reviewer)
+                    decide.new_labels(state, self._game, *new, state.length, now, 1, reviewer)
                 )
             elif known != number:
                 if not replace and replaces is None:
@@ -101,26 +102,26 @@ class Rounds(Core):
         """
         with self._turn():
             state, now, reviewer = self._state, self.clock(), decide.reviewer_name(reviewer)
-            rows = decide.checked_batch(state, self._label_rows(labels, columns))
-            new = [
-                (node, label, state.pending.get(state.graph.nodes[node]))
-                for node, label in rows
-                if state.labels[node] == NONE
-            ]
-            other = [row for row in rows if state.labels[row[0]] not in (NONE, row[1])]
+            rows = checked_batch(state, self._label_rows(labels, columns))
+            known = np.asarray(state.labels)[rows.nodes]
+            new = rows.take(np.flatnonzero(known == NONE)) if (known != NONE).any() else rows
+            differs = (known != NONE) & (known != rows.labels)
+            other = np.column_stack([rows.nodes, rows.labels])[differs].tolist()
             if other and not replace:
                 decide.check_label(state, other[0][0], state.classes[other[0][1]], _REPLACE)
             if not force:
-                decide.check_free(state, (row[0] for row in new), reviewer, now)
-            batch = len(new) + len(other)
-            added = decide.new_labels(state, self._game, new, state.length, now, batch, reviewer)
+                decide.check_free(state, new.names, reviewer, now)
+            batch, given = len(new.names) + len(other), (new.names, new.labels.tolist())
+            added = decide.new_labels(
+                state, self._game, *given, state.pending, state.length, now, batch, reviewer
+            )
             corrected = [
                 decide.correction(state, self.journal, node, label, number, now, batch, reviewer)
                 for number, (node, label) in enumerate(other, state.length + len(added))
             ]
             self._commit([*added, *corrected])
             scored = sum(event.prediction is not None for event in added)
-            return LabelCounts(len(new), scored, len(other), len(rows) - len(new) - len(other))
+            return LabelCounts(len(added), scored, len(other), len(known) - batch)
 
     def play(
         self, rows: LabelRows, *, reviewer: str | None = None, force: bool = False, **columns: str
@@ -131,10 +132,10 @@ class Rounds(Core):
         """
         with self._turn():
             rows = self._label_rows(rows, columns)
-            rounds, played = decide.checked_rounds(self._state, rows), list[Predicted]()
+            rounds, played = checked_rounds(self._state, rows), list[Predicted]()
             reviewer = decide.reviewer_name(reviewer)
             if not force:
-                decide.check_free(self._state, (row[0] for row in rounds), reviewer, self.clock())
+                decide.check_free(self._state, rounds.names, reviewer, self.clock())
             self._ranking = None
             self._torn = True  # while the learner is ahead of the log
             for block in self._blocks(rounds):
@@ -163,38 +164,45 @@ class Rounds(Core):
         # Only a table's ids are looked up there, so nothing else waits for a graph to be built.
         return label_rows(labels, self.graph if is_table(labels) else self.live.stored, **columns)
 
-    def _blocks(self, rounds: list[tuple[int, int]]) -> Iterator[list[tuple[int, int]]]:
+    def _blocks(self, rounds: Rows) -> Iterator[Rows]:
         """A block ends with any verdict for a check, as that may change the shares."""
-        names, sampled, start = self._state.graph.nodes, self._state.samples.holding, 0
-        for stop, (node, _) in enumerate(rounds, 1):
-            if stop - start == BLOCK or stop == len(rounds) or (sampled and names[node] in sampled):
-                yield rounds[start:stop]
-                start = stop
+        sampled, start, size = self._state.samples.holding, 0, len(rounds.names)
+        verdicts = (stop for stop, name in enumerate(rounds.names, 1) if name in sampled)
+        for stop in sorted(
+            {*range(BLOCK, size, BLOCK), size, *(verdicts if sampled else ())} - {0}
+        ):
+            yield rounds.between(start, stop)
+            start = stop
 
-    def _play_block(
-        self, rounds: Sequence[tuple[int, int]], reviewer: str | None
-    ) -> list[Predicted]:
+    def _play_block(self, rows: Rows, reviewer: str | None) -> list[Predicted]:
         """The learner never depends on the rule, so it goes first, and the rule follows it."""
         state, game, version = self._state, self._game, self._learner.VERSION
-        nodes, labels = zip(*rounds, strict=True)
         picked = set(map(state.graph.index, filter(state.is_pick, state.leases)))
-        probabilities, votes = self._learner.play(nodes, labels, picked)
-        found = zip(probabilities.tolist(), *self._seated(votes), strict=True)
-        advice: Advice = dict(zip(nodes, found, strict=True)).__getitem__
-        played = []
-        for node, label in rounds:
-            now, made = self.clock(), state.fresh_prediction(node)
-            new = (
-                [] if made else decide.predictions(state, game, advice, version, [node], False, now)
-            )
-            made = made or new[0]
-            first = state.length + len(new)
-            labelled = decide.new_labels(
-                state, game, [(node, label, made)], first, now, 1, reviewer
-            )
-            self._commit([*new, *labelled], learned=True)
-            played.append(made)
+        probabilities, votes = self._learner.play(rows.nodes.tolist(), rows.labels.tolist(), picked)
+        rounds, played = runs.Advised(rows, probabilities, self._seated(votes)), list[Predicted]()
+        while (start := len(played)) < len(rows.names):
+            if (length := runs.length(state, game, rounds, start)) >= runs.SHORTEST:
+                some = rounds.between(start, start + length)
+                decided = runs.decide(state, game, some, version, self.clock(), reviewer)
+                self.journal.append(decided.events)
+                state.apply_run(decided.run, decided.labels[-1])
+                played += decided.predictions
+            else:
+                stop = min(start + runs.SHORTEST, len(rows.names))
+                played += [self._play_round(rounds, at, reviewer) for at in range(start, stop)]
         return played
+
+    def _play_round(self, rounds: runs.Advised, at: int, reviewer: str | None) -> Predicted:
+        state, game, now, version = self._state, self._game, self.clock(), self._learner.VERSION
+        (names, nodes, labels), new = rounds.rows, []
+        if not (made := state.fresh_prediction(node := int(nodes[at]))):
+            said = self._as_lists(rounds.probabilities[at], rounds.votes[at])
+            new = decide.predictions(state, game, lambda _: said, version, [node], False, now)
+            made = new[0]
+        given = [names[at]], [int(labels[at])], {names[at]: made}
+        labelled = decide.new_labels(state, game, *given, state.length + len(new), now, 1, reviewer)
+        self._commit([*new, *labelled], learned=True)
+        return made
 
     def _predictions_calibrated(self) -> bool:
         """Under the other rules, a prediction's `probabilities` are its strategy, and no belief."""
@@ -202,25 +210,24 @@ class Rounds(Core):
 
     def _advice(self, node: int) -> tuple[list[float], Votes, list[float] | None]:
         probabilities, votes = self._learner.assess(node)
-        (seated,), (alone,) = self._seated(votes[None])
-        return probabilities.tolist(), seated, alone
+        return self._as_lists(probabilities, self._seated(votes))
 
-    def _seated(self, votes: Floats) -> tuple[list[Votes], Sequence[list[float] | None]]:
-        """From the learner's votes [round, expert, class], those of the experts that the log names,
-        and that on attributes alone.
+    def _as_lists(
+        self, probabilities: Floats, votes: Floats
+    ) -> tuple[list[float], Votes, list[float] | None]:
+        rows = votes.tolist()
+        alone = rows.pop() if len(rows) > len(self._state.setup.experts) else []
+        return probabilities.tolist(), rows, alone if any(alone) else None
 
-        An expert that the learner lacks votes evenly.
-        """
-        named, offered = self._state.setup.experts, self._learner.EXPERTS
-        alone: Sequence[list[float] | None] = [None] * len(votes)
-        if votes.shape[1] > len(offered):
-            alone = [vote if any(vote) else None for vote in votes[:, -1].tolist()]
-            votes = votes[:, : len(offered)]
-        if named != offered:
-            even = np.full_like(votes[:, :1], 1 / len(self._state.classes))
-            rows = [offered.index(name) if name in offered else len(offered) for name in named]
-            votes = np.concatenate([votes, even], axis=1)[:, rows]
-        return votes.tolist(), alone
+    def _seated(self, votes: Floats) -> Floats:
+        """From the learner's votes [..., expert, class], those of the experts that the log names,
+        and then any on attributes alone. An expert that the learner lacks votes evenly."""
+        named, offered, size = self._state.setup.experts, self._learner.EXPERTS, votes.shape[-2]
+        if named == offered:
+            return votes
+        even = np.full_like(votes[..., :1, :], 1 / len(self._state.classes))
+        rows = [offered.index(name) if name in offered else size for name in named]
+        return np.concatenate([votes, even], axis=-2)[..., [*rows, *range(len(offered), size)], :]
 
     def _decide_predictions(
         self, nodes: Sequence[int], programs: bool

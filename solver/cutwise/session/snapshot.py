@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from array import array
 from dataclasses import replace
 
 import msgspec
@@ -17,7 +16,7 @@ from cutwise.log.ledger import Ledger, Scores, Standings
 from cutwise.log.state import COLUMNS, NONE, State
 from cutwise.session.settings import Settings
 
-_VERSION = 5
+_VERSION = 6
 _LEARNER, _LIVE = "learner.", "live."
 _SEAL_BYTES = hashlib.sha256().digest_size
 
@@ -43,12 +42,15 @@ class _Head(msgspec.Struct):
 
 def dump(settings: Settings, journal: Journal, state: State, learner: Learner) -> bytes:
     head = _Head(*(getattr(state, name) for name in _Head.__struct_fields__))
+    # A node that never had a label, or lost it to nobody, has nothing in any column.
+    nodes = np.flatnonzero((np.asarray(state.labels) != NONE) | (np.asarray(state.authors) != NONE))
     arrays: Arrays = {
         "head": np.frombuffer(msgspec.json.encode(head), np.uint8),
         "checks": np.frombuffer(msgspec.json.encode(state.samples.checks), np.uint8),
         "last": np.frombuffer(_last_event(journal, state.length), np.uint8),
         "stored": np.array(state.graph.first),
-        **{name: np.asarray(getattr(state, name)) for name in COLUMNS},
+        "nodes": nodes,
+        **{name: np.asarray(getattr(state, name))[nodes] for name in COLUMNS},
         **{_LIVE + name: values for name, values in state.graph.state().items()},
         **{_LEARNER + name: values for name, values in learner.state().items()},
     }
@@ -78,7 +80,7 @@ def load(
         for name in _Head.__struct_fields__:
             setattr(state, name, getattr(head, name))
         for name in COLUMNS:
-            setattr(state, name, array(getattr(state, name).typecode, arrays[name].tobytes()))
+            np.asarray(getattr(state, name))[arrays["nodes"]] = arrays[name]
         state.recount()
         for check in msgspec.json.decode(arrays["checks"].data, type=list[CheckDrawn]):
             state.samples.add(check)

@@ -72,7 +72,7 @@ def beliefs(state: State, learner: Learner, nodes: Ints, calibrated: bool) -> It
                 state.graph.nodes[node],
                 classes[row.index(max(row))],
                 dict(zip(classes, row, strict=True)),
-                state.evidence(node),
+                state.components.has_label(node),
                 calibrated,
             )
 

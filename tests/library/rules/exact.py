@@ -119,8 +119,8 @@ class Table:
 
     def reveal(self, states, node, label):
         def labelled(state):
-            rows = [(node, label, decide.answered(state, None, node, None))]
-            return _after(state, decide.new_labels(state, self.game, rows, state.length, 0.0)[0])
+            given = [GRAPH.nodes[node]], [label], state.pending
+            return _after(state, decide.new_labels(state, self.game, *given, state.length, 0.0)[0])
 
         after = [(chance, labelled(state)) for chance, state in states]
         return _merged(after, self.settings.rule == "guarded")

@@ -68,8 +68,8 @@ class BothGuards(Relaxation):
         books.expected_mistakes = baselines.room(books) - 0.1
         for node, (point, label) in enumerate(history):
             state.apply(made := self.prediction(state, point), None)
-            rows = [(node, int(label > 0), made)]
-            state.apply(decide.new_labels(state, self.rules, rows, state.length, 0.0)[0], None)
+            given = [made.node], [int(label > 0)], state.pending
+            state.apply(decide.new_labels(state, self.rules, *given, state.length, 0.0)[0], None)
         return state
 
     def strategy(self, history, point):

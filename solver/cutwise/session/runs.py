@@ -1,0 +1,126 @@
+"""Rounds in which no guard can step in, decided many at a time.
+
+Their events are exactly those that `decide` would give round by round.
+"""
+
+from itertools import chain, count, repeat, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutwise.arrays import Floats
+from cutwise.log.events import Event, Labelled, Predicted
+from cutwise.log.ledger import Run
+from cutwise.log.state import State
+from cutwise.session.game import Game
+from cutwise.session.rows import Rows
+
+SHORTEST = 8  # rounds; fewer are quicker one by one
+_MARGIN = 1e-6  # for the rounding of the books
+
+
+class Advised(NamedTuple):
+    """Rounds, with what the learner said before each label."""
+
+    rows: Rows
+    probabilities: Floats  # [round, class]
+    votes: Floats  # [round, expert, class]
+
+    def between(self, start: int, stop: int) -> "Advised":
+        some = self.probabilities[start:stop], self.votes[start:stop]
+        return Advised(self.rows.between(start, stop), *some)
+
+
+class Decided(NamedTuple):
+    predictions: list[Predicted]
+    labels: list[Labelled]
+    run: Run
+
+    @property
+    def events(self) -> list[Event]:
+        return list(chain.from_iterable(zip(self.predictions, self.labels, strict=True)))
+
+
+def length(state: State, game: Game, rounds: Advised, start: int) -> int:
+    """How many of the rounds from `start` on make a run."""
+    rows, spare = rounds.rows, game.rule.leeway(state) - 1 - _MARGIN
+    is_plain = not game.settings.baseline and rounds.votes.shape[1] == len(state.setup.experts)
+    if spare < 0 or not is_plain or not state.is_untouched(rows.names[start]):
+        return 0
+    mistakes = (rounds.probabilities[start:-1].argmax(axis=1) != rows.labels[start:-1]).cumsum()
+    free = 1 + int(mistakes.searchsorted(spare, "right"))
+    if state.pending or state.leases or state.samples.holding:
+        return len(list(takewhile(state.is_untouched, rows.names[start : start + free])))
+    return free
+
+
+def decide(
+    state: State, game: Game, rounds: Advised, learner: str, now: float, reviewer: str | None
+) -> Decided:
+    """`learner` is the version behind the advice."""
+    (names, nodes, labels), probabilities, votes = rounds
+    classes, relaxation = state.classes, game.rule.relaxation
+    answers, chances = probabilities.argmax(axis=1), votes[np.arange(len(nodes)), :, labels]
+    given = labels[:, None] == np.arange(len(classes))
+    commonest = (state.class_counts + given.cumsum(axis=0) - given).argmax(axis=1)
+    credits = relaxation.credits(state, np.ascontiguousarray(chances))
+    rows = zip(
+        count(state.length, 2),
+        names,
+        answers.tolist(),
+        ((answers[:, None] == np.arange(len(classes))) * 1.0).tolist(),
+        probabilities.tolist(),
+        state.components.have_labels(nodes, in_turn=True).tolist(),
+        commonest.tolist(),
+        votes.tolist() if relaxation.uses_votes else repeat(None),
+        repeat(()) if relaxation.uses_votes else _short(votes),
+    )
+    predictions = [
+        Predicted(
+            number=number,
+            time=now,
+            node=node,
+            label=classes[answer],
+            strategy=strategy,
+            probabilities=beliefs,
+            evidence=evidence,
+            overruled=False,
+            commonest=classes[usual],
+            votes=in_full,
+            programs=None,
+            direct=False,
+            audit=None,
+            loan=0.0,
+            solves=0,
+            learner=learner,
+            baselines=[*in_short, None, None, answer],
+        )
+        for number, node, answer, strategy, beliefs, evidence, usual, in_full, in_short in rows
+    ]
+    earned = repeat(None) if credits is None else credits.tolist()
+    labelled = [
+        Labelled(
+            number=number + 1,
+            time=now,
+            node=node,
+            label=classes[label],
+            prediction=number,
+            credit=credit,
+            slack=0.0,
+            reviewer=reviewer,
+        )
+        for number, node, label, credit in zip(
+            count(state.length, 2), names, labels.tolist(), earned
+        )
+    ]
+    run = Run(nodes, labels, answers, commonest, probabilities.max(axis=1), chances, credits)
+    return Decided(predictions, labelled, run)
+
+
+def _short(votes: Floats) -> list[list[Any]]:
+    """A vote for one class as that class's number."""
+    short: list[list[Any]] = votes.argmax(axis=2).tolist()
+    split = (votes != 1.0).all(axis=2)
+    for (row, expert), vote in zip(np.argwhere(split).tolist(), votes[split].tolist(), strict=True):
+        short[row][expert] = vote
+    return short
