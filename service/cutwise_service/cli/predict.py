@@ -2,6 +2,7 @@
 
 import io
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,9 @@ def predict(
     labels: LabelsPath = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The CSV file.", show_default="standard output"),
+        typer.Option(
+            "--output", "-o", help="A CSV or .parquet file.", show_default="standard output"
+        ),
     ] = None,
     *,
     reading: GraphFlags,
@@ -36,10 +39,10 @@ def predict(
         session.reveal_many(known.rows)
     if output is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    with errors_in_words(output):
-        session.write_scores(output or sys.stdout)
+    # A bar would be drawn across rows that go to the terminal.
+    with errors_in_words(output), progress_bar(bool(output) or not sys.stdout.isatty()) as show:
+        scored = session.write_scores(output or sys.stdout, partial(show, "Scoring"))
     typer.echo(
-        f"Scored {counted(len(session.unlabelled()), 'unlabelled node')} from "
-        f"{counted(len(known.rows), 'label')}.",
+        f"Scored {counted(scored, 'unlabelled node')} from {counted(len(known.rows), 'label')}.",
         err=True,
     )

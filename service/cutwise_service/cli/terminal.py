@@ -68,10 +68,11 @@ def check_output(path: Path | None, *inputs: Path | None) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, int, int], None]]:
     """A function of (stage, done, total) that draws on a terminal, and else does nothing."""
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    hidden = not (wanted and console.is_terminal)
+    with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
 
         def show(stage: str, done: int, total: int) -> None:

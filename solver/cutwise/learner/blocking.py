@@ -1,13 +1,38 @@
-"""Many nodes, a few at a time."""
+"""Many nodes, a few at a time, and on every core."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
-from cutwise.arrays import Ints
+import numpy as np
+
+from cutwise.arrays import Floats, Ints
 
 _BLOCK_CELLS = 1 << 18
+_FEWEST, _MOST = 64, 1024  # nodes in one thread's task
 
 
 def blocks(nodes: Ints, classes: int) -> Iterator[Ints]:
     """The nodes a few at a time, since a table of nodes by classes may not fit in memory."""
     size = _BLOCK_CELLS // classes
     return (nodes[start : start + size] for start in range(0, len(nodes), size))
+
+
+def on_every_core(
+    read: Callable[[Ints], tuple[Floats, Floats]], nodes: Ints
+) -> tuple[Floats, Floats]:
+    """What a model's `read` gives. No row depends on another, so the cores make no difference."""
+    if len(nodes) < 2 * _FEWEST or (cores := _cores()) == 1:
+        return read(nodes)
+    # The first node goes alone, so that the model has made all that it makes on demand.
+    parts, size = [read(nodes[:1])], min(max(len(nodes) // (4 * cores), _FEWEST), _MOST)
+    with ThreadPoolExecutor(cores) as threads:
+        parts += threads.map(read, np.array_split(nodes[1:], len(nodes) // size))
+    probabilities, pulls = map(np.concatenate, zip(*parts, strict=True))
+    return probabilities, pulls
+
+
+def _cores() -> int:
+    """Those that the process may use, in a container too."""
+    from joblib import cpu_count
+
+    return int(cpu_count())

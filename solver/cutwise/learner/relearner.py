@@ -17,6 +17,7 @@ from cutwise.graph import Graph, Where
 from cutwise.learner import picking
 from cutwise.learner.attributes import LiveTable
 from cutwise.learner.blend import BlendModel, forget
+from cutwise.learner.blocking import on_every_core
 from cutwise.learner.ground import Ground, outgrown
 from cutwise.learner.picks import Level
 from cutwise.learner.protocol import NO_SHARES, Influence, Weight
@@ -112,7 +113,7 @@ class Relearner:
         if len(nodes):
             self._label_of(int(np.max(nodes)))
         self._catch_up()
-        return self._levelled(self._tilted(*self._model.read(nodes)))
+        return self._levelled(self._tilted(*on_every_core(self._model.read, nodes)))
 
     def explain(self, node: int, limit: int) -> list[Influence]:
         self._catch_up()
@@ -312,7 +313,8 @@ class Relearner:
         """Whether so many new labels of a batch do, and none of them can be undone."""
         if count <= UNDO_DEPTH or batch <= UNDO_DEPTH:
             return False
-        return batch > LARGE_BATCH * (np.count_nonzero(np.asarray(self._labels) != NONE) + count)
+        known = int(np.count_nonzero(np.asarray(self._labels) != NONE))
+        return batch > LARGE_BATCH * (known + count)
 
     def _add(self, change: Change) -> None:
         self._waiting.append(change)

@@ -13,7 +13,7 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints, Mask
 from cutwise.learner.blend import Model
-from cutwise.learner.blocking import blocks
+from cutwise.learner.blocking import blocks, on_every_core
 from cutwise.learner.schedule import NONE
 
 FADED_AT = 20  # labels of other classes, by which a list's own ranking has given way
@@ -94,7 +94,8 @@ def fit_tilt(model: Model, shares: Mapping[int, float], listed: int, among: Mask
     table = np.empty((0, len(wanted)))
     while True:
         nodes, weights = sample.first(max(FIRST_SAMPLE, 2 * len(table)))
-        parts = (level.apply(*model.read(b)) for b in blocks(nodes[len(table) :], model.classes))
+        new = blocks(nodes[len(table) :], model.classes)
+        parts = (level.apply(*on_every_core(model.read, block)) for block in new)
         table = np.concatenate([table, *(_by_column(part, column) for part in parts)])
         factors, error = _scale(table, weights, wanted)
         full = len(table) >= min(len(unknown), LARGEST_SAMPLE) or table.size >= LARGEST_TABLE

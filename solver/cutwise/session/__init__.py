@@ -8,11 +8,8 @@ from cutwise.session.export import (
     ACCEPTED_HEADER,
     accepted_rows,
     log_lines,
-    score_header,
-    score_rows,
     write_accepted,
     write_sample,
-    write_scores,
 )
 from cutwise.session.results import (
     BaselineReport,
@@ -30,6 +27,7 @@ from cutwise.session.results import (
 )
 from cutwise.session.review import DEFAULT_LEASE_SECONDS, LONGEST_LEASE_SECONDS
 from cutwise.session.saving import check_session_file, read_session, write_session
+from cutwise.session.score_files import CsvScores, ParquetScores, ScoreFile
 from cutwise.session.session import Session
 from cutwise.session.settings import RuleName, Settings, SolveMode, SolverName, list_shares
 
@@ -45,6 +43,7 @@ __all__ = [
     "Check",
     "CheckFile",
     "CheckResult",
+    "CsvScores",
     "Curve",
     "Erasure",
     "Explanation",
@@ -54,9 +53,11 @@ __all__ = [
     "LogRewritten",
     "NodeHeld",
     "Outcome",
+    "ParquetScores",
     "Prediction",
     "RegretReport",
     "RuleName",
+    "ScoreFile",
     "Session",
     "Settings",
     "SolveMode",
@@ -67,12 +68,9 @@ __all__ = [
     "list_shares",
     "log_lines",
     "read_session",
-    "score_header",
-    "score_rows",
     "was_added",
     "write_accepted",
     "write_check",
     "write_sample",
-    "write_scores",
     "write_session",
 ]

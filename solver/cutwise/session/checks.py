@@ -48,7 +48,7 @@ class Checks(Review):
             places = stream.choice(count, size, replace=False)
             labels = np.asarray(state.labels)[self._learner.among]
             known = np.bincount(labels[labels >= 0], minlength=len(state.classes))
-            names, starts = state.graph.nodes, range(0, count, PAGE)
+            names, starts = state.graph.names, range(0, count, PAGE)
             drawn = CheckDrawn(
                 number=state.length,
                 time=now,
@@ -57,7 +57,7 @@ class Checks(Review):
                 confidence=confidence,
                 nodes=count,
                 pages=len(starts),
-                sample=[names[node] for node in nodes[places].tolist()],
+                sample=names(nodes[places]),
                 places=places.tolist(),
                 answers=answers[places].tolist(),
                 limits=[] if error is None else head_limits(count, size, error, risk),
@@ -68,7 +68,7 @@ class Checks(Review):
                     number=number,
                     time=now,
                     check=drawn.id,
-                    nodes=[names[node] for node in nodes[:count][start : start + PAGE].tolist()],
+                    nodes=names(nodes[:count][start : start + PAGE]),
                     answers=answers[:count][start : start + PAGE].tolist(),
                 )
                 for number, start in enumerate(starts, drawn.number + 1)

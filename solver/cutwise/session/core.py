@@ -208,6 +208,9 @@ class Core:
         labels = np.array([numbers[event.label] for event in events])
         state.apply_labels(nodes, labels, events[-1])
         self._learner.learn_history(nodes, labels, events[-1].batch)
+        self._note_changes(nodes)
+
+    def _note_changes(self, nodes: Ints) -> None:
         if self._ranking:
             for node in nodes.tolist():
                 self._ranking.note_change(node)

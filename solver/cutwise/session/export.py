@@ -1,9 +1,9 @@
-"""Scores, accepted answers and logs as files."""
+"""Accepted answers, samples and logs as files."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 from typing import TextIO
@@ -11,7 +11,6 @@ from typing import TextIO
 import msgspec
 
 from cutwise.log.events import FORMAT, Event, encode
-from cutwise.session.results import Belief
 from cutwise.session.settings import Settings
 
 # What a spreadsheet would run. Leading apostrophes count, so that the escape can be undone.
@@ -24,24 +23,6 @@ ACCEPTED_HEADER = '"node","label","source"\r\n'
 def as_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
-
-
-def write_scores(
-    file: str | PathLike[str] | TextIO, classes: Sequence[str], beliefs: Iterable[Belief]
-) -> None:
-    with _opened(file) as stream:
-        stream.write(score_header(classes))
-        _write_rows(stream, map(_score_row, beliefs))
-
-
-def score_header(classes: Sequence[str]) -> str:
-    """The first line of `write_scores`."""
-    return _text([["node", "label", *(f"p_{name}" for name in classes), "evidence"]])
-
-
-def score_rows(beliefs: Iterable[Belief]) -> str:
-    """Some of its further lines."""
-    return _text(map(_score_row, beliefs))
 
 
 def write_accepted(file: str | PathLike[str] | TextIO, answers: Iterable[tuple[str, str]]) -> None:
@@ -63,11 +44,6 @@ def write_sample(file: str | PathLike[str] | TextIO, nodes: Iterable[str]) -> No
 
 def _accepted_row(answer: tuple[str, str]) -> list[str]:
     return [*map(as_cell, answer), "model"]
-
-
-def _score_row(belief: Belief) -> list[object]:
-    evidence = "true" if belief.evidence else "false"
-    return [as_cell(belief.node), as_cell(belief.label), *belief.probabilities.values(), evidence]
 
 
 def _text(rows: Iterable[Iterable[object]]) -> str:

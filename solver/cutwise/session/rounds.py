@@ -136,10 +136,10 @@ class Rounds(Core):
             reviewer = decide.reviewer_name(reviewer)
             if not force:
                 decide.check_free(self._state, rounds.names, reviewer, self.clock())
-            self._ranking = None
             self._torn = True  # while the learner is ahead of the log
             for block in self._blocks(rounds):
                 played += self._play_block(block, reviewer)
+                self._note_changes(block.nodes)
                 self._pass_on_shares()
             self._torn = False
             return played
@@ -168,9 +168,8 @@ class Rounds(Core):
         """A block ends with any verdict for a check, as that may change the shares."""
         sampled, start, size = self._state.samples.holding, 0, len(rounds.names)
         verdicts = (stop for stop, name in enumerate(rounds.names, 1) if name in sampled)
-        for stop in sorted(
-            {*range(BLOCK, size, BLOCK), size, *(verdicts if sampled else ())} - {0}
-        ):
+        stops = {*range(BLOCK, size, BLOCK), size, *(verdicts if sampled else ())}
+        for stop in sorted(stops - {0}):
             yield rounds.between(start, stop)
             start = stop
 

@@ -19,7 +19,7 @@ from cutwise.log.state import NONE
 from cutwise.programs import Programs
 from cutwise.session import decide, views
 from cutwise.session.erasure import Erasure, was_added
-from cutwise.session.export import write_log, write_scores
+from cutwise.session.export import write_log
 from cutwise.session.growth import Growth
 from cutwise.session.results import Belief, Curve, Explanation, RegretReport
 from cutwise.session.saving import read_session, write_session
@@ -164,7 +164,7 @@ class Session(Growth):
     def unlabelled(self) -> list[str]:
         """The nodes within `where` that have no label, in graph order."""
         with self._turn():
-            return [self.live.nodes[node] for node in self._candidates().tolist()]
+            return self.live.names(self._candidates())
 
     def scores(self, nodes: Iterable[Name] | None = None) -> list[Belief]:
         """The learner's belief in each of `nodes` that is unlabelled, by default `unlabelled()`."""
@@ -178,13 +178,6 @@ class Session(Growth):
                 )
                 indices = asked[np.asarray(state.labels)[asked] == NONE]
             return list(views.beliefs(state, self._learner, indices, self.calibrated))
-
-    def write_scores(self, file: str | PathLike[str] | TextIO) -> None:
-        """Write `scores()` as CSV."""
-        with self._turn():
-            state = self._state
-            beliefs = views.beliefs(state, self._learner, self._candidates(), self.calibrated)
-            write_scores(file, self.classes, beliefs)
 
     def explain(self, node: Name, limit: int = 10) -> Explanation:
         """The labels, attributes and relations that weighed most in an unlabelled node's belief."""

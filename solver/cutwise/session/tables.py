@@ -1,20 +1,84 @@
 """Scores, labels and the queue as Arrow tables, which pandas and Polars take as they are."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
 
 from cutwise.arrays import Ints
+from cutwise.errors import Conflict
 from cutwise.learner import blocks
+from cutwise.live.ids import LiveIds
 from cutwise.log.state import NONE
 from cutwise.session import decide
 from cutwise.session.checks import Checks
+from cutwise.session.score_files import write_scores
 from cutwise.values import Name
+
+_PIECE_NODES, _PIECE_CELLS = 1 << 15, 1 << 18
+
+
+@dataclass
+class Scoring:
+    """How far the scoring of the `nodes` that were unlabelled at its start has come."""
+
+    classes: tuple[str, ...]
+    ids: LiveIds
+    nodes: Ints
+    done: int = 0
+
+    @property
+    def left(self) -> int:
+        return len(self.nodes) - self.done
 
 
 class Tables(Checks):
+    def write_scores(
+        self,
+        file: str | PathLike[str] | TextIO,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> int:
+        """Write `scores()` as CSV, or as Parquet to a `.parquet` file, and tell how many there are.
+
+        `progress` hears how many nodes are done, and of how many.
+        """
+
+        def tables() -> Iterator[Any]:
+            while scoring.left:
+                if progress:
+                    progress(scoring.done, len(scoring.nodes))
+                yield self.score_next(scoring)
+            if progress:
+                progress(scoring.done, scoring.done)
+
+        with self._turn():
+            scoring = self.scoring()
+            write_scores(file, scoring.classes, tables())
+            return scoring.done
+
+    def scoring(self) -> Scoring:
+        """For `score_next`, between whose calls the session may go on."""
+        with self._turn():
+            return Scoring(self._state.classes, self.live.nodes, self._candidates())
+
+    def score_next(self, scoring: Scoring, limit: int = _PIECE_NODES) -> Any:
+        """The rows of `write_scores` for up to `limit` more nodes, if they are still unlabelled."""
+        with self._turn():
+            state = self._state
+            if state.classes != scoring.classes:
+                raise Conflict("The session has gained a class, which the file lacks. Ask again.")
+            nodes = scoring.nodes[scoring.done :][: min(limit, _PIECE_CELLS // len(state.classes))]
+            done = scoring.done + len(nodes)
+            if scoring.ids is not self.live.nodes:  # it has moved, or been loaded again
+                nodes = self.live.indices(scoring.ids.names(nodes))
+            nodes = nodes[(nodes != NONE) & (np.asarray(state.labels)[nodes] == NONE)]
+            evidence = pa.array(state.components.have_labels(nodes))
+            table, scoring.done = self._scores_of(nodes).append_column("evidence", evidence), done
+            return table
+
     def scores_table(self, nodes: Iterable[Name] | None = None) -> Any:
         """`node`, `label` and a `p_` column for each class, by default for `unlabelled()`.
 
@@ -38,7 +102,7 @@ class Tables(Checks):
             state, known = self._state, self._state.known()
             return pa.table(
                 {
-                    "node": self._ids(known),
+                    "node": self.live.id_column(known),
                     "label": _named(state.classes, np.asarray(state.labels)[known]),
                     "reviewer": _named(state.reviewers, np.asarray(state.authors)[known]),
                 }
@@ -53,10 +117,7 @@ class Tables(Checks):
             chances[:, rows] = self._learner.probabilities(nodes[rows]).T
         columns = {f"p_{name}": column for name, column in zip(classes, chances, strict=True)}
         likeliest = _named(classes, chances.argmax(axis=0))
-        return pa.table({"node": self._ids(nodes), "label": likeliest, **columns})
-
-    def _ids(self, nodes: Ints) -> Any:
-        return pa.array([self.live.nodes[node] for node in nodes.tolist()], pa.string())
+        return pa.table({"node": self.live.id_column(nodes), "label": likeliest, **columns})
 
 
 def _named(names: Iterable[str], numbers: Ints) -> Any:

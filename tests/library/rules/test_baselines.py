@@ -66,7 +66,7 @@ class BothGuards(Relaxation):
         books, state.ledger.losses = state.standings, self.inner_spent
         books.rounds = EARLIER
         books.expected_mistakes = baselines.room(books) - 0.1
-        for node, (point, label) in enumerate(history):
+        for point, label in history:
             state.apply(made := self.prediction(state, point), None)
             given = [made.node], [int(label > 0)], state.pending
             state.apply(decide.new_labels(state, self.rules, *given, state.length, 0.0)[0], None)

@@ -119,7 +119,7 @@ def test_a_batch_waits_for_memory_while_rounds_go_on(app, client, held, monkeypa
 
 def test_an_export_stops_with_its_client_and_keeps_its_turn_until_then(app, client, held):
     graph = new_graph(client, [[i, i + 1] for i in range(500)])
-    session, (began, go) = new_session(client, graph, classes=list(range(1000))), held("scores")
+    session, (began, go) = new_session(client, graph, classes=list(range(1000))), held("score_next")
     with client.stream("GET", f"{session.path}/scores.csv"):
         until(began.is_set)
     ok(client.get("/healthz"))

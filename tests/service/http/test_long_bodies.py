@@ -1,11 +1,13 @@
 """Large bodies and replies are handled in pieces, and mean what they would in one."""
 
 import asyncio
+import csv
 import errno
 import io
 import json
 import tempfile
 
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -129,17 +131,21 @@ def test_scores_are_made_a_piece_at_a_time(client, monkeypatch):
     graph = new_graph(client, [[i, i + 1] for i in range(150)])
     session = new_session(client, graph, classes=list(range(1000)))
     session.reveal(3, 5)
-    whole, asked, scores = io.StringIO(newline=""), [], Session.scores
+    whole, asked, score_next = io.StringIO(newline=""), [], Session.score_next
     client.app.state.service.sessions.run(session.id, lambda s: s.write_scores(whole))
 
-    def counting(self, nodes):
-        asked.append(len(found := scores(self, nodes)))
+    def counting(self, scoring, limit):
+        asked.append(len(found := score_next(self, scoring, limit)))
         return found
 
-    monkeypatch.setattr(Session, "scores", counting)
+    monkeypatch.setattr(Session, "score_next", counting)
     assert session.get("scores.csv").text == whole.getvalue()
     assert sum(asked) == 150
-    assert max(asked) <= 50
+    assert len(asked) >= 4
+    table = pyarrow.parquet.read_table(io.BytesIO(session.get("scores.parquet").content))
+    rows = list(csv.DictReader(io.StringIO(whole.getvalue(), newline="")))
+    assert table["node"].to_pylist() == [row["node"] for row in rows]
+    assert table["p_5"].to_pylist() == [float(row["p_5"]) for row in rows]
 
 
 def test_a_log_of_many_classes_is_exported_whole(client):

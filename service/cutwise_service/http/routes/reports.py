@@ -1,22 +1,25 @@
 """What a session believes, why, and how it has done. Nothing here changes it."""
 
-from collections.abc import AsyncIterator, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from cutwise import Conflict, Session
-from cutwise.session import Belief, Curve, Explanation, RegretReport, score_header, score_rows
+from cutwise import Session
+from cutwise.session import CsvScores, Curve, Explanation, ParquetScores, RegretReport, ScoreFile
 from cutwise_service.http.responses import Stream, reply
 from cutwise_service.http.routes import common
 from cutwise_service.http.routes.common import SessionId, service_of
 from cutwise_service.http.schemas.bodies import Explain, Score
 from cutwise_service.http.schemas.replies import Scores
+from cutwise_service.runtime.service import Service
 
 router = common.router("Reports")
 
-_CELLS_PER_PIECE = 50_000
+_PARQUET = "application/vnd.apache.parquet"
+_FIRST_PIECE, _TURN_SECONDS = 16, 0.015
 
 
 @router.get("/v1/sessions/{id}/regret", response_model=RegretReport)
@@ -55,23 +58,40 @@ async def scores(request: Request, id: SessionId, body: Score) -> Response:
 )
 async def scores_csv(request: Request, id: SessionId) -> Response:
     """Each unlabelled node within `where`: its likeliest class, probabilities and `evidence`."""
-    service = service_of(request)
-    nodes, classes = await service.command(id, lambda s: (s.unlabelled(), s.classes))
-    step = max(_CELLS_PER_PIECE // (len(classes) + 2), 1)
+    pieces = await _score_pieces(service_of(request), id, CsvScores)
+    return Stream(pieces, 200, common.download(f"scores-{id}.csv"), "text/csv")
 
-    def beliefs(block: Sequence[str], session: Session) -> list[Belief]:
-        if session.classes != classes:
-            raise Conflict("The session has gained a class, which the file lacks. Ask again.")
-        return session.scores(node for node in block if node in session.live)  # it may have moved
 
-    # Each piece takes a turn of its own, so a slow reader holds up nobody.
-    async def pieces() -> AsyncIterator[str]:
-        yield score_header(classes)
-        for start in range(0, len(nodes), step):
-            found = await service.command(id, partial(beliefs, nodes[start : start + step]))
-            yield await service.workers.run(partial(score_rows, found))
+@router.get(
+    "/v1/sessions/{id}/scores.parquet", response_class=Response, responses=common.file(_PARQUET)
+)
+async def scores_parquet(request: Request, id: SessionId) -> Response:
+    """The same as Parquet."""
+    pieces = await _score_pieces(service_of(request), id, ParquetScores)
+    return Stream(pieces, 200, common.download(f"scores-{id}.parquet"), _PARQUET)
 
-    return Stream(pieces(), 200, common.download(f"scores-{id}.csv"), "text/csv")
+
+async def _score_pieces(
+    service: Service, id: str, kind: Callable[[Sequence[str]], ScoreFile]
+) -> AsyncIterator[bytes]:
+    """Each piece takes a short turn of its own, so that rounds go on between them."""
+    scoring, size = await service.command(id, Session.scoring), _FIRST_PIECE
+
+    def score(session: Session) -> Any:
+        nonlocal size
+        began, left = time.perf_counter(), scoring.left
+        table = session.score_next(scoring, size)
+        pace = (left - scoring.left) / (time.perf_counter() - began)
+        size = min(max(int(pace * _TURN_SECONDS), _FIRST_PIECE), 2 * size)
+        return table
+
+    async def pieces() -> AsyncIterator[bytes]:
+        file = await service.workers.run(partial(kind, scoring.classes))
+        while scoring.left:
+            yield await service.workers.run(partial(file.add, await service.command(id, score)))
+        yield await service.workers.run(file.end)
+
+    return pieces()
 
 
 @router.post("/v1/sessions/{id}/explain", response_model=Explanation)
