@@ -41,8 +41,6 @@ def predict(
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     # A bar would be drawn across rows that go to the terminal.
     with errors_in_words(output), progress_bar(bool(output) or not sys.stdout.isatty()) as show:
-        scored = session.write_scores(output or sys.stdout, partial(show, "Scoring"))
-    typer.echo(
-        f"Scored {counted(scored, 'unlabelled node')} from {counted(len(known.rows), 'label')}.",
-        err=True,
-    )
+        session.write_scores(output or sys.stdout, partial(show, "Scoring"))
+    scored = counted(len(session.scoring().nodes), "unlabelled node")
+    typer.echo(f"Scored {scored} from {counted(len(known.rows), 'label')}.", err=True)

@@ -41,7 +41,7 @@ def session_bytes(graph: Graph, settings: Settings, snapshot_bytes: int = 0) -> 
     """`settings` are resolved. The latest snapshot stands for what grows with use."""
     classes = len(settings.classes)
     hubs = int(np.count_nonzero(np.diff(graph.indptr) > _HUB_EDGES))
-    size = 1_200_000 + 120 * len(graph) + classes * (16 * classes + 64 * hubs) + 2 * snapshot_bytes
+    size = 1_200_000 + 190 * len(graph) + classes * (16 * classes + 64 * hubs) + 2 * snapshot_bytes
     if settings.comparator == "laplacian":
         size += (len(graph) + graph.edges) * (500 if settings.solver == "cvxpy" else 20)
     if graph.attributes or graph.relations:

@@ -40,8 +40,8 @@ class Tables(Checks):
         self,
         file: str | PathLike[str] | TextIO,
         progress: Callable[[int, int], None] | None = None,
-    ) -> int:
-        """Write `scores()` as CSV, or as Parquet to a `.parquet` file, and tell how many there are.
+    ) -> None:
+        """Write `scores()` as CSV, or as Parquet to a `.parquet` file.
 
         `progress` hears how many nodes are done, and of how many.
         """
@@ -57,7 +57,6 @@ class Tables(Checks):
         with self._turn():
             scoring = self.scoring()
             write_scores(file, scoring.classes, tables())
-            return scoring.done
 
     def scoring(self) -> Scoring:
         """For `score_next`, between whose calls the session may go on."""

@@ -100,7 +100,7 @@ def test_any_number_of_cores_writes_the_same_scores(monkeypatch, tmp_path, attri
     monkeypatch.setattr("cutwise.session.score_files._ROW_GROUP_BYTES", 1000)
     for cores in (1, 5):
         monkeypatch.setattr("cutwise.learner.blocking._cores", lambda cores=cores: cores)
-        assert session.write_scores(tmp_path / f"{cores}.csv") == 651
+        session.write_scores(tmp_path / f"{cores}.csv")
     assert (tmp_path / "1.csv").read_bytes() == (tmp_path / "5.csv").read_bytes()
     session.write_scores(tmp_path / "all.parquet", lambda *counts: heard.append(counts))
     assert heard == [(0, 651), (300, 651), (600, 651), (651, 651)]
@@ -124,6 +124,6 @@ def test_scoring_goes_on_after_labels_and_a_move(tmp_path):
 
     session.reveal_many(dict.fromkeys("abe", "c0"))
     for name in ("none.csv", "none.parquet"):
-        assert session.write_scores(tmp_path / name) == 0
+        session.write_scores(tmp_path / name)
     names = pyarrow.parquet.read_table(tmp_path / "none.parquet").column_names
     assert (tmp_path / "none.csv").read_text() == ",".join(f'"{name}"' for name in names) + "\n"

@@ -64,6 +64,8 @@ def test_a_queue_with_many_classes_holds_no_table_of_nodes_by_classes(monkeypatc
     session = Session(graph, classes=[f"c{i}" for i in range(200)])
     session.reveal_many(rows[:200])
     scores = session.scores()
+    monkeypatch.setattr("cutwise.session.tables._PIECE_CELLS", 4000)
+    session.write_scores(os.devnull)  # so that its imports do not count
     tracemalloc.start()
     heads = {f"c{i}": session.queue(f"c{i}", 1)[0] for i in (199, 0, 150, 199)}
     with open(os.devnull, "w") as nowhere:
