@@ -1,10 +1,10 @@
-"""A whole round of `evaluate` against the learner alone, and the time to start."""
+"""A whole round of `evaluate` against the learner alone and single calls, and the time to start."""
 
 import time
 
 from benchmarks.common import Rows, command, heading, load, play, row
 from benchmarks.datasets import files
-from cutwise import Graph
+from cutwise import Graph, Session
 from cutwise.learner.relearner import Relearner
 
 REPEATS = 3
@@ -19,16 +19,31 @@ def learner_alone(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
     return time.perf_counter() - started
 
 
+def single_calls(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
+    session = Session(graph, classes=classes, seed=0)
+    started = time.perf_counter()
+    for node, label in rows:
+        session.predict(node)
+        session.reveal(node, label)
+    return time.perf_counter() - started
+
+
 def main() -> None:
-    heading("graph", "classes", "learner alone, µs", "whole round, µs", "ratio", "overruled")
+    heading(
+        *("graph", "classes", "learner alone, µs", "whole round, µs"),
+        *("in single calls, µs", "overruled"),
+    )
     for name in ("pubmed", "facebook-pages", "github-developers"):
         for positive in (False, True):
             data = load(name, positive)
             runs = [(play(*data), learner_alone(*data)) for _ in range(REPEATS)]
             whole, alone = min(run.seconds for run, _ in runs), min(time for _, time in runs)
-            paces = (f"{seconds / len(data[1]) * 1e6:.0f}" for seconds in (alone, whole))
+            paces = (
+                f"{seconds / len(data[1]) * 1e6:.0f}"
+                for seconds in (alone, whole, single_calls(*data))
+            )
             classes = "`--positive`" if positive else len(data[2])
-            row(name, classes, *paces, f"{whole / alone:.2f}", runs[0][0].overruled)
+            row(name, classes, *paces, runs[0][0].overruled)
 
     heading("command", "seconds")
     for title, arguments in [
