@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cutwise import Graph
+from cutwise.cores import cores
 from cutwise.graph import Column
 from cutwise.live import LiveGraph, empty_column
 from cutwise.log import Added
 from cutwise.session import Settings
 from cutwise_service.store.packing import graph_bytes
 
+_NODE_BYTES = 180 + 5 * cores()  # each thread that scores keeps a trail
 _HUB_EDGES = 512
 _SAMPLE_ROWS = 500
 
@@ -41,7 +43,8 @@ def session_bytes(graph: Graph, settings: Settings, snapshot_bytes: int = 0) -> 
     """`settings` are resolved. The latest snapshot stands for what grows with use."""
     classes = len(settings.classes)
     hubs = int(np.count_nonzero(np.diff(graph.indptr) > _HUB_EDGES))
-    size = 1_200_000 + 190 * len(graph) + classes * (16 * classes + 64 * hubs) + 2 * snapshot_bytes
+    size = 1_200_000 + _NODE_BYTES * len(graph) + 2 * snapshot_bytes
+    size += classes * (16 * classes + 64 * hubs)
     if settings.comparator == "laplacian":
         size += (len(graph) + graph.edges) * (500 if settings.solver == "cvxpy" else 20)
     if graph.attributes or graph.relations:

@@ -1,6 +1,5 @@
 """Single passes over a large CSR matrix, for which NumPy and SciPy would need many, or a copy."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutwise.arrays import Floats, Ints
+from cutwise.cores import cores
 from cutwise.jit import kernel
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -26,7 +26,7 @@ def survey(indptr: Ints, indices: Ints, weights: Floats, key: bytes, degrees: Fl
     """
     scan = partial(_survey, indptr, indices, weights, np.frombuffer(key, np.uint64), degrees)
     starts = [0, *indptr.searchsorted(np.arange(_BLOCK, len(indices), _BLOCK)).tolist()]
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+    with ThreadPoolExecutor(cores() if len(starts) > 1 else 1) as threads:
         found = threads.map(scan, starts, [*starts[1:], len(degrees)])
         return [sum(each) % 2**64 for each in zip(*found, strict=True)]
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
+from cutwise.cores import cores
 
 _BLOCK_CELLS = 1 << 18
 _FEWEST, _MOST = 64, 1024  # nodes in one thread's task
@@ -21,18 +22,11 @@ def on_every_core(
     read: Callable[[Ints], tuple[Floats, Floats]], nodes: Ints
 ) -> tuple[Floats, Floats]:
     """What a model's `read` gives. No row depends on another, so the cores make no difference."""
-    if len(nodes) < 2 * _FEWEST or (cores := _cores()) == 1:
+    if len(nodes) < 2 * _FEWEST or (count := cores()) == 1:
         return read(nodes)
     # The first node goes alone, so that the model has made all that it makes on demand.
-    parts, size = [read(nodes[:1])], min(max(len(nodes) // (4 * cores), _FEWEST), _MOST)
-    with ThreadPoolExecutor(cores) as threads:
+    parts, size = [read(nodes[:1])], min(max(len(nodes) // (4 * count), _FEWEST), _MOST)
+    with ThreadPoolExecutor(count) as threads:
         parts += threads.map(read, np.array_split(nodes[1:], len(nodes) // size))
     probabilities, pulls = map(np.concatenate, zip(*parts, strict=True))
     return probabilities, pulls
-
-
-def _cores() -> int:
-    """Those that the process may use, in a container too."""
-    from joblib import cpu_count
-
-    return int(cpu_count())

@@ -49,11 +49,11 @@ class GraphFile:
             )
         if options.get("directed") is None:
             notes += _direction_notes(rows, contents.one_way)
-        first = zip(rows.sources[:5], rows.targets[:5], rows.weights[:5].tolist(), strict=True)
-        edges = tuple((ids[source], ids[target], weight) for source, target, weight in first)
+        top = zip(rows.sources[:5], rows.targets[:5], rows.weights[:5].tolist(), strict=True)
+        edges = tuple((ids[source], ids[target], weight) for source, target, weight in top)
         # With no name left on them here, the rows are freed before the matrix takes its memory.
         handed = [rows]
-        del contents, rows, ids, first
+        del contents, rows, ids, top
         graph = Graph.from_rows(handed.pop(), options.get("duplicates", "auto"), notes, limits)
         return cls(graph, attributes, edges, options.get("unknown"))
 

@@ -30,6 +30,7 @@ from cutwise.session.saving import check_session_file, read_session, write_sessi
 from cutwise.session.score_files import CsvScores, ParquetScores, ScoreFile
 from cutwise.session.session import Session
 from cutwise.session.settings import RuleName, Settings, SolveMode, SolverName, list_shares
+from cutwise.session.tables import Scoring
 
 __all__ = [
     "ACCEPTED_HEADER",
@@ -58,6 +59,7 @@ __all__ = [
     "RegretReport",
     "RuleName",
     "ScoreFile",
+    "Scoring",
     "Session",
     "Settings",
     "SolveMode",

@@ -43,6 +43,7 @@ class Ranking:
         The learner scores only a shortlist, so this never takes a first look at all nodes.
         """
         self._catch_up(label)
+        count = min(count, len(self._state.graph))
         size = _SHORTLIST + _SHORTLIST_PER_NODE * count
         if label is None:
             return self._instructive(held, count, size)

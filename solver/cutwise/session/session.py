@@ -8,6 +8,7 @@ from typing import Any, Self, TextIO, cast
 
 import numpy as np
 
+from cutwise.arrays import Ints
 from cutwise.errors import InvalidInput, UnknownNode
 from cutwise.files import replacing
 from cutwise.graph import Graph, Wanted, without_node
@@ -189,12 +190,20 @@ class Session(Growth):
     def labels(self, nodes: Iterable[Name] | None = None) -> dict[str, str]:
         """The current label of each of `nodes` that has one, by default of all, in graph order."""
         with self._turn():
-            state, graph = self._state, self.live
-            indices = (
-                state.known().tolist() if nodes is None else map(graph.index, decide.listed(nodes))
-            )
-            known = ((i, state.labels[i]) for i in indices)
-            return {graph.nodes[i]: state.classes[label] for i, label in known if label != NONE}
+            if nodes is None:
+                return self._labels_of(self._state.known())
+            return self._labels_of(np.fromiter(map(self.live.index, decide.listed(nodes)), int))
+
+    def labels_page(self, start: int, limit: int) -> dict[str, str]:
+        """Up to `limit` of them, from the node at the place `start` in graph order."""
+        with self._turn():
+            known = np.flatnonzero(np.asarray(self._state.labels)[start:] != NONE)
+            return self._labels_of(known[:limit] + min(start, len(self.live)))
+
+    def _labels_of(self, nodes: Ints) -> dict[str, str]:
+        labels, classes = np.asarray(self._state.labels)[nodes], self._state.classes
+        names = (classes[label] for label in labels[labels != NONE].tolist())
+        return dict(zip(self.live.names(nodes[labels != NONE]), names, strict=True))
 
     def regret(self, draws: int = 0) -> RegretReport:
         """The scores and the guarantee; `draws` solves estimate the Rademacher bound as well."""

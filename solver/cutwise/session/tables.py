@@ -1,7 +1,7 @@
 """Scores, labels and the queue as Arrow tables, which pandas and Polars take as they are."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, TextIO
 
@@ -21,7 +21,7 @@ from cutwise.values import Name
 _PIECE_NODES, _PIECE_CELLS = 1 << 15, 1 << 18
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scoring:
     """How far the scoring of the `nodes` that were unlabelled at its start has come."""
 
@@ -46,25 +46,26 @@ class Tables(Checks):
         `progress` hears how many nodes are done, and of how many.
         """
 
-        def tables() -> Iterator[Any]:
+        def tables(scoring: Scoring) -> Iterator[Any]:
             while scoring.left:
                 if progress:
                     progress(scoring.done, len(scoring.nodes))
-                yield self.score_next(scoring)
+                table, scoring = self.score_next(scoring)
+                yield table
             if progress:
                 progress(scoring.done, scoring.done)
 
         with self._turn():
-            scoring = self.scoring()
-            write_scores(file, scoring.classes, tables())
+            write_scores(file, self._state.classes, tables(self.scoring()))
 
     def scoring(self) -> Scoring:
         """For `score_next`, between whose calls the session may go on."""
         with self._turn():
             return Scoring(self._state.classes, self.live.nodes, self._candidates())
 
-    def score_next(self, scoring: Scoring, limit: int = _PIECE_NODES) -> Any:
-        """The rows of `write_scores` for up to `limit` more nodes, if they are still unlabelled."""
+    def score_next(self, scoring: Scoring, limit: int = _PIECE_NODES) -> tuple[Any, Scoring]:
+        """The rows of `write_scores` for up to `limit` more nodes, if they are still unlabelled,
+        and how far that has come. It changes nothing, so it may be tried again."""
         with self._turn():
             state = self._state
             if state.classes != scoring.classes:
@@ -75,8 +76,8 @@ class Tables(Checks):
                 nodes = self.live.indices(scoring.ids.names(nodes))
             nodes = nodes[(nodes != NONE) & (np.asarray(state.labels)[nodes] == NONE)]
             evidence = pa.array(state.components.have_labels(nodes))
-            table, scoring.done = self._scores_of(nodes).append_column("evidence", evidence), done
-            return table
+            table = self._scores_of(nodes).append_column("evidence", evidence)
+            return table, replace(scoring, done=done)
 
     def scores_table(self, nodes: Iterable[Name] | None = None) -> Any:
         """`node`, `label` and a `p_` column for each class, by default for `unlabelled()`.

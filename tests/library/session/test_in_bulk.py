@@ -99,7 +99,7 @@ def test_any_number_of_cores_writes_the_same_scores(monkeypatch, tmp_path, attri
     monkeypatch.setattr("cutwise.session.tables._PIECE_CELLS", 900)
     monkeypatch.setattr("cutwise.session.score_files._ROW_GROUP_BYTES", 1000)
     for cores in (1, 5):
-        monkeypatch.setattr("cutwise.learner.blocking._cores", lambda cores=cores: cores)
+        monkeypatch.setattr("cutwise.learner.blocking.cores", lambda cores=cores: cores)
         session.write_scores(tmp_path / f"{cores}.csv")
     assert (tmp_path / "1.csv").read_bytes() == (tmp_path / "5.csv").read_bytes()
     session.write_scores(tmp_path / "all.parquet", lambda *counts: heard.append(counts))
@@ -110,13 +110,22 @@ def test_any_number_of_cores_writes_the_same_scores(monkeypatch, tmp_path, attri
         assert [float(row["p_c1"]) for row in csv.DictReader(file)] == table["p_c1"].to_pylist()
 
 
+def test_pages_of_labels_and_a_claim_end_with_the_graph():
+    session = started(Graph.from_edges([("a", "b"), ("c", "d")]))
+    session.reveal_many({"d": "c0", "a": "c1", "c": "c2"})
+    assert session.labels_page(0, 2) == {"a": "c1", "c": "c2"}
+    assert session.labels_page(3, 2) == {"d": "c0"}
+    assert session.labels_page(2**70, 2) == {}
+    assert [lease.node for lease in session.claim(count=2**70)] == ["b"]
+
+
 def test_scoring_goes_on_after_labels_and_a_move(tmp_path):
     session = started(Graph.from_edges([("b", "c"), ("c", "d"), ("d", "e")]))
-    scoring = session.scoring()
-    assert session.score_next(scoring, 1)["node"].to_pylist() == ["b"]
+    table, scoring = session.score_next(session.scoring(), 1)
+    assert table["node"].to_pylist() == ["b"]
     session.reveal("d", "c0")
     session.move(Graph.from_edges([("a", "b"), ("d", "e")]))
-    assert session.score_next(scoring)["node"].to_pylist() == ["e"]
+    assert session.score_next(scoring)[0]["node"].to_pylist() == ["e"]
     scoring = session.scoring()
     session.add_class("c3")
     with pytest.raises(Conflict, match="gained a class"):

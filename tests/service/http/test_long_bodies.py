@@ -135,7 +135,7 @@ def test_scores_are_made_a_piece_at_a_time(client, monkeypatch):
     client.app.state.service.sessions.run(session.id, lambda s: s.write_scores(whole))
 
     def counting(self, scoring, limit):
-        asked.append(len(found := score_next(self, scoring, limit)))
+        asked.append(len((found := score_next(self, scoring, limit))[0]))
         return found
 
     monkeypatch.setattr(Session, "score_next", counting)
@@ -146,6 +146,15 @@ def test_scores_are_made_a_piece_at_a_time(client, monkeypatch):
     rows = list(csv.DictReader(io.StringIO(whole.getvalue(), newline="")))
     assert table["node"].to_pylist() == [row["node"] for row in rows]
     assert table["p_5"].to_pylist() == [float(row["p_5"]) for row in rows]
+
+
+def test_no_score_is_lost_when_a_piece_is_tried_again(client, monkeypatch):
+    """As it is when another replica has written meanwhile."""
+    session = new_session(client, new_graph(client, [[i, i + 1] for i in range(200)]))
+    whole, sessions = session.get("scores.csv").text, client.app.state.service.sessions
+    run = sessions.run
+    monkeypatch.setattr(sessions, "run", lambda *given: [run(*given), run(*given)][1])
+    assert session.get("scores.csv").text == whole
 
 
 def test_a_log_of_many_classes_is_exported_whole(client):

@@ -1,7 +1,6 @@
 """Labels in bulk, the current labels, and taking one back."""
 
 from contextlib import suppress
-from itertools import islice
 from typing import Annotated
 
 from fastapi import File, Request, Response
@@ -19,8 +18,6 @@ from cutwise_service.http.schemas.replies import KnownLabel, Page, UploadCounts
 from cutwise_service.runtime import footprint, reading
 
 router = common.router("Labels")
-
-_NODES_PER_LOOK = 10_000
 
 
 @router.post("/v1/sessions/{id}/labels", response_model=LabelCounts)
@@ -72,13 +69,9 @@ async def list_labels(
     size = common.page_size(service, limit)
 
     def command(session: Session) -> Response:
-        graph = session.live
-        found = session.labels(graph.nodes[start : start + _NODES_PER_LOOK])
-        if len(found) <= size:  # where labels are sparse, they are fewer than the nodes to look at
-            found = session.labels()
-        ends = (graph.indices(list(found)) + 1).tolist()
-        later = ((end, row) for end, row in zip(ends, found.items(), strict=True) if end > start)
-        rows = [(end, KnownLabel(*row)) for end, row in islice(later, size + 1)]
+        found = session.labels_page(start, size + 1)
+        ends = (session.live.indices(list(found)) + 1).tolist()
+        rows = [(end, KnownLabel(*row)) for end, row in zip(ends, found.items(), strict=True)]
         return reply(common.page_of(rows, size))
 
     async with common.room_for_top(service, id, size, with_classes=False):

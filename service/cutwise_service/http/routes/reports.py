@@ -8,7 +8,15 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 
 from cutwise import Session
-from cutwise.session import CsvScores, Curve, Explanation, ParquetScores, RegretReport, ScoreFile
+from cutwise.session import (
+    CsvScores,
+    Curve,
+    Explanation,
+    ParquetScores,
+    RegretReport,
+    ScoreFile,
+    Scoring,
+)
 from cutwise_service.http.responses import Stream, reply
 from cutwise_service.http.routes import common
 from cutwise_service.http.routes.common import SessionId, service_of
@@ -75,23 +83,21 @@ async def _score_pieces(
     service: Service, id: str, kind: Callable[[Sequence[str]], ScoreFile]
 ) -> AsyncIterator[bytes]:
     """Each piece takes a short turn of its own, so that rounds go on between them."""
-    scoring, size = await service.command(id, Session.scoring), _FIRST_PIECE
 
-    def score(session: Session) -> Any:
-        nonlocal size
-        began, left = time.perf_counter(), scoring.left
-        table = session.score_next(scoring, size)
-        pace = (left - scoring.left) / (time.perf_counter() - began)
-        size = min(max(int(pace * _TURN_SECONDS), _FIRST_PIECE), 2 * size)
-        return table
+    def score(scoring: Scoring, size: int, session: Session) -> tuple[Any, Scoring, int]:
+        began = time.perf_counter()
+        table, after = session.score_next(scoring, size)
+        pace = (after.done - scoring.done) / (time.perf_counter() - began)
+        return table, after, min(max(int(pace * _TURN_SECONDS), _FIRST_PIECE), 2 * size)
 
-    async def pieces() -> AsyncIterator[bytes]:
-        file = await service.workers.run(partial(kind, scoring.classes))
+    async def pieces(scoring: Scoring) -> AsyncIterator[bytes]:
+        file, size = await service.workers.run(partial(kind, scoring.classes)), _FIRST_PIECE
         while scoring.left:
-            yield await service.workers.run(partial(file.add, await service.command(id, score)))
+            table, scoring, size = await service.command(id, partial(score, scoring, size))
+            yield await service.workers.run(partial(file.add, table))
         yield await service.workers.run(file.end)
 
-    return pieces()
+    return pieces(await service.command(id, Session.scoring))
 
 
 @router.post("/v1/sessions/{id}/explain", response_model=Explanation)

@@ -15,8 +15,8 @@ import numpy as np
 from scipy import sparse
 
 from cutwise.arrays import Floats, Ints, Singles
-from cutwise.jit import kernel
-from cutwise.learner.picking.ties import SAMPLE, Ties, compiled
+from cutwise.jit import bare, kernel
+from cutwise.learner.picking.ties import SAMPLE, Ties
 from cutwise.learner.rows import LENGTH, length, row
 
 OWN = 0.3  # a node's entry for itself, by which neighbours are alike too
@@ -62,7 +62,7 @@ class Spreader:
         return _spread(ties, self._load, *arrays, count, price)
 
 
-@compiled
+@bare
 def _survey(ties: Ties, nodes: Ints, values: Singles, out: Singles) -> None:
     for i, node in enumerate(nodes):
         indices, weights = row(ties.rows, node)
@@ -81,7 +81,7 @@ def _survey(ties: Ties, nodes: Ints, values: Singles, out: Singles) -> None:
         out[3, i], out[4, i] = least, most
 
 
-@compiled
+@bare
 def _visit(ties: Ties, load: Floats, node: int, kept: float, taken: float) -> float:
     """A node's likeness to the load. Along its row, that becomes `kept` of itself plus `taken` of
     the row."""

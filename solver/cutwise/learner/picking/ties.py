@@ -8,13 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from cutwise.arrays import Floats, Ints, Singles
-from cutwise.jit import kernel
+from cutwise.jit import bare
 from cutwise.learner.rows import LENGTH, Rows, row
 
 SAMPLE = 4096  # of a longer row, at most so many entries are read, at even steps
 WHOLE = 1 << 40  # a sample that leaves none out
-
-compiled = kernel(error_model="numpy", _nrt=False)
 
 
 class Ties(NamedTuple):
@@ -47,7 +45,7 @@ class Ties(NamedTuple):
         return out
 
 
-@compiled
+@bare
 def _copy(ties: Ties, nodes: Ints, sample: int, ends: Ints, values: Floats) -> None:
     count = 0
     for node in nodes:
@@ -57,7 +55,7 @@ def _copy(ties: Ties, nodes: Ints, sample: int, ends: Ints, values: Floats) -> N
             count += 1
 
 
-@compiled
+@bare
 def _means(ties: Ties, nodes: Ints, pairs: Singles, sample: int, out: Singles) -> None:
     for i, node in enumerate(nodes):
         indices, weights = row(ties.rows, node)
@@ -75,7 +73,7 @@ def _means(ties: Ties, nodes: Ints, pairs: Singles, sample: int, out: Singles) -
         out[2, i], out[3, i] = step * first_root, step * second_root
 
 
-@compiled
+@bare
 def _sums(ties: Ties, nodes: Ints, values: Floats, out: Floats) -> None:
     for i, node in enumerate(nodes):
         indices, weights = row(ties.rows, node)
