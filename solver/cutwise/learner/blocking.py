@@ -25,8 +25,10 @@ def on_every_core(
     if len(nodes) < 2 * _FEWEST or (count := cores()) == 1:
         return read(nodes)
     # The first node goes alone, so that the model has made all that it makes on demand.
-    parts, size = [read(nodes[:1])], min(max(len(nodes) // (4 * count), _FEWEST), _MOST)
+    parts, starts = [read(nodes[:1])], [1]
+    while (left := len(nodes) - starts[-1]) > _FEWEST:  # ever smaller, so that all end together
+        starts.append(starts[-1] + min(max(left // (2 * count), _FEWEST), _MOST))
     with ThreadPoolExecutor(count) as threads:
-        parts += threads.map(read, np.array_split(nodes[1:], len(nodes) // size))
+        parts += threads.map(read, np.split(nodes, starts)[1:])
     probabilities, pulls = map(np.concatenate, zip(*parts, strict=True))
     return probabilities, pulls

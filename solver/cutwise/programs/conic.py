@@ -14,7 +14,6 @@ import numpy as np
 from scipy import sparse
 
 from cutwise.arrays import Floats
-from cutwise.errors import SolveFailed
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Deadline, Unsolved
 from cutwise.programs.certificate import Bracket, Certifier
@@ -52,7 +51,8 @@ class Model:
             raw = chain.solver.solve_via_data(data, warm, False, dict(options), self._warm_starts)
         if solver == "SCS" and raw["info"]["status_val"] == SCS_INTERRUPTED:
             signal.raise_signal(signal.SIGINT)
-            raise SolveFailed("The solve was interrupted by a signal. Ask again.")
+            # The process has chosen to go on, as a server does with its requests in flight.
+            return self.run(x, solver, warm, **options)
         result = chain.invert(raw, inverse)
         if not result.primal_vars or self._cone.id not in result.dual_vars:
             raise Unsolved(f"ended with the status {result.status}")

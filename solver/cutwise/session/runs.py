@@ -7,6 +7,7 @@ from itertools import chain, count, repeat, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cutwise.arrays import Floats
 from cutwise.log.events import Event, Labelled, Predicted
@@ -64,16 +65,18 @@ def decide(
     given = labels[:, None] == np.arange(len(classes))
     commonest = (state.class_counts + given.cumsum(axis=0) - given).argmax(axis=1)
     credits = relaxation.credits(state, np.ascontiguousarray(chances))
+    # Rounds share these lists, which spares making and collecting most of theirs.
+    sure = np.fromiter(np.eye(len(classes)).tolist(), object)
     rows = zip(
         count(state.length, 2),
         names,
         answers.tolist(),
-        ((answers[:, None] == np.arange(len(classes))) * 1.0).tolist(),
+        sure[answers].tolist(),
         probabilities.tolist(),
         state.components.have_labels(nodes, in_turn=True).tolist(),
         commonest.tolist(),
-        votes.tolist() if relaxation.uses_votes else repeat(None),
-        repeat(()) if relaxation.uses_votes else _short(votes),
+        _listed(votes, sure) if relaxation.uses_votes else repeat(None),
+        repeat(()) if relaxation.uses_votes else _listed(votes, np.arange(len(classes))),
     )
     predictions = [
         Predicted(
@@ -117,10 +120,10 @@ def decide(
     return Decided(predictions, labelled, run)
 
 
-def _short(votes: Floats) -> list[list[Any]]:
-    """A vote for one class as that class's number."""
-    short: list[list[Any]] = votes.argmax(axis=2).tolist()
+def _listed(votes: Floats, forms: NDArray[Any]) -> list[list[Any]]:
+    """A vote for one class is in that class's form."""
+    listed: list[list[Any]] = forms[votes.argmax(axis=2)].tolist()
     split = (votes != 1.0).all(axis=2)
     for (row, expert), vote in zip(np.argwhere(split).tolist(), votes[split].tolist(), strict=True):
-        short[row][expert] = vote
-    return short
+        listed[row][expert] = vote
+    return listed

@@ -245,6 +245,19 @@ def test_ctrl_c_gets_through_scs():
     assert result.returncode == -signal.SIGINT
 
 
+def test_a_solve_goes_on_after_a_signal_that_the_process_outlives(monkeypatch):
+    raised, interrupted = [], conic.SCS_INTERRUPTED
+
+    def outlived(number):
+        raised.append(number)
+        monkeypatch.setattr(conic, "SCS_INTERRUPTED", interrupted)
+
+    monkeypatch.setattr(conic, "SCS_INTERRUPTED", 1)  # which is the status of a finished solve
+    monkeypatch.setattr(conic.signal, "raise_signal", outlived)
+    assert Programs(six(), SIX_K, "cvxpy").solve([1, -1] * 3).gap <= 1e-3
+    assert raised == [signal.SIGINT]
+
+
 def test_the_native_solver_does_not_import_cvxpy():
     code = (
         "import sys; from cutwise.programs import Programs; from tests.support import six;"

@@ -28,6 +28,7 @@ router = common.router("Reports")
 
 _PARQUET = "application/vnd.apache.parquet"
 _FIRST_PIECE, _TURN_SECONDS = 16, 0.015
+_BUSY_TURN_SECONDS, _BUSY_FOR_SECONDS = 0.003, 1.0  # while the session's log grows
 
 
 @router.get("/v1/sessions/{id}/regret", response_model=RegretReport)
@@ -84,16 +85,21 @@ async def _score_pieces(
 ) -> AsyncIterator[bytes]:
     """Each piece takes a short turn of its own, so that rounds go on between them."""
 
-    def score(scoring: Scoring, size: int, session: Session) -> tuple[Any, Scoring, int]:
+    def score(scoring: Scoring, size: int, session: Session) -> tuple[Any, Scoring, float, int]:
         began = time.perf_counter()
         table, after = session.score_next(scoring, size)
         pace = (after.done - scoring.done) / (time.perf_counter() - began)
-        return table, after, min(max(int(pace * _TURN_SECONDS), _FIRST_PIECE), 2 * size)
+        return table, after, pace, session.log_length
 
     async def pieces(scoring: Scoring) -> AsyncIterator[bytes]:
-        file, size = await service.workers.run(partial(kind, scoring.classes)), _FIRST_PIECE
+        file = await service.workers.run(partial(kind, scoring.classes))
+        size, seen, busy_until = _FIRST_PIECE, 0, 0.0
         while scoring.left:
-            table, scoring, size = await service.command(id, partial(score, scoring, size))
+            table, scoring, pace, events = await service.command(id, partial(score, scoring, size))
+            if seen and events != seen:
+                busy_until = time.monotonic() + _BUSY_FOR_SECONDS
+            turn = _BUSY_TURN_SECONDS if time.monotonic() < busy_until else _TURN_SECONDS
+            size, seen = min(max(int(pace * turn), _FIRST_PIECE), 2 * size), events
             yield await service.workers.run(partial(file.add, table))
         yield await service.workers.run(file.end)
 
