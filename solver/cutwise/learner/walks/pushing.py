@@ -27,7 +27,7 @@ NEAR_PASSES = 0.85  # the share of NEAR that goes on from any node
 HIGHEST_BAR, LOWEST_BAR, BAR_FALLS = 1.8e-3, 2e-4, 3.0
 ENOUGH, ENOUGH_PER_CLASS = 12, 2  # labels met
 SWEEPS = 20
-SETTLED = 0.15  # a sweep that adds no more than this share of the work so far is the last
+SETTLED = 0.15  # with enough labels, a sweep that adds at most this share of the work is the last
 TINY = 1e-300
 
 
@@ -115,7 +115,7 @@ def walk(edges: Edges, known: Known, trail: Trail, source: int) -> int:
         trail.costs[0] = np.inf
         if lacking > 0 and bar > LOWEST_BAR:
             bar = max(bar / BAR_FALLS, LOWEST_BAR)
-        elif work - before <= SETTLED * work:
+        elif work - before <= SETTLED * work * (lacking <= 0):
             break
     return count
 
