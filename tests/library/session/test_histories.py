@@ -203,7 +203,7 @@ def test_verdicts_on_a_lists_suspects_leave_it_a_list(send):
         leased = [lease.node for lease in session.claim("fraud", count)]
         send(session, [(node, truth[node] if count > 1 else "ok") for node in leased])
         beliefs = session.scores()
-        assert sum(belief.label == "fraud" for belief in beliefs) < len(graph) / 10
+        assert sum(belief.label == "fraud" for belief in beliefs) <= 100
         assert session.scores(["alone"])[0].label == "ok"
     assert Session.resume(session.requested, session.journal).scores() == beliefs
     session.play(

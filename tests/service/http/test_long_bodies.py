@@ -141,7 +141,7 @@ def test_scores_are_made_a_piece_at_a_time(client, monkeypatch):
     monkeypatch.setattr(Session, "score_next", counting)
     assert session.get("scores.csv").text == whole.getvalue()
     assert sum(asked) == 150
-    assert len(asked) >= 4
+    assert max(asked) <= 50
     table = pyarrow.parquet.read_table(io.BytesIO(session.get("scores.parquet").content))
     rows = list(csv.DictReader(io.StringIO(whole.getvalue(), newline="")))
     assert table["node"].to_pylist() == [row["node"] for row in rows]

@@ -27,6 +27,7 @@ from cutwise_service.runtime.service import Service
 router = common.router("Reports")
 
 _PARQUET = "application/vnd.apache.parquet"
+_CELLS_PER_PIECE = 50_000
 _FIRST_PIECE, _TURN_SECONDS = 16, 0.015
 _BUSY_TURN_SECONDS, _BUSY_FOR_SECONDS = 0.003, 1.0  # while the session's log grows
 
@@ -87,7 +88,8 @@ async def _score_pieces(
 
     def score(scoring: Scoring, size: int, session: Session) -> tuple[Any, Scoring, float, int]:
         began = time.perf_counter()
-        table, after = session.score_next(scoring, size)
+        most = max(_CELLS_PER_PIECE // (len(scoring.classes) + 2), 1)
+        table, after = session.score_next(scoring, min(size, most))
         pace = (after.done - scoring.done) / (time.perf_counter() - began)
         return table, after, pace, session.log_length
 
