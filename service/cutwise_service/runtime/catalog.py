@@ -39,11 +39,14 @@ class Catalog:
             graph = self._alive.get(id)
             if graph and len(graph) != summary.nodes:  # a node has been erased
                 graph = None
-            size = graph_bytes(summary.nodes, summary.edges, summary.evidence_bytes)
-            with self._cache.room(0 if graph else size):
-                graph = graph or self._load(id, size)
+            with self._cache.room(0 if graph else summary.size):
+                graph = graph or self._load(id, summary.size)
                 self.touch(graph)
         return graph
+
+    def if_large(self, id: str) -> Graph | None:
+        """A graph that is to be mapped. A smaller one is not loaded."""
+        return self.get(id) if self.store.summary(id).size >= self.store.mapped_bytes else None
 
     def file_of(self, graph: Graph) -> BinaryIO | None:
         """The file that it is mapped from, which is open for as long as the graph is in use."""

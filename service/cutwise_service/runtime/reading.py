@@ -78,7 +78,7 @@ async def add_graph(
     with suppress(_NotBrief):
         return await workers.briefly(briefly)
 
-    base = await workers.run(lambda: graphs.get(old)) if old else None
+    base = await workers.run(lambda: graphs.if_large(old)) if old else None
     mapped = graphs.file_of(base) if base else None
 
     def prepare() -> partial[jobs.Packed]:

@@ -18,7 +18,6 @@ from cutwise import CutwiseError, Graph
 from cutwise.graph import MAGIC, load_graph, map_file, write_graph
 from cutwise_service.errors import NotFound
 from cutwise_service.store.graphs import GraphStore, GraphSummary
-from cutwise_service.store.packing import graph_bytes
 
 log = logging.getLogger(__name__)
 
@@ -89,9 +88,8 @@ class GraphFiles:
             self.sweep()  # one that ran meanwhile may have missed the new name
 
     def _fill(self, file: BinaryIO, folder: Path, summary: GraphSummary, fingerprint: str) -> None:
-        size = graph_bytes(summary.nodes, summary.edges, summary.evidence_bytes)
-        if shutil.disk_usage(folder).free < size + _SPARE_BYTES:
-            raise OSError(f"the disk of {folder} has no room for {size:,} bytes")
+        if shutil.disk_usage(folder).free < summary.size + _SPARE_BYTES:
+            raise OSError(f"the disk of {folder} has no room for {summary.size:,} bytes")
         pieces = self._store.pieces(summary.id)
         if (first := next(pieces, b"")).startswith(MAGIC):
             file.writelines(chain([first], pieces))

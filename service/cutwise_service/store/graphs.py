@@ -15,7 +15,7 @@ from cutwise_service.errors import NotFound, Unavailable
 from cutwise_service.settings import MAPPED_BYTES
 from cutwise_service.store import chunks
 from cutwise_service.store.database import Database, DatabaseFailed, Refused, Step, step, together
-from cutwise_service.store.packing import Data, packed
+from cutwise_service.store.packing import Data, graph_bytes, packed
 from cutwise_service.store.tables import (
     HIDDEN,
     ID,
@@ -47,6 +47,11 @@ class GraphSummary:
     columns: tuple[ColumnSummary, ...] = ()
     relations: dict[str, int] = field(default_factory=dict)
     evidence_bytes: int = 0
+
+    @property
+    def size(self) -> int:
+        """The memory of the graph once it is loaded."""
+        return graph_bytes(self.nodes, self.edges, self.evidence_bytes)
 
 
 def summarise(graph: Graph, name: str | None) -> GraphSummary:
