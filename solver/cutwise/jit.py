@@ -47,7 +47,7 @@ bare = kernel(error_model="numpy", _nrt=False)
 
 
 def part(function: F, inline: bool = False) -> F:
-    """A piece of `bare` kernels. With no entry from Python, it takes far less time to compile."""
+    """A piece of `bare` kernels, which is compiled within them and has no entry from Python."""
     options = {"error_model": "numpy", "_nrt": False, "forceinline": inline}
     return cast(F, numba.extending.register_jitable(**options)(function))
 

@@ -69,10 +69,8 @@ def _unzipped(data: bytes | mmap, id: str) -> Graph:
         if (format := part("format")) > FORMAT:
             raise LaterFormat("")
         nodes, notes = (msgspec.json.decode(part(name).data) for name in ("nodes", "notes"))
-        graph, n = (
-            Graph(nodes, Pairs(*map(part, ("low", "high", "weights"))), notes, id),
-            len(nodes),
-        )
+        pairs, n = Pairs(part("low"), part("high"), part("weights")), len(nodes)
+        graph = Graph(nodes, pairs, notes, id)
         if format > 1:
             graph.attributes, kinds, directed = load_evidence(part, n)
             arrays = {

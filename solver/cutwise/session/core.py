@@ -168,14 +168,11 @@ class Core:
         except Exception:
             self._torn = torn
             raise
-        if len(events) > _LARGE_BATCH and not learned:
-            self._apply_all(events)
-        else:
+        if learned:
             for event in events:
-                if learned:
-                    self._state.apply(event, self.journal)
-                else:
-                    self._apply(event)
+                self._state.apply(event, self.journal)
+        else:
+            self._apply_all(events)
         self._torn = torn
 
     def _apply_all(self, events: Iterable[Event]) -> None:

@@ -53,12 +53,11 @@ def checked_batch(state: State, given: LabelRows) -> Rows:
 
 def _numbered(state: State, given: LabelRows) -> tuple[Rows, list[int]]:
     """The rows that have a label, and their places among all."""
-    names, labels, places, numbers = [], [], [], state.class_numbers
+    names, labels, places = [], [], []
     for place, (node, label) in numbered_labels(given):
         try:
             names.append(node if type(node) is str else as_text(node))
-            is_plain = type(label) is str and label in numbers
-            labels.append(numbers[str(label)] if is_plain else decide.class_number(state, label))
+            labels.append(decide.class_number(state, label))
         except CutwiseError as error:
             raise _at(error, place, node) from None
         places.append(place)

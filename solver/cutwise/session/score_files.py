@@ -1,7 +1,7 @@
 """Scores as CSV or Parquet, made a piece at a time."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from os import PathLike, fspath
 from typing import Any, Protocol, TextIO
@@ -88,13 +88,10 @@ def write_scores(
             write = stack.enter_context(open(file, "wb")).write
         else:
             is_parquet, write = False, lambda piece: file.write(piece.decode())
-        for piece in _pieces((ParquetScores if is_parquet else CsvScores)(classes), tables):
-            write(piece)
-
-
-def _pieces(file: ScoreFile, tables: Iterable[Any]) -> Iterator[bytes]:
-    yield from map(file.add, tables)
-    yield file.end()
+        scores = (ParquetScores if is_parquet else CsvScores)(classes)
+        for table in tables:
+            write(scores.add(table))
+        write(scores.end())
 
 
 def _as_cells(texts: Any) -> Any:
