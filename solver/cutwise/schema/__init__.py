@@ -1,6 +1,18 @@
 """What a column's cells mean, wherever they enter. See docs/attributes.md."""
 
 from cutwise.schema.columns import Column, Value
-from cutwise.schema.fields import Field, Schema, Update
+from cutwise.schema.durations import Duration
+from cutwise.schema.fields import KIND, NUMBER, RECORD, Field, RecordLayout, Schema, Update
 
-__all__ = ["Column", "Field", "Schema", "Update", "Value"]
+__all__ = [
+    "KIND",
+    "NUMBER",
+    "RECORD",
+    "Column",
+    "Duration",
+    "Field",
+    "RecordLayout",
+    "Schema",
+    "Update",
+    "Value",
+]

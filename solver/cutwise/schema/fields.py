@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from cutwise.options import Kind
 from cutwise.schema.columns import Column, Value
 
+KIND, RECORD, NUMBER = "kind", "record", "record number"
+
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     """How one column is read: what the options said, and what its cells have shown so far."""
@@ -32,6 +34,26 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     whole: bool = False  # whether a category holds whole numbers, so that 7.0 is 7
 
 
+class RecordLayout(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Which columns of a table of records became what in its graph.
+
+    Each record is a node, with an edge to each entity that it names. That edge's kind is the
+    link's column. The attribute KIND is RECORD for a record, and else the entity's kind. A record's
+    attribute NUMBER counts the rows from 0, in the order in which they were given.
+    """
+
+    links: dict[str, str]  # from a column to the kind of entity that it names
+    time: str  # the column, which is also an attribute: a date or a number
+    id: str | None = None
+    label: str | None = None  # this column and the next are never attributes
+    label_time: str | None = None
+
+    @staticmethod
+    def attribute(column: str) -> str:
+        """The attribute that holds a column of the table."""
+        return f"{column} (column)" if column in (KIND, NUMBER) else column
+
+
 class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     """`fields` are the attributes, and `left_out` says why other columns are no evidence."""
 
@@ -40,6 +62,7 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     default: Field = Field()  # the table's options, for a column that comes later
     time: Field = Field()  # of the edges' times, whose kind is date or number
     unknown_ends: str | None = None  # the option `unknown` of the edges
+    records: RecordLayout | None = None  # if the graph came from a table of records
 
     def describing(self, columns: Mapping[str, Column]) -> "Schema":
         """With a field of the right kind for each of these columns, and for no other."""
