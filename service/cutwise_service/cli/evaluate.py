@@ -74,7 +74,8 @@ def evaluate(
     """
     from cutwise import Session
     from cutwise.readers import Stream
-    from cutwise.replay import Delay, Replay, replay, replay_in_time
+    from cutwise.replay import Replay, replay, replay_in_time
+    from cutwise.schema import Duration
     from cutwise.session import Settings
     from cutwise_service.cli.loading import load_labelled
     from cutwise_service.cli.terminal import check_output, errors_in_words, fail, progress_bar
@@ -86,13 +87,14 @@ def evaluate(
     if loop.budget and (limit or draws):
         fail("--limit and --draws do not go with --budget.")
     if timing.time is None and timing != TimeFlags():
-        fail("--after, --labels-time and --dates need --time.")
+        fail("--after, --delay, --labels-time and --dates need --time.")
     if timing.time is not None and loop.budget:
         fail("--time does not go with --budget: the queue is rehearsed on the whole graph.")
     if timing.time is not None and labelling.label_attribute is not None:
         fail("--time does not go with --label-attribute. Give the labels in a LABELS file.")
     with errors_in_words():  # before the files, which may take long
-        Delay.of(timing.after or 0)
+        Duration.of(timing.after or 0, "after")
+        Duration.of(timing.delay or 0, "delay")
         flags.seed = Settings.of(**asdict(flags)).seed
     file, known = load_labelled(
         graph, labels, reading, labelling, flags.seed % 2**64, timing=timing
@@ -135,6 +137,7 @@ def evaluate(
                 known.rows,
                 known.times,
                 after=timing.after or None,
+                delay=timing.delay or None,
                 limit=limit,
                 draws=draws,
                 on_round=on_round,

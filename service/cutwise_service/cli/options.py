@@ -127,9 +127,16 @@ class TimeFlags:
     after: Annotated[
         str | None,
         _timed(
-            metavar="DELAY",
+            metavar="DURATION",
             help="Play a label without a time this long after its node's first edge, such as 12h "
             "or 7d. By default at once.",
+        ),
+    ] = None
+    delay: Annotated[
+        str | None,
+        _timed(
+            metavar="DURATION",
+            help="Reveal each label this long after its node was predicted. By default at once.",
         ),
     ] = None
     dates: Annotated[

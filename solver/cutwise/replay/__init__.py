@@ -7,11 +7,9 @@ from cutwise.replay.ordered import Replay, replay
 from cutwise.replay.simulation import Simulation, rehearse
 from cutwise.replay.sources import SOURCE_TITLES, SourceScores
 from cutwise.replay.timed import TimedReplay, Timing, replay_in_time
-from cutwise.replay.timeline import Delay
 
 __all__ = [
     "SOURCE_TITLES",
-    "Delay",
     "Evaluation",
     "Replay",
     "Simulation",

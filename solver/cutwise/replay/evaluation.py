@@ -68,10 +68,14 @@ def evaluate(
     rounds: Rounds,
     rule: str = "guarded",
     votes_in_time: Floats | None = None,
+    known: Ints | None = None,
 ) -> Evaluation:
-    """A replay in order of time gives `votes_in_time`, as its neighbours changed over time."""
+    """A replay in order of time gives `votes_in_time`, as its neighbours changed over time.
+
+    Where labels are late, `known` tells for each round how many of the first had theirs by then.
+    """
     truth, size = rounds.truth, len(classes)
-    counts = counts_before(truth, size)
+    counts = counts_before(truth, size)[slice(None) if known is None else known]
     in_time = votes_in_time is not None
     votes = (
         neighbour_votes(graph, rounds.nodes, truth, size)

@@ -50,9 +50,9 @@ def progressive_validation(
     """Take the steps, which are in order of time, and yield their rounds a batch at a time.
 
     Args:
-        delay: gives the time from a node's prediction to its label. A late label is revealed
-            before the first step at or after its time, or else at the end. Without `delay`, each
-            row's label is revealed before the next row is predicted.
+        delay: gives the time from a node's step to its label, be that history or a round's. A late
+            label is revealed before the first step after its time, or else at the end. Without
+            `delay`, each row's label is revealed before the next row is predicted.
         oracle: labels the nodes that the steps claim.
     """
     size, order = _batch_size(session), count()
@@ -60,21 +60,25 @@ def progressive_validation(
 
     def reveal_until(now: float) -> None:
         due = []
-        while late and late[0][0] <= now:
+        while late and late[0][0] < now:
             due.append(heapq.heappop(late)[2])
         if due:
             session.reveal_many(due)
+
+    def hold_back(rows: Sequence[Row], now: float) -> None:
+        if delay:
+            for row in rows:
+                heapq.heappush(late, (now + delay(row[0]), next(order), row))
 
     for step in steps:
         reveal_until(step.time)
         if step.change:
             step.change()
-        if step.history:
+        if step.history and not delay:
             session.reveal_many(step.history)
-        for batch in _predictions(session, step, size, delay is None, oracle):
-            if delay is not None:
-                for row in batch.rows:
-                    heapq.heappush(late, (step.time + delay(row[0]), next(order), row))
+        hold_back(step.history, step.time)
+        for batch in _predictions(session, step, size, not delay, oracle):
+            hold_back(batch.rows, step.time)
             yield batch
     reveal_until(math.inf)
 

@@ -78,13 +78,17 @@ def replay(
 
 
 def play(
-    session: Session, graph: Graph, steps: Iterable[Step], on_round: Callable[[int], None] | None
+    session: Session,
+    graph: Graph,
+    steps: Iterable[Step],
+    on_round: Callable[[int], None] | None,
+    delay: float = 0.0,
 ) -> tuple[Rounds, int, float]:
     """The steps' rounds with nodes numbered as in `graph`, those overruled, and the seconds."""
     warm_up(session.settings)
     rows, answers, probabilities, overruled = list[Row](), list[str](), array("d"), 0
     began = time.perf_counter()
-    for batch in progressive_validation(session, steps):
+    for batch in progressive_validation(session, steps, (lambda _: delay) if delay else None):
         rows += batch.rows
         answers += batch.answers
         overruled += batch.overruled

@@ -18,7 +18,8 @@ from cutwise.readers.frames import label_rows
 from cutwise.replay.evaluation import evaluate
 from cutwise.replay.loop import Step
 from cutwise.replay.ordered import Replay, play
-from cutwise.replay.timeline import Delay, Timeline
+from cutwise.replay.timeline import Timeline
+from cutwise.schema.durations import Duration, duration_text
 from cutwise.session import Session, Settings
 from cutwise.values import LabelRows, as_count, as_label_rows, counted
 
@@ -28,7 +29,8 @@ class Timing:
     """How the rounds fell among the stream's `edges`, of which the last round saw `edges_seen`.
 
     Of the rounds, `own_times` had a time and the others came `after` their node's first edge.
-    `skipped` counts the labels with neither a time nor an edge.
+    `skipped` counts the labels with neither a time nor an edge. Each label was revealed `delay`
+    after its round.
     """
 
     after: str | None
@@ -38,15 +40,17 @@ class Timing:
     skipped: int
     edges: int
     edges_seen: int
+    delay: str | None = None
 
     @property
     def order(self) -> str:
         """In words, when the labels were played."""
+        late = f", and revealed {self.delay} later" if self.delay else ""
         if self.after is None:
-            return "each label at its own time"
-        delay = self.after if Delay.of(self.after).length else "right"
+            return f"each label at its own time{late}"
+        after = self.after if Duration.of(self.after, "after").length else "right"
         which = "at its own time, or else " if self.own_times else ""
-        return f"each label {which}{delay} after its node's first edge"
+        return f"each label {which}{after} after its node's first edge{late}"
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ def replay_in_time(
     times: Mapping[Any, Any] | None = None,
     *,
     after: str | float | timedelta | None = None,
+    delay: str | float | timedelta | None = None,
     limit: int | None = None,
     draws: int = 0,
     on_round: Callable[[int, int], None] | None = None,
@@ -76,9 +81,11 @@ def replay_in_time(
     A label outside `where` is revealed at its time too, and is no round.
 
     Args:
-        times: from a node to its label's time. Edges of that very time come after the label.
-        after: for the other labels, a delay from the node's first edge, such as "7d". The edges
+        times: from a node to its label's time. Edges of that very time come after the label,
+            unless the node's first edge is among them.
+        after: for the other labels, how long after the node's first edge, such as "7d". The edges
             up to its end come first. It is 0 if left out and no label has a time.
+        delay: how long each label is held back after that. Only a later round sees it.
         limit: play only so many rounds, the earliest.
         on_round: is told how many rounds are played, and of how many.
     """
@@ -86,49 +93,57 @@ def replay_in_time(
     asked_for.check(graph)
     labels = as_label_rows(label_rows(rows, graph))
     nodes = np.array([graph.index(node) for node, _ in labels], np.int64)
-    delay = None if after is None else Delay.of(after)
-    own, due = timeline.due(nodes, {} if times is None else times, delay)
+    wait = Duration.of(0 if delay is None else delay, "delay").among(stream.dated)
+    due, own, inclusive = timeline.due(
+        nodes,
+        {} if times is None else times,
+        None if after is None else Duration.of(after, "after"),
+    )
 
-    order = np.argsort(due, kind="stable")[: np.isfinite(due).sum()]
+    order = np.lexsort((inclusive, due))[: np.isfinite(due).sum()]
     rounds = np.flatnonzero(selected(graph, asked_for.where)[nodes[order]])
     rounds = rounds[: None if limit is None else as_count(limit, least=1, option="limit")]
     if not len(rounds):
         raise InvalidInput("There is no labelled node with a time or an edge to play.")
     skipped, order = len(labels) - len(order), order[: rounds[-1] + 1]
     labels, nodes, own, due = [labels[i] for i in order], nodes[order], own[order], due[order]
-    seen, early = timeline.times.searchsorted(due), due <= timeline.first[nodes]
-    asked = np.isin(np.arange(len(labels)), rounds)
+    until = np.where(inclusive[order], np.nextafter(due, np.inf), due)
+    asked, start = np.isin(np.arange(len(labels)), rounds), int(rounds[0])
+    seen = timeline.times.searchsorted(np.maximum(until, until[start]))
+    early = until <= timeline.first[nodes]
 
-    start = int(rounds[0])
     begun = _beginning(graph, timeline.between(0, seen[start]), nodes[: start + 1])
     session = Session(begun, **vars(asked_for))
-    session.reveal_many(labels[:start])
 
     def steps() -> Iterator[Step]:
         # A step ends where an edge or a node arrives, or where rounds and history alternate.
-        breaks = np.flatnonzero((np.diff(seen) > 0) | early[1:] | np.diff(asked)) + 1
-        for begin, end in pairwise([start, *breaks[breaks > start].tolist(), len(labels)]):
+        arrives = (np.diff(seen, prepend=0) > 0) | early
+        arrives[: start + 1] = False
+        ends = arrives[1:] | np.diff(asked) | (np.diff(due) > 0) & (wait > 0)
+        for begin, end in pairwise([0, *(np.flatnonzero(ends) + 1).tolist(), len(labels)]):
             change, some = None, labels[begin:end]
-            if begin > start:
+            if arrives[begin]:
                 edges = timeline.between(seen[begin - 1], seen[begin])
                 change = partial(session.add_from, graph, edges, [int(nodes[begin])])
             step = Step(due[begin], change)
             yield step._replace(rows=some) if asked[begin] else step._replace(history=some)
 
     progress = None if on_round is None else lambda done: on_round(done, len(rounds))
-    played, overruled, seconds = play(session, graph, steps(), progress)
-    timed = int((~np.isnan(own[rounds])).sum())
+    played, overruled, seconds = play(session, graph, steps(), progress, wait)
+    timed = int(own[rounds].sum())
     timing = Timing(
-        after=None if timed == len(rounds) else str(_plain(after)),
+        after=None if timed == len(rounds) else duration_text(after or 0),
         own_times=timed,
         before_first_edge=int(early[rounds].sum()),
         after_last_edge=int((seen[rounds] == len(timeline.times)).sum()),
         skipped=skipped,
         edges=len(timeline.times),
         edges_seen=int(seen[-1]),
+        delay=duration_text(delay or 0) if wait else None,
     )
-    votes = timeline.votes(played.nodes, seen[rounds], played.truth, len(session.classes))
-    scores = evaluate(graph, session.classes, played, asked_for.rule, votes)
+    known = (due[rounds] + wait).searchsorted(due[rounds]) if wait else np.arange(len(rounds))
+    votes = timeline.votes(played.nodes, seen[rounds], known, played.truth, len(session.classes))
+    scores = evaluate(graph, session.classes, played, asked_for.rule, votes, known)
     return TimedReplay(
         session.settings,
         session.regret(draws),
@@ -154,19 +169,12 @@ def _beginning(whole: Graph, edges: EdgeRows, labelled: Ints) -> Graph:
     return graph.with_columns(whole.attributes.take(nodes))
 
 
-def _plain(after: str | float | timedelta | None) -> str | float:
-    return f"{after.total_seconds():.15g}s" if isinstance(after, timedelta) else after or 0
-
-
 def _findings(timing: Timing, rounds: int) -> list[str]:
     findings = []
     if timing.skipped:
         findings.append(f"Skipped {counted(timing.skipped, 'label')} with no time and no edge.")
     if early := timing.before_first_edge:
-        findings.append(
-            f"In {early:,} of {counted(rounds, 'round')} the node had no edge yet, as a label "
-            "goes before the edges of its own time."
-        )
+        findings.append(f"In {early:,} of {counted(rounds, 'round')} the node had no edge yet.")
     if 2 * timing.after_last_edge > rounds:
         findings.append(
             f"{timing.after_last_edge:,} of {counted(rounds, 'round')} came after the last edge, "

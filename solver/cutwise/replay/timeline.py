@@ -1,53 +1,19 @@
 """When each label of a stream is due, and which edges have come by then."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
-from cutwise.arrays import Floats, Ints
+from cutwise.arrays import Floats, Ints, Mask
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.readers import Stream
+from cutwise.schema import Duration
 from cutwise.values import as_text, as_time, counted, is_missing, shown
 
-_DELAY = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:(s|h|d|w|min)|(second|minute|hour|day|week)s?)?")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _LATEST = 1e12  # seconds since 1970 that are past any calendar, and so rather milliseconds
-
-
-@dataclass(frozen=True)
-class Delay:
-    """`length` is in seconds if it came with a unit, and else in the numbers of the times."""
-
-    length: float
-    has_unit: bool
-
-    @classmethod
-    def of(cls, after: str | float | timedelta) -> "Delay":
-        text = f"{after.total_seconds():f}s" if isinstance(after, timedelta) else str(after)
-        if not (found := _DELAY.fullmatch(text.strip().lower())):
-            raise InvalidInput(
-                f"`after` is a delay such as 30min, 12h, 7d or 2w, not {shown(after)}. If the "
-                "times are plain numbers, it is one too.",
-                "after",
-            )
-        unit = found[2] or found[3]
-        return cls(float(found[1]) * (_SECONDS[unit[0]] if unit else 1), bool(unit))
-
-    def check(self, stream: Stream) -> None:
-        times = stream.times
-        if self.length and stream.dated and not self.has_unit:
-            raise InvalidInput("The times are dates, so `after` needs a unit, as in 7d.", "after")
-        if self.length and self.has_unit and not stream.dated:
-            raise InvalidInput(
-                f"The times are plain numbers, from {times.min():.15g} to {times.max():.15g}, so "
-                "give `after` as such a number, without a unit.",
-                "after",
-            )
+_MOST_EARLY = 0.9  # of the labels; if more come before their node's edges, the times are amiss
 
 
 class Timeline:
@@ -67,9 +33,10 @@ class Timeline:
             np.minimum.at(self.first, ends, self.times)
 
     def due(
-        self, nodes: Ints, times: Mapping[Any, Any], after: Delay | None
-    ) -> tuple[Floats, Floats]:
-        """For each node its label's own time or NaN, and the time from which no edge is seen."""
+        self, nodes: Ints, times: Mapping[Any, Any], after: Duration | None
+    ) -> tuple[Floats, Mask, Mask]:
+        """For each node: its round's time, whether the label has given that, and whether the
+        edges of that very time come first."""
         graph = self._stream.graph
         given = {as_text(node): as_time(at) for node, at in times.items() if not is_missing(at)}
         own = np.array([given.get(graph.ids[node], np.nan) for node in nodes.tolist()])
@@ -89,22 +56,28 @@ class Timeline:
                 "long after a node's first edge such a label came.",
                 "after",
             )
-        if after:
-            after.check(self._stream)
-        # An edge with a label's own time may have followed from it. A delay includes its end.
-        delayed = np.nextafter(self.first[nodes] + (after.length if after else 0), np.inf)
-        return own, np.where(lacking, delayed, own)
+        first = self.first[nodes]
+        if (early := int((own < first).sum())) > _MOST_EARLY * len(nodes):
+            raise InvalidInput(
+                f"The time of {early:,} of {counted(len(nodes), 'label')} is before their node's "
+                "first edge, so the graph could not judge them. To judge each node at its first "
+                "edge, leave out `times`, or give the command --labels-time none.",
+            )
+        waited = first + (after.among(self._stream.dated) if after else 0)
+        # An edge with a label's own time may have followed from it, unless the node came with it.
+        return np.where(lacking, waited, own), ~lacking, lacking | (own == first)
 
     def between(self, start: int, stop: int) -> EdgeRows:
         return self.edges.part(slice(start, stop))
 
-    def votes(self, nodes: Ints, seen: Ints, truth: Ints, classes: int) -> Floats:
-        """For each row, the signed weight to earlier rows of each class, over its `seen` edges."""
+    def votes(self, nodes: Ints, seen: Ints, known: Ints, truth: Ints, classes: int) -> Floats:
+        """By row and class, the signed weight of its `seen` edges to the `known` first rows."""
         edges, votes = self.edges, np.zeros((len(nodes), classes))
         row_of = np.full(len(self.first), len(nodes))
         row_of[nodes] = np.arange(len(nodes))
         ends = row_of[edges.sources], row_of[edges.targets]
         row, other = np.maximum(*ends), np.minimum(*ends)
-        cast = (other < row) & (np.arange(len(row)) < np.append(seen, 0)[row])
+        seen, known = np.append(seen, 0), np.append(known, 0)  # for the nodes that are no row
+        cast = (other < known[row]) & (np.arange(len(row)) < seen[row])
         np.add.at(votes, (row[cast], truth[other[cast]]), edges.weights[cast])
         return votes

@@ -32,8 +32,8 @@ def test_a_step_changes_the_graph_then_reveals_history_and_then_plays_its_rows_i
     assert batch.rows == ROWS[1:3]
 
 
-def test_a_late_label_comes_before_the_first_step_at_its_time_or_else_at_the_end():
-    session, delays = started(), dict(zip(NODES, [3, 1, 99, 0.5, 0], strict=False))
+def test_a_late_label_comes_before_the_first_step_after_its_time_or_else_at_the_end():
+    session, delays = started(), dict(zip(NODES, [2, 0.5, 99, 0, 0], strict=False))
     steps = [Step(time, rows=[ROWS[time]]) for time in range(5)]
     batches = list(progressive_validation(session, steps, delays.get))
     assert story(session).startswith("0? 1? 1! 2? 0! 3? 3! 4? ")
@@ -46,7 +46,7 @@ def test_a_late_label_comes_before_the_first_step_at_its_time_or_else_at_the_end
 def test_claims_whose_labels_are_late_are_not_claimed_again():
     session, steps = started(), [Step(time, claims=4) for time in range(3)]
     session.reveal_many(ROWS[:30])
-    loop = progressive_validation(session, steps, lambda node: 2, Oracle(dict(ROWS), "c1"))
+    loop = progressive_validation(session, steps, lambda node: 1, Oracle(dict(ROWS), "c1"))
     claimed, known = [], []
     for batch in loop:
         claimed += batch.rows

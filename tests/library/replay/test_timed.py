@@ -56,8 +56,8 @@ def world(n=120, edges=700, until=np.inf):
     return pa.table(table), pa.table(attributes), [(str(i), "xy"[i % 2]) for i in there]
 
 
-@pytest.mark.parametrize("rich", [False, True])
-def test_no_answer_or_vote_depends_on_what_comes_later(rich):
+@pytest.mark.parametrize(("rich", "delay"), [(False, None), (True, None), (False, 2)])
+def test_no_answer_or_vote_depends_on_what_comes_later(rich, delay):
     """The first rounds are the same as in a file that ends just after them."""
 
     def run(until):
@@ -65,7 +65,7 @@ def test_no_answer_or_vote_depends_on_what_comes_later(rich):
         options = {"directed": True, "relation": "kind", "attributes": attributes} if rich else {}
         where = {"role": "account"} if rich else None
         stream = read_stream(edges, "time", **options)
-        return played(stream, rows, after=3, limit=50, where=where)
+        return played(stream, rows, after=3, delay=delay, limit=50, where=where)
 
     whole, cut = run(np.inf), run(72)
     assert cut.time.edges_seen == whole.time.edges_seen < cut.time.edges < whole.time.edges / 2
@@ -111,7 +111,7 @@ ROWS = [("d", "y"), ("c", "x"), ("b", "y"), ("a", "y")]
         (timedelta(7), "b? b a? a cd c? c d? d"),
     ],
 )
-def test_a_delay_includes_the_edges_at_its_end(after, order):
+def test_after_includes_the_edges_at_its_end(after, order):
     result = played(stream_of(DAYS), ROWS, after=after)
     assert history(result) == order
     assert result.time.before_first_edge == result.time.own_times == 0
@@ -119,11 +119,42 @@ def test_a_delay_includes_the_edges_at_its_end(after, order):
 
 @pytest.mark.parametrize("rule", ["guarded", "experts", "minimax"])
 def test_a_label_goes_before_the_edges_of_its_own_time(rule):
-    times = {"a": "2024-01-01", "d": date(2024, 1, 2), "b": "2024-01-03", "c": "2024-01-10"}
+    times = {"a": "2023-12-31", "d": date(2024, 1, 2), "b": "2024-01-03", "c": "2024-01-10"}
     result = played(stream_of(DAYS, directed=True), ROWS, times, rule=rule)
     assert history(result) == "a? a ab d? d bc b? b ac cd c? c"
     assert (result.time.before_first_edge, result.time.after_last_edge) == (2, 1)
     assert "In 2 of 4 rounds the node had no edge yet" in result.evaluation.findings[0]
+
+
+def test_a_label_with_the_time_of_its_nodes_first_edge_comes_after_that_edge():
+    times = {"a": "2024-01-01", "b": "2024-01-01", "c": "2024-01-02", "d": "2024-01-09"}
+    result = played(stream_of(DAYS), ROWS, times)
+    assert history(result) == history(played(stream_of(DAYS), ROWS))
+    assert (result.time.before_first_edge, result.time.own_times) == (0, 4)
+
+
+@pytest.mark.parametrize("rule", ["guarded", "experts", "minimax"])
+@pytest.mark.parametrize(
+    ("delay", "order"),
+    [
+        ("0d", "b? b a? a bc c? c ac cd d? d"),
+        ("23h", "b? a? a b bc c? c ac cd d? d"),
+        (timedelta(1), "b? a? bc c? a b c ac cd d? d"),
+        ("1w", "b? a? bc c? a b ac cd d? d c"),
+    ],
+)
+def test_only_a_round_after_its_delay_sees_a_label(delay, order, rule):
+    result = played(stream_of(DAYS), ROWS, delay=delay, rule=rule)
+    assert history(result) == order
+    assert result.report.rounds == 4
+
+
+def test_the_baselines_wait_for_the_labels_too():
+    stream = stream_of("a,z,1\na,b,2\nb,c,3\nc,d,4\n")
+    rows = [("a", "y"), ("b", "y"), ("c", "x"), ("d", "x")]
+    found = [played(stream, rows, delay=delay).evaluation for delay in (0.5, 1, 9)]
+    assert [each.neighbour_vote_accuracy for each in found] == [2 / 4, 0 / 4, 2 / 4]
+    assert [each.commonest_class_accuracy for each in found] == [1 / 4, 0 / 4, 2 / 4]
 
 
 def test_a_node_without_an_edge_comes_with_its_label_and_no_sooner():
@@ -143,8 +174,11 @@ def test_the_vote_has_only_the_edges_of_its_time():
 def test_a_label_outside_where_waits_for_its_time():
     kinds = {node: {"kind": "device" if node in "bd" else "account"} for node in "abcd"}
     times = {"b": "2024-01-01", "a": "2024-01-02", "d": "2024-01-05", "c": "2024-02-01"}
-    result = played(stream_of(DAYS, attributes=kinds), ROWS, times, where={"kind": "account"})
+    where = {"kind": "account"}
+    result = played(stream_of(DAYS, attributes=kinds), ROWS, times, where=where)
     assert history(result) == "b a? a bc ac d cd c? c"
+    late = played(stream_of(DAYS, attributes=kinds), ROWS, times, where=where, delay="2d")
+    assert history(late) == "a? a b bc ac d cd c? c"
 
 
 def test_a_label_with_no_time_and_no_edge_is_skipped():
@@ -156,12 +190,13 @@ def test_a_label_with_no_time_and_no_edge_is_skipped():
     ("text", "times", "after", "words"),
     [
         (DAYS, None, 7, "needs a unit"),
-        (DAYS, None, "1m", "a delay such as"),
-        (DAYS, None, "-1d", "a delay such as"),
-        ("a,b,1\nc,d,49\n", None, "7d", "from 1 to 49"),
+        (DAYS, None, "1m", "a duration such as"),
+        (DAYS, None, "-1d", "a duration such as"),
+        ("a,b,1\nc,d,49\n", None, "7d", "without a unit"),
         (DAYS, {"a": "2024-01-05"}, None, "missing for 3 labels, such as that of 'd'"),
         (DAYS, dict.fromkeys("abcd", "2024-01-05"), "1d", "would change nothing"),
         (DAYS, dict.fromkeys("abcd", 1.7e12), None, "not milliseconds"),
+        (DAYS, dict.fromkeys("abcd", "2023-12-31"), None, "4 of 4 labels is before"),
     ],
 )
 def test_refusals(text, times, after, words):

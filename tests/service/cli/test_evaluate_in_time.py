@@ -41,7 +41,9 @@ def test_the_other_flags_go_with_it(tmp_path):
 def test_the_summary_says_when_the_labels_were_played():
     told = run("--time day --dates dmy --labels-time none --after 1d --limit 1").stdout
     assert "each label 1d after its node's first edge. The last round saw 2 of 12" in told
-    assert "In 2 of 12 rounds" in run("--time day --dates dmy --labels-time seen").stdout
+    told = run("--time day --dates dmy --labels-time seen --delay 2d").stdout
+    assert "each label at its own time, and revealed 2d later." in told
+    assert "no edge yet" not in told
 
 
 @pytest.mark.parametrize(
@@ -52,6 +54,8 @@ def test_the_summary_says_when_the_labels_were_played():
         ("--time day --label-attribute kind", "does not go with --label-attribute"),
         ("--time day --duplicates mean", "`duplicates` is --duplicates"),
         ("--time day --after soon", "`after` is --after"),
+        ("--time day --delay soon", "`delay` is --delay"),
+        ("--time day --dates dmy --delay 7", "`delay` needs a unit"),
         ("--time day", "`dates` is --dates"),
         ("--time when", "`time` is --time"),
         ("--time day --dates dmy --labels-time when", "`time` is --labels-time"),
