@@ -52,16 +52,21 @@ class GraphOptions(_ForEveryFile, total=False):
     ]
 
 
-class AttributeOptions(_ForEveryFile, total=False):
-    """How to read a table of attributes. Beside a graph's options, each begins with attributes_."""
+class RecordOptions(_ForEveryFile, total=False):
+    """How to read a table of records."""
 
-    node: Annotated[str | None, "The attribute table's column of ids: a name, or a number from 1."]
     kinds: Annotated[
         str | Mapping[str, str] | None,
         f"Such as zip=category, notes=skip. A kind is {', '.join(KINDS)} or skip; else guessed.",
     ]
     decimal: Annotated[str | None, "The decimal mark of the attributes: point or comma."]
     dates: Annotated[str | None, "The order in a date such as 01/02/24: dmy, mdy or ymd."]
+
+
+class AttributeOptions(RecordOptions, total=False):
+    """How to read a table of attributes. Beside a graph's options, each begins with attributes_."""
+
+    node: Annotated[str | None, "The attribute table's column of ids: a name, or a number from 1."]
 
 
 class LabelOptions(_ForEveryFile, total=False):
@@ -92,6 +97,7 @@ def _declared(options: type) -> dict[str, Option]:
 GRAPH_OPTIONS = _declared(GraphOptions)
 LABEL_OPTIONS = _declared(LabelOptions)
 ATTRIBUTE_OPTIONS = _declared(AttributeOptions)
+RECORD_OPTIONS = _declared(RecordOptions)
 ATTRIBUTE_PREFIX = "attributes_"
 # As they are called beside the options of a graph.
 PREFIXED_OPTIONS = {ATTRIBUTE_PREFIX + name: each for name, each in ATTRIBUTE_OPTIONS.items()}

@@ -1,4 +1,4 @@
-"""From files to graphs, attributes and labels. docs/files.md says what is read."""
+"""From files to graphs, attributes, labels and records. docs/files.md says what is read."""
 
 from cutwise.options import FORMATS
 from cutwise.readers.attributes import read_attributes
@@ -7,6 +7,10 @@ from cutwise.readers.edge_index import edge_index_graph
 from cutwise.readers.graph import Graph
 from cutwise.readers.graph_file import GraphFile, read_graph
 from cutwise.readers.labels import Labels, match_class
+from cutwise.readers.records.history import Records, read_records
+from cutwise.readers.records.later import RecordRows, later_records
+from cutwise.readers.records.table import RecordTable, read_record_table
+from cutwise.readers.records.timing import TimedLabels, read_times_and_labels
 from cutwise.readers.stream import Stream, read_stream
 from cutwise.readers.tables.label_table import read_labels
 
@@ -15,12 +19,20 @@ __all__ = [
     "Graph",
     "GraphFile",
     "Labels",
+    "RecordRows",
+    "RecordTable",
+    "Records",
     "Stream",
+    "TimedLabels",
     "add_attributes",
     "edge_index_graph",
+    "later_records",
     "match_class",
     "read_attributes",
     "read_graph",
     "read_labels",
+    "read_record_table",
+    "read_records",
     "read_stream",
+    "read_times_and_labels",
 ]

@@ -43,9 +43,14 @@ def respelled(columns: Sequence[Collection[str]]) -> dict[str, str]:
         else:
             new |= {id: whole for id, whole in found.items() if id != whole}
     for id, whole in new.items():
-        if abs(int(whole)) >= 2**53 or _SHOWN_SHORT.fullmatch(id):
-            raise rounded(id)
+        check_exact(id, whole)
     return new if kept.isdisjoint(new) else {}
+
+
+def check_exact(id: str, whole: str) -> None:
+    """Refuse an id that was printed as a float, if its digits `whole` may have been rounded."""
+    if abs(int(whole)) >= 2**53 or _SHOWN_SHORT.fullmatch(id):
+        raise rounded(id)
 
 
 def as_ids(values: Any) -> Any:

@@ -106,7 +106,7 @@ def collect_labels(
         raise InvalidInput("No node has a label. Fill in some labels, or name another column.")
 
     check_known([*met, *classes.values()], words, "a class")
-    notes = _check_classes(sorted(classes.values()))
+    notes = check_classes(sorted(classes.values()))
     if outside:
         notes.append(
             f"Skipped {counted(outside, 'row')} for nodes that are not in the graph, "
@@ -162,7 +162,8 @@ def match_class(name: Name, classes: Sequence[str]) -> str:
     return found[0]
 
 
-def _check_classes(classes: list[str]) -> list[str]:
+def check_classes(classes: list[str]) -> list[str]:
+    """Refuse classes that differ only in case, and give a note on two that mean one number."""
     notes: list[str] = []
     cased: dict[str, str] = {}
     meanings: dict[str | Decimal, str] = {}

@@ -42,6 +42,10 @@ class Reading:
     def learn(self, **facts: Any) -> None:
         self.field = replace(self.field, **facts)
 
+    def of_rows(self, rows: Any) -> "Reading":
+        """For some of the column's rows, which are at these places in it."""
+        return Reading(self.name, lambda row: self.place(rows[row]), self.field, [], self.option)
+
     def cell(self, row: int) -> str:
         return f"{self.place(row)}, column {shown(self.name)}"
 

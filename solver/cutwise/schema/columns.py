@@ -94,8 +94,10 @@ class Column:
     def tolist(self) -> list[Value]:
         """`at` for every row."""
         values = self.values.toarray() if sparse.issparse(self.values) else self.values
-        rows = zip(values.tolist(), self.missing.tolist(), strict=True)
-        return [None if missing else value for value, missing in rows]
+        found: list[Value] = values.tolist()
+        for row in np.flatnonzero(self.missing).tolist():
+            found[row] = None
+        return found
 
     def takes(self, value: Value) -> bool:
         if isinstance(value, list) and self.kind == "vector":

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cutwise.arrays import Floats
-from cutwise.errors import InvalidInput
-from cutwise.schema.cells import Reading, matching, normalised, rewritten, without
+from cutwise.schema.cells import Reading, matching, normalised, rewritten, sampled, without
 from cutwise.schema.numbers import floats
-from cutwise.values import as_time, shown
+from cutwise.values import shown
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = f"(?:{'|'.join(_MONTHS)})[a-z]*"
@@ -32,6 +31,9 @@ _SURE = rf"\d{{4}}|{MONTH}|/\d\d\b|:|^[0-3]\d\.(?:0\d|1[0-2])\.\d\d$"
 COMPACT = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[0-2]\d(?:[0-5]\d){1,2})?$"
 _NEVER = ("0000-00-00", "0000-00-00 00:00:00")  # MySQL's missing date
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d|$)")
+_ISO_TYPES = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
+_1970, _UTC_1970 = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
+_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _OTHER_FORMS = (
     (r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"),
     (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(\d\d)", r"\1-\2-\3t\4:\5:\6"),
@@ -54,13 +56,30 @@ def are_dates(text: Any) -> Any:
 def iso_seconds(cell: Any) -> float | None:
     """A date object or ISO text, for which Python's own parser is enough."""
     if isinstance(cell, date) or (isinstance(cell, str) and _ISO.match(cell)):
-        with suppress(InvalidInput):
-            return as_time(cell)
+        try:
+            moment = cell if type(cell) is datetime else datetime.fromisoformat(str(cell))
+        except ValueError:
+            return None
+        return (moment - (_UTC_1970 if moment.tzinfo else _1970)).total_seconds()
     return None
+
+
+def typed_seconds(values: Any) -> Floats:
+    """Arrow's dates, times and durations. A timestamp ends at the microsecond, as Python's does."""
+    values = values.cast(pa.timestamp("ms")) if pa.types.is_date(values.type) else values
+    ticks = values.view(pa.int64() if values.type.bit_width == 64 else pa.int32())
+    unit = getattr(values.type, "unit", "s")
+    if unit == "ns" and pa.types.is_timestamp(values.type):
+        ticks, unit = pc.divide(ticks, 1000), "us"
+    return floats(ticks) / _PER_SECOND[unit]
 
 
 def parse_dates(text: Any, reading: Reading) -> Floats:
     text = without(text, _NEVER)
+    for type in _ISO_TYPES:  # Arrow's own parser is thirty times as fast, but slow to fail
+        with suppress(pa.ArrowInvalid):
+            sampled(text, 100).cast(type)
+            return typed_seconds(text.cast(type))
     lower = _usual_form(text)
     reading.require(matching(lower, _PARTS), text, "a date such as 2024-01-31")
     found = pc.extract_regex(lower, _PARTS)

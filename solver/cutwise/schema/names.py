@@ -25,6 +25,7 @@ WEIGHTS = ("weight", "weights", "edgeweight", "wt", "w")
 LIKELY_WEIGHTS = ("value", "strength", "rating", "sign", "freq")
 NODES = ("node", "nodeid", "id", "vertex", "vertexid", "name", "nodename")
 LABELS = ("label", "class", "classlabel", "category", "group", "community", "target", "y")
+TIMES = ("time", "timestamp", "datetime", "date", "createdat", "created", "ts", "step", "day")
 ROW_NUMBERS = re.compile(r"|index|unnamed\d+|(?:index)?level0")
 # What stands in the last row of a table that is added up.
 TOTAL = re.compile(

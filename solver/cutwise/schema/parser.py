@@ -32,7 +32,6 @@ from cutwise.schema.times import in_seconds
 from cutwise.values import shown
 
 _DAY, _SHEET_DAY_OF_1970 = 86_400, 25_569
-_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 def read_column(values: Any, reading: Reading, first: bool) -> tuple[Column, Ints] | None:
@@ -50,7 +49,7 @@ def read_column(values: Any, reading: Reading, first: bool) -> tuple[Column, Int
     if not kind and pa.types.is_dictionary(values.type):
         reading.learn(kind="category", declared=True, keeps_na=True)
     try:
-        values = _known(plain_array(values), reading.field.unknown)
+        values = known(plain_array(values), reading.field.unknown)
         if not (kind := reading.field.kind or _guess(values, reading)):
             return None
         rows = np.arange(len(values))
@@ -80,7 +79,7 @@ def read_column(values: Any, reading: Reading, first: bool) -> tuple[Column, Int
     return column, rows
 
 
-def _known(values: Any, unknown: tuple[str, ...]) -> Any:
+def known(values: Any, unknown: tuple[str, ...]) -> Any:
     """Without blanks around text, and with null for what `unknown` names."""
     values = trimmed(values) if is_text(values.type) else values
     if not unknown or values.type.num_fields:
@@ -135,9 +134,7 @@ def _numbers(values: Any, reading: Reading) -> Floats:
     """Numbers, flags and dates, which are all held as floats."""
     kind, type = reading.field.kind, values.type
     if pa.types.is_temporal(type) and kind != "flag":
-        values = values.cast(pa.timestamp("ms")) if pa.types.is_date(type) else values
-        ticks = values.view(pa.int64() if values.type.bit_width == 64 else pa.int32())
-        return numbers.floats(ticks) / _PER_SECOND[getattr(values.type, "unit", "s")]
+        return dates.typed_seconds(values)
     if kind == "flag" and is_text(type):
         return numbers.parse_flags(without(values), reading)
     if kind == "date" and not _are_counts(without(as_strings(sampled(values.drop_null())))):

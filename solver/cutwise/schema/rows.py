@@ -1,5 +1,6 @@
 """Some nodes' values, read as the table that they join was read."""
 
+import math
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +23,7 @@ from cutwise.values import as_text, counted, perhaps_meant, shown
 
 _MARKS = frozenset(MARKS)
 _MOST_AGAIN = 10_000  # values that are read again, since one event must hold them all
-_UNREAD: Any = object()
+UNREAD: Any = object()
 
 
 def cells_by_name(rows: Mapping[Any, Mapping[Any, Any]]) -> dict[str, dict[str, Any]]:
@@ -61,8 +62,8 @@ class RowReader:
         update = Update({as_text(node): {} for node in rows})
         for name, cells in named.items():
             if old := fields.get(name):
-                values = [_as_value(cell, old) for cell in cells.values()]
-                values = self._later(name, cells, update) if _UNREAD in values else values
+                values = [as_value(cell, old) for cell in cells.values()]
+                values = self._later(name, cells, update) if UNREAD in values else values
                 if old.kind == "category" and name not in update.columns:
                     update.notes.extend(spelt_twice(name, self.columns[name], values))
             else:
@@ -176,23 +177,29 @@ class RowReader:
         return column.tolist()
 
 
-def _as_value(cell: Any, field: Field) -> Any:
-    """A cell that is a value as it stands needs no parser, which takes a hundred times as long."""
-    if cell is None:
+def as_value(cell: Any, field: Field) -> Any:
+    """A cell that is a value as it stands needs no parser, which takes a hundred times as long.
+
+    Any other cell gives UNREAD.
+    """
+    kind, form = field.kind, type(cell)
+    if cell is None or (form is float and math.isnan(cell)):
         return None
     if field.unknown and {str(cell), SHORT_FORM.sub(r"\1\2", str(cell))} & {*field.unknown}:
-        return _UNREAD
-    if field.kind == "number" and type(cell) in (int, float) and abs(cell) < 1e15:
+        return UNREAD
+    if kind == "number" and form in (int, float) and abs(cell) < 1e15:
         return None if field.unknown and is_unknown(cell, field) else float(cell)
-    if field.kind == "flag" and type(cell) in (bool, int) and cell in (0, 1):
+    if kind == "flag" and form in (bool, int, float) and cell in (0, 1):
         return float(cell)
-    if field.kind == "date" and (seconds := iso_seconds(cell)) is not None:
+    if kind == "date" and (seconds := iso_seconds(cell)) is not None:
         return None if field.unknown and is_unknown(seconds, field) else seconds
-    if field.kind in ("category", "text") and type(cell) is str and not field.tentative:
-        usual = cell.isascii() or (cell.isprintable() and is_normalized("NFC", cell))
-        plain = usual and cell == cell.strip() and cell not in _MARKS
-        return cell if plain and (cell.isdecimal() or not field.whole) else _UNREAD
-    return _UNREAD
+    if kind in ("category", "text") and not field.tentative:
+        if form is int and abs(cell) < 1e18:
+            return str(cell)
+        if form is str and cell not in _MARKS and (cell.isdecimal() or not field.whole):
+            usual = cell.isascii() or (cell.isprintable() and is_normalized("NFC", cell))
+            return cell if usual and cell == cell.strip() else UNREAD
+    return UNREAD
 
 
 def _as_cell(value: Any, field: Field) -> Any:

@@ -12,10 +12,20 @@ from msgspec.structs import replace
 
 from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput
-from cutwise.schema.cells import AT_THE_LOAD, MARKS, Reading, matching, share, without
-from cutwise.schema.dates import COMPACT, iso_seconds, parse_dates
+from cutwise.schema.arrow import as_strings
+from cutwise.schema.cells import (
+    AT_THE_LOAD,
+    MARKS,
+    Reading,
+    matching,
+    sampled,
+    share,
+    trimmed,
+    without,
+)
+from cutwise.schema.dates import COMPACT, iso_seconds, parse_dates, typed_seconds
 from cutwise.schema.fields import Field, Schema
-from cutwise.schema.numbers import are_numbers, parse_numbers
+from cutwise.schema.numbers import are_numbers, floats, parse_numbers
 from cutwise.values import as_text, as_time, is_missing
 
 _SHOWN_SHORT = r"^\d[.,]\d{1,5}E\+\d\d$"  # as a spreadsheet shows a long number, and saves it
@@ -34,25 +44,34 @@ def in_seconds(numbers: Any) -> Floats:
     return seconds
 
 
-def read_times(text: Any, reading: Reading) -> Floats:
+def read_times(values: Any, reading: Reading) -> Floats:
     """With NaN for a missing one. The field's kind tells whether they are seconds since 1970."""
-    text = without(pc.utf8_trim_whitespace(text), (*MARKS, *reading.field.unknown))
-    if text.null_count == len(text):
+    if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
+        reading.learn(kind="date")
+        return typed_seconds(values)
+    text = without(trimmed(as_strings(values)), (*MARKS, *reading.field.unknown))
+    if not len(sample := sampled(text.drop_null(), 200)):
         return np.full(len(text), np.nan)
     counted = reading.field.kind == "number"
-    if share(are_numbers(text)) <= 0.5 or (share(matching(text, COMPACT)) == 1 and not counted):
+    compact = not counted and all(share(matching(each, COMPACT)) == 1 for each in (sample, text))
+    if compact or share(are_numbers(sample)) <= 0.5:
         reading.learn(kind="date")
         return parse_dates(text, reading)
-    reading.require(pc.invert(matching(text, _SHOWN_SHORT)), text, "a time with all its digits")
-    numbers = parse_numbers(text, reading)
+    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        numbers = floats(pc.if_else(text.is_valid(), values, None))
+        reading.require(~np.isinf(numbers), text, "a finite number")
+    else:
+        reading.require(pc.invert(matching(text, _SHOWN_SHORT)), text, "a time with all its digits")
+        numbers = parse_numbers(text, reading)
     units, there = unix_units(numbers), len(text) - text.null_count
     unix = np.flatnonzero(units)
     if not counted and 2 * len(unix) > there and len(other := unix[units[unix] != units[unix[0]]]):
         raise reading.error(
             other[0],
             f"{text[other[0]]} counts {_UNITS[units[other[0]]]}, but {text[unix[0]]} counts "
-            f"{_UNITS[units[unix[0]]]}. Write them in one unit, or set `time` to another column.",
-            "time",
+            f"{_UNITS[units[unix[0]]]}. Write them in one unit, or set `{reading.option}` to "
+            "another column.",
+            reading.option,
         )
     reading.learn(kind="number" if counted or len(unix) < there else "date")
     return numbers if reading.field.kind == "number" else in_seconds(numbers)

@@ -15,7 +15,7 @@ from cutwise.readers.ids import respelled
 from cutwise.readers.labels import node_finder
 from cutwise.readers.options import Options, declared_kinds, field_of
 from cutwise.schema.cells import Reading
-from cutwise.schema.kinds import UNIQUE, no_evidence
+from cutwise.schema.kinds import CONSTANT, UNIQUE, no_evidence
 from cutwise.schema.names import NODES, TOTAL, plain, spellings, why_left_out
 from cutwise.schema.parser import read_column
 from cutwise.values import counted, listed, shown
@@ -24,7 +24,7 @@ from cutwise.values import counted, listed, shown
 class Cells(NamedTuple):
     """`columns` yields, once, an array or a matrix for each of `names`, with a row for each id."""
 
-    ids: list[str]
+    ids: Sequence[str]
     id_column: str | None  # its name, if the ids came from one
     names: list[str]
     columns: Iterable[Any]
@@ -35,7 +35,11 @@ class Cells(NamedTuple):
 
 def join(cells: Cells, graph: AnyGraph, options: Options, limits: Limits) -> AnyGraph:
     ids, new = _node_ids(cells, graph)
-    kinds = _kinds_by_name(cells.names, options, limits)
+    if not cells.names:
+        raise InvalidInput(
+            "The attribute table has ids and nothing else. Add columns, or set `delimiter`.",
+            "delimiter",
+        )
     notes = list(cells.notes)
     if cells.id_column and plain(cells.id_column) not in NODES and not options.get("node"):
         notes.append(f"Took the nodes of the attributes from column {shown(cells.id_column)}.")
@@ -49,8 +53,15 @@ def join(cells: Cells, graph: AnyGraph, options: Options, limits: Limits) -> Any
         graph = wider
     if lacking := len(graph) - len(ids):
         notes.append(f"Took the attributes of {counted(lacking, 'node')} with no row as missing.")
-    places = graph.ids.find_all(ids)
+    return with_cells(cells._replace(ids=ids, notes=notes), graph, options, limits)
 
+
+def with_cells(
+    cells: Cells, graph: AnyGraph, options: Options, limits: Limits, keep_constant: bool = False
+) -> AnyGraph:
+    """A new graph with these columns, whose ids are distinct and spelt as the graph has them."""
+    kinds = _kinds_by_name(cells.names, options, limits)
+    places, notes = graph.ids.find_all(cells.ids), list(cells.notes)
     columns = {name: each for name, each in graph.attributes.items() if name not in cells.names}
     fields, left_out, size = {}, dict[str, str](), Attributes(columns).nbytes
     default = field_of(options, cells.delimiter)
@@ -65,6 +76,7 @@ def join(cells: Cells, graph: AnyGraph, options: Options, limits: Limits) -> Any
             column = found[0].spread(places[found[1]], len(graph))
             kept = kind or pa.types.is_dictionary(getattr(values, "type", pa.null()))
             reason = None if kept else no_evidence(column)
+            reason = None if keep_constant and reason == CONSTANT else reason
             notes += reading.notes if reason in (None, UNIQUE) else []
             if not reason:
                 columns[name], fields[name] = column, reading.field
@@ -114,23 +126,22 @@ def _node_ids(cells: Cells, graph: Graph) -> tuple[list[str], list[str]]:
             "`node` to their column.",
             "node",
         )
-    if new[-1:] == cells.ids[-1:] and TOTAL.fullmatch(new[-1]):
+    if new[-1:] == [cells.ids[-1]] and TOTAL.fullmatch(new[-1]):
         raise InvalidInput(f"The last row, {shown(new[-1])}, seems to be no node. Delete it.")
     whole = respelled([cells.ids]) if new else {}
     whole = {id: whole.get(id, id) for id in new}
     return [whole.get(id, id) for id in ids] if new else ids, list(whole.values())
 
 
-def _kinds_by_name(names: list[str], options: Options, limits: Limits) -> dict[str, str]:
-    if not names:
-        raise InvalidInput(
-            "The attribute table has ids and nothing else. Add columns, or set `delimiter`.",
-            "delimiter",
-        )
-    limits.check("max_id_length", max(map(len, names)), "characters in a column's name")
+def check_names(names: Sequence[str], limits: Limits) -> None:
+    limits.check("max_id_length", max(map(len, names), default=0), "characters in a column's name")
     for name, count in Counter(filter(None, names)).items():
         if count > 1:
             raise InvalidInput(f"{count} columns are called {shown(name)}. Give each its own name.")
+
+
+def _kinds_by_name(names: list[str], options: Options, limits: Limits) -> dict[str, str]:
+    check_names(names, limits)
     kinds = {}
     for wanted, kind in declared_kinds(options.get("kinds")).items():
         if len(found := spellings(wanted, names)) != 1:

@@ -1,0 +1,286 @@
+"""More rows for a graph of records, read as its history was.
+
+A few rows are read cell by cell in Python, since each call of Arrow costs microseconds. Many rows,
+and any cell that is not plain, go through the parsers that read the history.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from cutwise.errors import InvalidInput
+from cutwise.limits import DEFAULT_LIMITS, Limits
+from cutwise.readers.records.keys import as_key, missing_words, read_keys, refuse_id
+from cutwise.readers.records.table import (
+    RecordTable,
+    as_cells,
+    cells_in_memory,
+    is_file,
+    read_record_table,
+)
+from cutwise.readers.records.timing import NO_TIME, record_times, texts
+from cutwise.readers.tables.memory import has_row_numbers
+from cutwise.schema import KIND, NUMBER, Column, Field, RecordLayout, Schema, Value
+from cutwise.schema.cells import AT_THE_LOAD, MARKS, Reading
+from cutwise.schema.kinds import EMPTY
+from cutwise.schema.names import spellings, why_left_out
+from cutwise.schema.parser import read_column
+from cutwise.schema.rows import UNREAD, as_value
+from cutwise.schema.times import unix_units
+from cutwise.values import counted, is_missing, listed, perhaps_meant, shown
+
+_FEW = 100  # rows
+_RENAMED = {RecordLayout.attribute(column): column for column in (KIND, NUMBER)}
+_Parser = Callable[[Any, Reading], list[Any]]
+
+
+@dataclass(slots=True)
+class RecordRows:
+    """Each list has an entry for every row.
+
+    Attributes:
+        ids: None if the table has no column of ids.
+        entities: by link, the node that the row names there, such as card:4111.
+        values: by attribute, but for the kind, the number and the time.
+        columns: the kind and the width of each column that gets its first value, and of each flag
+            that becomes a number. `fields` has how those are read from now on.
+        place: what a message calls a row.
+    """
+
+    ids: list[str] | None
+    times: list[float]
+    entities: dict[str, list[str | None]]
+    values: dict[str, list[Value]]
+    columns: dict[str, tuple[str, int]]
+    fields: dict[str, Field]
+    place: Callable[[int], str]
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+
+def later_records(
+    table: Any, schema: Schema, columns: Mapping[str, Column], limits: Limits = DEFAULT_LIMITS
+) -> RecordRows:
+    """Read rows for the graph that has this schema and these columns. Nothing changes yet."""
+    if (layout := schema.records) is None:
+        raise InvalidInput("The graph is not of records. Build it from a table of records first.")
+    cells, size, place = _cells(table, limits)
+    rows = RecordRows(None, [], {}, {}, {}, {}, place)
+    try:
+        _Reader(layout, schema, columns, limits, size, rows).read(cells)
+    except InvalidInput as error:
+        if error.options:
+            error.args = (f"{error} {AT_THE_LOAD}",)
+        raise
+    return rows
+
+
+def _cells(table: Any, limits: Limits) -> tuple[dict[str, Any], int, Callable[[int], str]]:
+    """The columns, as lists if the rows are few; the number of rows; and what to call one."""
+    place: Callable[[int], str] = _row
+    if type(table) is list:
+        return *cells_in_memory(table, limits), place
+    if isinstance(table, RecordTable) or is_file(table):
+        table = read_record_table(table, limits=limits)
+        cells, size, place = dict(table.columns), len(table), table.place
+    elif _is_small_frame(table):  # pandas takes longer to hand out a column than all its values
+        values = table.to_numpy(object).T.tolist()
+        return dict(zip(map(str, table.columns.tolist()), values, strict=True)), len(table), place
+    else:
+        cells, size = cells_in_memory(table, limits)
+    if size <= _FEW:
+        cells = {n: c.to_pylist() if hasattr(c, "to_pylist") else c for n, c in cells.items()}
+    return cells, size, place
+
+
+def _is_small_frame(table: Any) -> bool:
+    framed = has_row_numbers(table) and table.ndim == 2
+    return bool(framed and len(table) <= _FEW and table.columns.is_unique)
+
+
+def _row(row: int) -> str:
+    return f"Row {row + 1}"
+
+
+@dataclass(slots=True)
+class _Reader:
+    layout: RecordLayout
+    schema: Schema
+    columns: Mapping[str, Column]
+    limits: Limits
+    size: int
+    rows: RecordRows
+
+    def read(self, cells: dict[str, Any]) -> None:
+        layout, schema, rows = self.layout, self.schema, self.rows
+        time = layout.attribute(layout.time)
+        attributes = {
+            _column_of(name): name for name in schema.fields if name not in (KIND, NUMBER, time)
+        }
+        known = {layout.time, layout.id, layout.label, layout.label_time, *layout.links}
+        known.update(attributes)
+        if not known.issuperset(cells):
+            cells = self._by_known_names(cells, known)
+
+        rows.times = self._column(layout.time, cells, _as_time, schema.time, _times, schema.time)
+        if None in rows.times:
+            raise self._reading(layout.time).error(rows.times.index(None), NO_TIME)  # type: ignore[arg-type]
+        if layout.id is not None:
+            rows.ids = self._ids(layout.id, cells)
+        for link, kind in layout.links.items():
+            prefix = f"{kind}:"
+            rows.entities[link] = [key and prefix + key for key in self._keys(link, cells, prefix)]
+        for column, name in attributes.items():
+            field = schema.fields[name]
+            rows.values[name] = self._column(column, cells, as_value, field, self._values, field)
+        for name, why in schema.left_out.items():
+            if why == EMPTY and name not in schema.fields and _column_of(name) in cells:
+                self._first_values(name, cells[_column_of(name)])
+
+    def _by_known_names(self, cells: dict[str, Any], used: set[str | None]) -> dict[str, Any]:
+        """The columns under the names that the history gave them."""
+        known = {*filter(None, used), *map(_column_of, self.schema.left_out)}
+        found: dict[str, Any] = {}
+        for given, values in cells.items():
+            if len(names := spellings(given, known)) != 1:
+                if why_left_out(given, cells):
+                    continue
+                raise InvalidInput(
+                    f"The records have no column {shown(given)}.{perhaps_meant(given, known)} "
+                    f"Their columns are {listed(sorted(known), 30)}."
+                )
+            if names[0] in found:
+                raise InvalidInput(f"Two columns stand for {shown(names[0])}. Spell it one way.")
+            found[names[0]] = values
+        return found
+
+    def _reading(self, column: str, field: Field | None = None) -> Reading:
+        return Reading(column, self.rows.place, field or self.schema.default, [])
+
+    def _column(
+        self,
+        column: str,
+        table: dict[str, Any],
+        at_once: Callable[[Any, Any], Any],
+        notation: Any,
+        parse: _Parser,
+        field: Field,
+    ) -> list[Any]:
+        """A column's values. `at_once` takes a cell and `notation`, and `parse` takes the rest."""
+        if (cells := table.get(column)) is None:
+            return [None] * self.size
+        if type(cells) is not list or (self.size > _FEW and _of_one_type(cells)):
+            return parse(as_cells(column, cells, field.decimal), self._reading(column, field))
+        values = [at_once(cell, notation) for cell in cells]
+        if UNREAD not in values:
+            return values
+        # Arrow would convert a cell to the type of the others, so each type is parsed apart.
+        unread: dict[type, list[int]] = {}
+        for row, cell in enumerate(cells):
+            if values[row] is UNREAD:
+                values[row] = None
+                if not (is_missing(cell) or (type(cell) is str and not cell)):
+                    unread.setdefault(type(cell), []).append(row)
+        for rows in unread.values():
+            reading = self._reading(column, field).of_rows(rows)
+            found = parse(as_cells(column, [cells[row] for row in rows], field.decimal), reading)
+            for row, value in zip(rows, found, strict=True):
+                values[row] = value
+        return values
+
+    def _keys(self, column: str, cells: dict[str, Any], prefix: str = "") -> list[Any]:
+        missing = missing_words(self.schema.unknown_ends)
+        keys = self._column(column, cells, as_key, missing, self._many_keys, self.schema.default)
+        longest = max(map(len, filter(None, keys)), default=0) + len(prefix)
+        self.limits.check("max_id_length", longest, "characters in one id")
+        return keys
+
+    def _many_keys(self, cells: Any, reading: Reading) -> list[Any]:
+        reading.option = "id" if reading.name == self.layout.id else "links"
+        return texts(read_keys(cells, reading, missing_words(self.schema.unknown_ends)))
+
+    def _ids(self, column: str, cells: dict[str, Any]) -> list[str]:
+        ids = self._keys(column, cells)
+        if None in ids or ":" in "".join(ids):
+            prefixes = tuple(f"{kind}:" for kind in self.layout.links.values())
+            for row, id in enumerate(ids):
+                if id is None or id.startswith(prefixes):
+                    raise refuse_id(id, row, self._reading(column), self.layout)
+        return ids
+
+    def _values(self, cells: Any, reading: Reading) -> list[Value]:
+        """Cells as values of the field's kind. A flag of zeros and ones may become a number."""
+        name, field = self.layout.attribute(reading.name), reading.field
+        try:
+            column = _parsed(cells, reading)
+        except InvalidInput:
+            if field.kind != "flag" or field.declared or (field.words or "0")[0][0] != "0":
+                raise
+            reading.field = replace(field, kind="number", words=None)
+            column = _parsed(cells, reading)
+            self.rows.columns[name], self.rows.fields[name] = ("number", 1), reading.field
+        if column.kind == "vector" and not column.missing.all():
+            self._check_width(name, column, reading)
+        self.limits.check("max_attribute_bytes", column.nbytes, "bytes of attributes")
+        return column.tolist()
+
+    def _check_width(self, name: str, column: Column, reading: Reading) -> None:
+        new = self.rows.columns.get(name)
+        width = new[1] if new else self.columns[name].width
+        if column.width == width:
+            return
+        if not new and width == 1 and self.columns[name].missing.all():  # declared, but empty
+            self.rows.columns[name] = "vector", column.width
+            return
+        raise reading.error(
+            int(column.missing.argmin()),
+            f"the vector has {counted(column.width, 'number')}, but the others have "
+            f"{counted(width, 'number')}. Give all one length.",
+        )
+
+    def _first_values(self, name: str, cells: Any) -> None:
+        """An empty column takes its kind from its first value alone, however rows are batched."""
+        column = _column_of(name)
+        cells = cells if type(cells) is list else as_cells(column, cells).to_pylist()
+        blank = {*MARKS, *self.schema.default.unknown}
+        for row, cell in enumerate(cells):
+            if is_missing(cell) or (isinstance(cell, str) and cell.strip() in blank):
+                continue
+            reading = self._reading(column).of_rows([row])
+            if (first := _parsed(as_cells(column, [cell]), reading, first=True)).missing.all():
+                continue
+            self.rows.columns[name] = first.kind, first.width
+            self.rows.fields[name] = field = replace(reading.field, tentative=False)
+            rest = {column: [None] * row + cells[row:]}
+            self.rows.values[name] = self._column(
+                column, rest, as_value, field, self._values, field
+            )
+            return
+
+
+def _column_of(attribute: str) -> str:
+    return _RENAMED.get(attribute, attribute)
+
+
+def _of_one_type(cells: list[Any]) -> bool:
+    return len(set(map(type, cells)) - {type(None)}) <= 1
+
+
+def _parsed(cells: Any, reading: Reading, first: bool = False) -> Column:
+    if not (found := read_column(cells, reading, first)):
+        raise InvalidInput(f"No kind of attribute holds the values of {shown(reading.name)}.")
+    return found[0].spread(found[1], len(cells))
+
+
+def _as_time(cell: Any, field: Field) -> Any:
+    if field.kind == "date" and type(cell) in (int, float) and not field.unknown:
+        return cell / units if abs(cell) < 2**53 and (units := unix_units(cell)) else UNREAD
+    return as_value(cell, field)
+
+
+def _times(cells: Any, reading: Reading) -> list[Any]:
+    reading.option = "time"
+    return Column("number", record_times(cells, reading)).tolist()
