@@ -9,6 +9,7 @@ from cutwise.readers.graph_file import GraphFile, read_graph
 from cutwise.readers.labels import Labels, match_class
 from cutwise.readers.records.history import Records, read_records
 from cutwise.readers.records.later import RecordRows, later_records
+from cutwise.readers.records.suggestion import Suggestion, suggest_layout
 from cutwise.readers.records.table import RecordTable, read_record_table
 from cutwise.readers.records.timing import TimedLabels, read_times_and_labels
 from cutwise.readers.stream import Stream, read_stream
@@ -23,6 +24,7 @@ __all__ = [
     "RecordTable",
     "Records",
     "Stream",
+    "Suggestion",
     "TimedLabels",
     "add_attributes",
     "edge_index_graph",
@@ -35,4 +37,5 @@ __all__ = [
     "read_records",
     "read_stream",
     "read_times_and_labels",
+    "suggest_layout",
 ]

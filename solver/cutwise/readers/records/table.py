@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self, Unpack
@@ -19,7 +20,8 @@ from cutwise.readers.opening import opened
 from cutwise.readers.options import Options, checked, field_of
 from cutwise.readers.source import Progress, Source
 from cutwise.readers.tables import open_table
-from cutwise.readers.tables.memory import has_row_numbers, named_columns
+from cutwise.readers.tables.memory import MemoryTable, has_row_numbers, named_columns
+from cutwise.readers.tables.table import Table
 from cutwise.readers.tables.text_table import TextTable
 from cutwise.schema.arrow import as_array, is_matrix, plain_array
 from cutwise.schema.cells import Reading
@@ -136,7 +138,28 @@ def _from_rows(rows: Sequence[Any], limits: Limits) -> dict[str, list[Any]]:
     return {str(name): [row.get(name) for row in rows] for name in names}
 
 
-def _from_file(source: Source, options: Options) -> RecordTable:
+def first_rows(
+    table: Any, rows: int, filename: str | None, limits: Limits, options: RecordOptions
+) -> dict[str, Any]:
+    """The top of a table as text, without the columns of lists. A file is read no further."""
+    given = checked(options, RECORD_OPTIONS)
+    with ExitStack() as stack:
+        if is_file(table):
+            top = _open(stack.enter_context(opened(table, filename, given, limits)), given)
+        else:
+            whole = read_record_table(table, limits=limits, **options).columns
+            top = MemoryTable([each for each in whole.items() if not each[1].type.num_fields])
+        filled = [column for column in range(top.width) if top.sampled(column)]
+        batches: list[list[Any]] = []
+        for batch in top.batches(filled, ()) if filled else ():
+            batches.append([cells[:rows] for cells in batch.columns])
+            if (rows := rows - len(batch.lines)) <= 0:
+                break
+    columns = zip(filled, zip(*batches, strict=True), strict=False)
+    return {top.header[column]: plain_array(pa.chunked_array(parts)) for column, parts in columns}
+
+
+def _open(source: Source, options: Options) -> Table:
     if (found := format_of(source, None)) not in TABLES:
         raise InvalidInput(
             f"A table with a row for each record is needed, but this file is in {found} format. "
@@ -145,10 +168,16 @@ def _from_file(source: Source, options: Options) -> RecordTable:
     header = options.get("header")
     opening: Options = {**options, "format": found, "header": header is not False}
     table = open_table(source, opening, _names_columns, of_nodes=True)
-    source.chunk_bytes *= 8  # each batch costs a call for every column
     with table.previewed():
         if header is None and isinstance(table, TextTable) and _holds_data(table.header):
             raise table.header_question("a record")
+    return table
+
+
+def _from_file(source: Source, options: Options) -> RecordTable:
+    table = _open(source, options)
+    source.chunk_bytes *= 8  # each batch costs a call for every column
+    with table.previewed():
         names = _distinct([*table.header, *table.nested], source.limits)
         arrays, lines = table.values(range(len(names)), source.limits)
         columns = {name: as_cells(name, each) for name, each in zip(names, arrays, strict=True)}
