@@ -69,6 +69,13 @@ class AttributeOptions(RecordOptions, total=False):
     node: Annotated[str | None, "The attribute table's column of ids: a name, or a number from 1."]
 
 
+class TimeOptions(TypedDict, total=False):
+    """How to read the times of an edge table's rows."""
+
+    time: Annotated[str | None, "The column with each edge's time, which the graph then keeps."]
+    dates: Annotated[str | None, "The order in a date such as 01/02/24: dmy, mdy or ymd."]
+
+
 class LabelOptions(_ForEveryFile, total=False):
     """How to read a table of labels."""
 
@@ -95,6 +102,7 @@ def _declared(options: type) -> dict[str, Option]:
 
 
 GRAPH_OPTIONS = _declared(GraphOptions)
+TIME_OPTIONS = _declared(TimeOptions)
 LABEL_OPTIONS = _declared(LabelOptions)
 ATTRIBUTE_OPTIONS = _declared(AttributeOptions)
 RECORD_OPTIONS = _declared(RecordOptions)

@@ -33,7 +33,7 @@ class GraphSummary:
     """A graph's counts; `notes` tell what was merged or dropped to make it.
 
     `columns` tells how each attribute was taken, and `relations` counts the edges by kind and
-    direction. `evidence_bytes` is the memory of both.
+    direction. `evidence_bytes` is the memory of both, and of the edges' times.
     """
 
     id: str

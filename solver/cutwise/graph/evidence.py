@@ -1,4 +1,4 @@
-"""Attributes and relations as named plain arrays, for both stored forms of a graph."""
+"""Attributes, relations and times as named plain arrays, for both stored forms of a graph."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +12,7 @@ from scipy import sparse
 from cutwise.arrays import json_part
 from cutwise.graph.columns import Attributes
 from cutwise.graph.graph import Graph
+from cutwise.graph.timed import TIMED, TimedRows
 from cutwise.options import Kind
 from cutwise.schema import Column, Schema
 
@@ -30,7 +31,7 @@ class _Evidence(msgspec.Struct):
 
 def evidence_parts(graph: Graph) -> dict[str, Any]:
     attributes, relations = graph.attributes, graph.relations
-    if attributes.schema == Schema() and not relations:
+    if attributes.schema == Schema() and not relations and not len(graph.timed):
         return {}
     parts: dict[str, Any] = {}
     columns = []
@@ -42,7 +43,28 @@ def evidence_parts(graph: Graph) -> dict[str, Any]:
         parts |= array_parts(f"relation_{place}", array)
     left_out, schema = dict(attributes.left_out), replace(attributes.schema, left_out={})
     listed = _Evidence(columns, left_out, [*relations.by_kind], relations.directed, schema)
-    return parts | {"evidence": json_part(listed)}
+    return parts | {"evidence": json_part(listed)} | _timed_part(graph)
+
+
+def _timed_part(graph: Graph) -> dict[str, Any]:
+    """A graph that has times or came from records has this part, and so the latest format."""
+    if not len(graph.timed) and graph.attributes.schema.records is None:
+        return {}
+    return {"timed": np.ascontiguousarray(graph.timed).view(np.uint8)}
+
+
+def load_timed(part: Callable[[str], Any], graph: Graph) -> TimedRows:
+    """Checked in full, as `load_matrix` is. The graph has its relations already."""
+    data, kinds = part("timed"), max(len(graph.relations.by_kind), 1)
+    need(data.dtype == np.uint8 and data.ndim == 1, "odd times")
+    rows: TimedRows = data.view(TIMED)
+    sources, targets, weights = rows["source"], rows["target"], rows["weight"]
+    ends = are_within(sources, len(graph)) and are_within(targets, len(graph))
+    need(ends and (sources != targets).all() and are_within(rows["kind"], kinds), "odd timed edges")
+    with np.errstate(over="ignore"):
+        need(weights.all() and np.abs(weights).sum() < 1e300, "odd timed edges")
+    need(np.isfinite(rows["time"]).all(), "odd times")
+    return rows
 
 
 def load_evidence(part: Callable[[str], Any], n: int) -> tuple[Attributes, list[str], bool]:

@@ -28,6 +28,7 @@ from cutwise.graph.edges import (
 )
 from cutwise.graph.ids import Ids, near_misses
 from cutwise.graph.relations import Relations, check_kinds
+from cutwise.graph.timed import NO_TIMES, TimedRows, listed_times, with_kinds, with_nodes
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.options import Duplicates
 from cutwise.schema import Schema
@@ -45,10 +46,12 @@ class Graph:
     `pairs()` gives them.
 
     `attributes` and `relations` are evidence for the learner alone. `matrix_rows` names the rows
-    of the matrix that the graph came from, if it did.
+    of the matrix that the graph came from, if it did. `timed` has the rows of edges that came with
+    a time.
     """
 
     matrix_rows: Sequence[str] | None = None
+    timed: TimedRows = NO_TIMES
 
     def __init__(
         self,
@@ -80,7 +83,11 @@ class Graph:
         notes: Iterable[str] = (),
         limits: Limits = DEFAULT_LIMITS,
     ) -> Self:
-        """The builder behind all others; `notes` are what the caller has to tell so far."""
+        """The builder behind all others; `notes` are what the caller has to tell so far.
+
+        Rows with times are always summed, so that each can expire by itself.
+        """
+        duplicates = duplicates if rows.times is None else "sum"
         ids = Ids.of(rows.ids)
         if not ids:
             raise InvalidInput("The graph is empty. Give it at least one edge or node.")
@@ -91,13 +98,15 @@ class Graph:
         ids = ids.take(order)
         rows = rows.among(ids, rank)
         pairs, merged = merge_rows(len(ids), rows.sources, rows.targets, rows.weights, duplicates)
-        relations = Relations.from_rows(rows, duplicates, limits)
+        relations, timed = Relations.from_rows(rows, duplicates, limits), listed_times(rows)
         del rows, order
         if not (kept := pairs.weights != 0).all():
             dropped = counted(int((~kept).sum()), "pair")
             merged.append(f"Dropped {dropped} of weight zero; the nodes stay.")
             pairs = Pairs(pairs.low[kept], pairs.high[kept], pairs.weights[kept])
-        return cls(ids, pairs, [*notes, *merged], relations=relations)
+        graph = cls(ids, pairs, [*notes, *merged], relations=relations)
+        graph.timed = timed
+        return graph
 
     @classmethod
     def from_edges(
@@ -218,14 +227,22 @@ class Graph:
             by_kind[kind] = joined(array, by_kind.get(kind, 0))
         limits.check("max_relations", len(by_kind), "kinds of edge")
         columns = old.extended(was, ids, update, limits)
-        return type(self)(ids, matrix, notes, None, columns, Relations(by_kind, rows.directed))
+        graph = type(self)(ids, matrix, notes, None, columns, Relations(by_kind, rows.directed))
+        timed = with_kinds(with_nodes(self.timed, was), self.relations.by_kind, sorted(by_kind))
+        replaced = len(timed) and not summed
+        graph.timed = timed[~listed[timed["source"], timed["target"]]] if replaced else timed
+        return graph
 
     def subgraph(self, places: Ints, notes: Iterable[str], id: str | None = None) -> Self:
         """A new graph on the nodes at these places, which must put their ids in order."""
         by_kind = {kind: each[places][:, places] for kind, each in self.relations.by_kind.items()}
         matrix = Matrix.of_symmetric(self.adjacency()[places][:, places])
         evidence = self.attributes.take(places), Relations(by_kind, self.relations.directed)
-        return type(self)(self.ids.take(places), matrix, notes, id, *evidence)
+        graph = type(self)(self.ids.take(places), matrix, notes, id, *evidence)
+        new_places = np.full(len(self), -1, np.int32)
+        new_places[places] = np.arange(len(places))
+        graph.timed = with_nodes(self.timed, new_places)
+        return graph
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -271,8 +288,8 @@ class Graph:
 
     @property
     def evidence_bytes(self) -> int:
-        """The memory of the attributes and the relations."""
-        return self.attributes.nbytes + self.relations.nbytes
+        """The memory of the attributes, the relations and the timed rows."""
+        return self.attributes.nbytes + self.relations.nbytes + self.timed.nbytes
 
     @property
     def components(self) -> int:

@@ -2,7 +2,8 @@
 
 After `MAGIC` come the ids' bytes and the arrays of a loaded graph, each at a multiple of 64 bytes.
 The file ends with an index in JSON, its length and its CRC-32. Numbers are little-endian.
-Format 2 adds the schema to `evidence`. A graph without any evidence is still written in format 1.
+Format 2 adds the schema to `evidence`. Format 3 adds `timed`, and the layout of records to the
+schema. A graph is written in the earliest format that holds it.
 """
 
 import secrets
@@ -20,13 +21,13 @@ from scipy import sparse
 from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import Matrix
-from cutwise.graph.evidence import CSR, array_parts, evidence_parts, load_evidence, need
+from cutwise.graph.evidence import CSR, array_parts, evidence_parts, load_evidence, load_timed, need
 from cutwise.graph.graph import Graph
 from cutwise.graph.ids import Ids, Table
 from cutwise.graph.relations import Relations
 
 MAGIC = b"\x89Cutwise graph\r\n"
-FORMAT = 2
+FORMAT = 3
 
 _END = struct.Struct("<QI")
 _ALIGNMENT = 64
@@ -84,7 +85,7 @@ def write_graph(graph: Graph, file: IO[bytes]) -> None:
         parts[name] = _Part(flat.dtype.str, array.shape, file.tell(), crc)  # type: ignore[arg-type]
         file.write(flat.data)
     rows = None if graph.matrix_rows is None else list(graph.matrix_rows)
-    format = FORMAT if "evidence" in parts else 1
+    format = FORMAT if "timed" in parts else 2 if "evidence" in parts else 1
     index = msgspec.json.encode(_Index(format, list(graph.notes), rows, graph.total_weight, parts))
     file.write(index + _END.pack(len(index), crc32(index)))
     file.flush()
@@ -127,6 +128,8 @@ def open_graph(data: bytes | mmap, id: str | None) -> Graph:
     if "evidence" in index.parts:
         graph.attributes, kinds, directed = load_evidence(part, len(ids))
         graph.relations = _relations(kinds, directed, part, surveyed)
+    if "timed" in index.parts:
+        graph.timed = load_timed(part, graph)
     return graph
 
 

@@ -1,8 +1,8 @@
 """A graph as bytes: a NumPy archive of plain arrays. A stored format: old ones must always load.
 
 Format 1 has the nodes, the notes and the pairs. Format 2 adds `evidence`, which lists the columns
-and the relations, and their arrays, and format 3 adds the schema to that list. A graph that has
-none of these is still written in format 1.
+and the relations, and their arrays, and format 3 adds the schema to that list. Format 4 adds
+`timed`, and the layout of records to the schema. A graph is written in 1 or 3 if that holds it.
 """
 
 import io
@@ -21,13 +21,14 @@ from cutwise.graph.evidence import (
     evidence_parts,
     load_evidence,
     load_matrix,
+    load_timed,
     need,
 )
 from cutwise.graph.graph import Graph
 from cutwise.graph.mapped import MAGIC, LaterFormat, open_graph
 from cutwise.graph.relations import Relations
 
-FORMAT = 3
+FORMAT = 4
 
 # What the zip reader raises, by which of its fields is damaged.
 _DAMAGE = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError)
@@ -42,7 +43,7 @@ def write_archive(graph: Graph, file: IO[bytes]) -> None:
     pairs, evidence = graph.pairs(), evidence_parts(graph)
     np.savez(
         file,
-        format=np.array(FORMAT if evidence else 1),
+        format=np.array(FORMAT if "timed" in evidence else 3 if evidence else 1),
         nodes=json_part(graph.ids[:]),
         notes=json_part(graph.notes),
         low=pairs.low,
@@ -94,4 +95,6 @@ def open_archive(data: bytes | mmap, id: str) -> Graph:
                 kind: load_matrix(part, f"relation_{i}", n, n) for i, kind in enumerate(kinds)
             }
             graph.relations = Relations(arrays, directed)
+        if format > 3:
+            graph.timed = load_timed(part, graph)
         return graph

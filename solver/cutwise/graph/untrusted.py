@@ -15,7 +15,7 @@ from cutwise.schema import Column
 def verified(graph: Graph, limits: Limits) -> Graph:
     """One that `open_graph` or `open_archive` gave. A forged one raises any kind of error."""
     _check_ids(graph.ids, limits)
-    limits.check("max_edges", graph.edges, "edges")
+    limits.check("max_edges", max(graph.edges, len(graph.timed)), "edges")
     limits.check("max_columns", len(graph.attributes), "columns")
     limits.check("max_relations", len(graph.relations.by_kind), "kinds of edge")
     limits.check("max_attribute_bytes", graph.attributes.nbytes, "bytes of attributes")

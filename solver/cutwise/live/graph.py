@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -16,8 +17,10 @@ from cutwise.arrays import Arrays, Ints, Mask, json_part
 from cutwise.errors import UnknownNode
 from cutwise.graph import Attributes, Column, Graph, Relations
 from cutwise.graph.edges import Matrix
+from cutwise.graph.timed import TIMED, TimedRows, with_kinds
 from cutwise.live.ids import LiveIds
-from cutwise.live.rows import CUT, RowLog, pair_keys, summed, widened, without
+from cutwise.live.rows import CUT, RowLog, keys_of, pair_keys, summed, widened, without
+from cutwise.live.stored_rows import untimed_rows
 from cutwise.schema import Field, Value
 from cutwise.values import Name, as_text, listed
 
@@ -139,6 +142,7 @@ class LiveGraph:
         if removed:
             self.log.cut(*(list(map(index, ends)) for ends in zip(*removed, strict=True)))
         if before is not None:
+            self._expire_stored(before)
             gone = self.log.expire(before)
             # Subtracting weights can leave a rounding error, which must not pass for an edge.
             bare = gone[~self.are_tied(gone["source"], gone["target"])]
@@ -166,13 +170,21 @@ class LiveGraph:
         """For each pair, whether it has a stored edge or an added one: any, or one of a `sign`."""
         keys, (edges, cuts) = pair_keys(sources, targets), self.log.standing(self.log.length)
         edges = edges[edges["weight"] * sign > 0] if sign else edges
-        added, cut = (np.isin(keys, pair_keys(x["source"], x["target"])) for x in (edges, cuts))
+        added, cut = (np.isin(keys, keys_of(x)) for x in (edges, cuts))
+        if not sign:  # rows that cancel each other have no weight now, but will once one expires
+            added |= ~cut & np.isin(keys, keys_of(self.stored.timed))
         stored = np.flatnonzero(~cut & (np.maximum(sources, targets) < len(self.stored)))
         arrays = (self.stored.adjacency(), *self.stored.relations.values()) if len(stored) else ()
         for each in arrays:
             weights = each[sources[stored], targets[stored]]
             added[stored] |= weights * sign > 0 if sign else weights != 0
         return added
+
+    def older(self, time: float) -> TimedRows:
+        """The rows that would expire before `time`."""
+        stored = self._uncut()
+        added = _as_timed(self.log.rows[self.log.older(time)])
+        return np.concatenate([stored[stored["time"] < time], added])
 
     def was_updated(self, node: int, since: Version, until: Version) -> bool:
         places = self._updates_of.get(node, [])
@@ -235,9 +247,9 @@ class LiveGraph:
         return graph
 
     def frozen(self) -> Graph:
-        """An ordinary graph with the same nodes, edges and attributes."""
-        if len(self) == len(self.stored):
-            return self.packed()
+        """An ordinary graph with the same nodes, edges, times and attributes."""
+        if self.version == self.first:
+            return self.stored
         graph: Graph = self._cached("frozen", self.version, self._frozen)
         return graph
 
@@ -264,6 +276,25 @@ class LiveGraph:
         sizes = len(self.updated), len(self.kinds), len(self._defined)
         edges, signed = self.stored.edges + self.log.edges, self.stored.signed or self.log.signed
         return Version(len(self.nodes), self.log.length, *sizes, edges, signed)
+
+    def _uncut(self) -> TimedRows:
+        """The stored graph's timed rows whose pairs have not been removed."""
+        timed, rows = self.stored.timed, self.log.rows
+        if not len(timed):
+            return timed
+        return timed.compress(~np.isin(keys_of(timed), keys_of(rows[rows["weight"] == CUT])))
+
+    def _expire_stored(self, before: float) -> None:
+        """Remove each pair that has an earlier stored row, and add again what stays of it."""
+        stored = self._uncut()
+        if not len(keys := np.unique(keys_of(stored[stored["time"] < before]))):
+            return
+        added = _as_timed(self.log.standing(self.log.length)[0])
+        stored, added = (rows[np.isin(keys_of(rows), keys)] for rows in (stored, added))
+        rows = np.concatenate([untimed_rows(self.stored, stored), stored, added])
+        rows = rows[~(rows["time"] < before)]
+        self.log.cut(keys >> 32, keys & 0xFFFFFFFF)
+        self.log.add(rows["source"], rows["target"], rows["weight"], rows["kind"], rows["time"])
 
     def _update(self, node: int, values: bytes) -> None:
         self._updates_of.setdefault(node, []).append(len(self.updated))
@@ -325,7 +356,17 @@ class LiveGraph:
 
     def _frozen(self, version: Version) -> Graph:
         graph = self.packed(version)
-        return graph.subgraph(graph.ids.order(), graph.notes)
+        added = _as_timed(self.log.standing(version.rows)[0])
+        if len(timed := np.concatenate([self._uncut(), added[~np.isnan(added["time"])]])):
+            graph = copy(graph)  # a learner keeps the packed one, and has no use for the times
+            graph.timed = with_kinds(timed, self.kinds, sorted(self.kinds))
+        in_order = len(self) == len(self.stored)
+        return graph if in_order else graph.subgraph(graph.ids.order(), graph.notes)
+
+
+def _as_timed(rows: Any) -> TimedRows:
+    timed: TimedRows = rows[list(TIMED.names or ())].astype(TIMED)
+    return timed
 
 
 def _unknown(nodes: list[Any]) -> UnknownNode:

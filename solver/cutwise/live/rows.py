@@ -57,12 +57,11 @@ class RowLog:
         self.length = end
         if until:
             self.edges += len(sources)
-            self.signed = self.signed or min(weights) < 0
+            self.signed = self.signed or bool(min(weights, default=0) < 0)
 
-    def cut(self, sources: Sequence[int], targets: Sequence[int]) -> None:
-        rows = self.rows
-        between = np.isin(pair_keys(rows["source"], rows["target"]), pair_keys(sources, targets))
-        self._end(between & (rows["until"] == FOREVER))
+    def cut(self, sources: Sequence[int] | Ints, targets: Sequence[int] | Ints) -> None:
+        between = np.isin(keys_of(self.rows), pair_keys(sources, targets))
+        self._end(between & (self.rows["until"] == FOREVER))
         self.add(sources, targets, CUT, until=0)
 
     def older(self, time: float) -> Mask:
@@ -88,6 +87,10 @@ class RowLog:
 
 def pair_keys(one: Any, other: Any) -> Any:
     return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+
+
+def keys_of(rows: NDArray[Any]) -> Any:
+    return pair_keys(rows["source"], rows["target"])
 
 
 def widened(matrix: Any, n: int) -> Any:

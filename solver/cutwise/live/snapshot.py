@@ -11,7 +11,7 @@ from cutwise.errors import UnknownNode
 from cutwise.graph import Attributes, Column, Graph
 from cutwise.graph.edges import NO_PAIRS, merge_rows
 from cutwise.live.graph import LiveGraph, Version
-from cutwise.live.rows import CANCELLED, CUT, pair_keys, summed, widened, without
+from cutwise.live.rows import CANCELLED, CUT, keys_of, pair_keys, summed, widened, without
 from cutwise.values import Name, shown
 
 # After so many scans of the added rows, it is cheaper to build the adjacency matrix once.
@@ -76,7 +76,7 @@ class GraphSnapshot(LiveGraph):
     def count_edges(self) -> int:
         edges, cuts = self.log.standing(self.log.length)
         stored, count = widened(self.stored.adjacency(), len(self)), self.stored.edges
-        if len(cut := np.unique(pair_keys(cuts["source"], cuts["target"]))):
+        if len(cut := np.unique(keys_of(cuts))):
             count -= int(np.count_nonzero(stored[cut >> 32, cut & 0xFFFFFFFF]))
         new = merge_rows(len(self), edges["source"], edges["target"], edges["weight"], "sum")[0]
         if len(new.weights):

@@ -8,7 +8,7 @@ from cutwise.errors import InvalidInput, UnknownNode
 from cutwise.graph import Graph, Ids
 from cutwise.graph.edges import EdgeRows, collect_rows, declared_ids
 from cutwise.limits import Limits
-from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, TIME_OPTIONS
 from cutwise.readers.building import build
 from cutwise.readers.network import Contents
 from cutwise.readers.options import Options, checked
@@ -34,7 +34,7 @@ def is_rows(edges: Any) -> bool:
 
 def table_graph(edges: Any, nodes: Iterable[Name], limits: Limits, options: Any) -> Graph:
     """What `Graph.from_edges` makes of a table."""
-    declared, given = declared_ids(nodes), checked(options, _EDGE_OPTIONS)
+    declared, given = declared_ids(nodes), checked(options, _EDGE_OPTIONS | TIME_OPTIONS)
     contents = table_edges(edges, given, limits)
     ids = Ids.of(contents.rows.ids)
     ids += [node for node in declared if node not in ids]

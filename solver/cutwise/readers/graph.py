@@ -62,7 +62,7 @@ class Graph(plain.Graph):
         """From `(u, v)`, `(u, v, weight)` or `(u, v, weight, kind)` rows, or from a table.
 
         `nodes` may declare some that have no edge. A table's columns are found as in a file, and
-        `options` such as `source`, `target`, `weight` and `relation` name them.
+        `options` such as `source`, `target`, `weight`, `relation` and `time` name them.
         """
         if not options and is_rows(edges):
             return super().from_edges(

@@ -51,8 +51,8 @@ def read_graph(file: File, **options: Any) -> GraphFile:
         limits: on the file and on the graph.
         progress: called with the name of a stage, how much of it is done, and its total.
         attributes: a table with a row for each node, as `read_attributes` takes it.
-        options: see `cutwise.options.GraphOptions`, and `AttributeOptions` for those that
-            begin with attributes_.
+        options: see `cutwise.options.GraphOptions` and `TimeOptions`, and `AttributeOptions` for
+            those that begin with attributes_.
     """
     graph, attributes, first_edges, _ = load(file, **options)
     return GraphFile(Graph.of(graph), attributes, first_edges, options.get("unknown"))

@@ -1,6 +1,5 @@
 """Reading a graph file in any format, and the attributes that go with it."""
 
-from collections.abc import Mapping
 from importlib import import_module
 from os import PathLike
 from typing import Any, cast
@@ -10,7 +9,7 @@ import pyarrow as pa
 from cutwise.errors import InvalidInput
 from cutwise.graph import MAGIC
 from cutwise.limits import DEFAULT_LIMITS, Limits
-from cutwise.options import FORMATS, GRAPH_OPTIONS, LAYOUTS, TABLES, Option
+from cutwise.options import FORMATS, GRAPH_OPTIONS, LAYOUTS, TABLES, TIME_OPTIONS
 from cutwise.readers.attributes.beside import add_attributes, split_options
 from cutwise.readers.building import Built, build
 from cutwise.readers.detection import format_of
@@ -33,7 +32,6 @@ _MODULES = (
 
 def load(
     file: File | Frame,
-    declared: Mapping[str, Option] = GRAPH_OPTIONS,
     /,
     *,
     filename: str | None = None,
@@ -42,14 +40,14 @@ def load(
     attributes: Any = None,
     **options: Any,
 ) -> Built:
-    """What `read_graph` and `read_stream` share. Only the second takes a table in memory."""
+    """What `read_graph` and `read_stream` share. With `time`, it takes a table in memory too."""
     options, for_attributes = split_options(options)
-    given = checked(options, declared)
-    if "time" in given and is_table(file):
+    given = checked(options, GRAPH_OPTIONS | TIME_OPTIONS)
+    if given.get("time") and is_table(file):
         built = build(table_edges(file, given, limits), given, limits)
     else:
         with opened(cast(File, file), filename, given, limits, progress) as stream:
-            if "time" not in given and stream.head(len(MAGIC)) == MAGIC:
+            if not given.get("time") and stream.head(len(MAGIC)) == MAGIC:
                 built = Built(read_saved(stream, given, isinstance(file, str | PathLike)), {}, ())
             else:
                 built = _parsed(stream, given)
@@ -60,7 +58,7 @@ def load(
 
 def _parsed(stream: Source, given: Options) -> Built:
     given["format"] = found = format_of(stream, given.get("format"))
-    if "time" in given and found not in TABLES:
+    if given.get("time") and found not in TABLES:
         raise InvalidInput(
             f"`time` needs a table with an edge in each row, not {found} format. Save the edges as "
             "CSV or Parquet.",

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import check_duplicates
-from cutwise.options import KINDS, AttributeOptions, GraphOptions, LabelOptions, Option
+from cutwise.options import KINDS, AttributeOptions, GraphOptions, LabelOptions, Option, TimeOptions
 from cutwise.schema import Field
 from cutwise.schema.cells import SHORT_FORM
 from cutwise.schema.names import is_column_number
@@ -25,10 +25,8 @@ _CHOICES: dict[str, tuple[str, dict[str, str], Sequence[str]]] = {
 }
 
 
-class Options(GraphOptions, LabelOptions, AttributeOptions, total=False):
+class Options(GraphOptions, LabelOptions, AttributeOptions, TimeOptions, total=False):
     """As they reach the reader of a format: `delimiter` and `decimal` are the characters."""
-
-    time: str | None  # the column of times, for a stream
 
 
 def checked(given: Mapping[str, Any], declared: Mapping[str, Option]) -> Options:
@@ -43,6 +41,11 @@ def checked(given: Mapping[str, Any], declared: Mapping[str, Option]) -> Options
             raise InvalidInput(f"`{name}` must be {words}, not {shown(value)}.", name)
     # "" is a form's field that was left blank.
     options = {name: value for name, value in given.items() if value != ""}
+    if options.get("time") and options.get("duplicates") == "mean":
+        raise InvalidInput(
+            "With `time`, the rows of a pair add up as they come. Leave out `duplicates`.",
+            "duplicates",
+        )
     if (skip := options.get("skip")) is not None:
         digits = isinstance(skip, str) and is_column_number(skip)
         options["skip"] = as_count(int(skip) if digits else skip, option="skip")

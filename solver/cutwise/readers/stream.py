@@ -5,9 +5,9 @@ from typing import Any, Unpack, cast
 
 from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput
-from cutwise.graph.edges import EdgeRows, check_duplicates
+from cutwise.graph.edges import EdgeRows
 from cutwise.limits import DEFAULT_LIMITS, Limits
-from cutwise.options import ATTRIBUTE_OPTIONS, GRAPH_OPTIONS, LABEL_OPTIONS, LabelOptions, Option
+from cutwise.options import LABEL_OPTIONS, TIME_OPTIONS, LabelOptions
 from cutwise.readers.graph import Graph
 from cutwise.readers.graph_file import GraphFile
 from cutwise.readers.labels import Labels
@@ -17,8 +17,6 @@ from cutwise.readers.options import checked
 from cutwise.readers.source import File
 from cutwise.readers.tables import label_table
 from cutwise.values import Frame
-
-_TIME_OPTIONS = {"time": Option(str, "The column of times."), "dates": ATTRIBUTE_OPTIONS["dates"]}
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Stream(GraphFile):
         `time` names another column, or none.
         """
         given = checked(
-            {**options, "time": time, "dates": self.dates}, LABEL_OPTIONS | _TIME_OPTIONS
+            {**options, "time": time, "dates": self.dates}, LABEL_OPTIONS | TIME_OPTIONS
         )
         with opened(file, None, given, limits) as source:
             labels, written = label_table.read_timed(source, self.graph, given, self.rows.time_name)
@@ -80,13 +78,6 @@ def read_stream(
     """
     if not time:
         raise InvalidInput("Set `time` to the column with the time of each edge.", "time")
-    check_duplicates(duplicates := options.get("duplicates", "auto"))
-    if duplicates == "mean":
-        raise InvalidInput(
-            "With `time`, the rows of a pair add up as they come. Leave out `duplicates`.",
-            "duplicates",
-        )
-    options |= {"time": time, "dates": dates, "duplicates": "sum"}
-    graph, _, first, rows = load(edges, GRAPH_OPTIONS | _TIME_OPTIONS, **options)
+    graph, _, first, rows = load(edges, time=time, dates=dates, **options)
     assert rows  # a table without any was refused
     return Stream(Graph.of(graph), {}, first, options.get("unknown"), rows=rows, dates=dates)

@@ -14,9 +14,10 @@ from cutwise.graph import Graph
 from cutwise.graph.edges import EdgeRows, check_total, collect_rows, declared_ids
 from cutwise.graph.ids import near_misses
 from cutwise.graph.relations import check_kinds
+from cutwise.graph.timed import NO_TIMES
 from cutwise.limits import Limits
 from cutwise.live import LiveGraph
-from cutwise.live.rows import pair_keys
+from cutwise.live.rows import keys_of, pair_keys
 from cutwise.log.events import Added
 from cutwise.readers.frames import table_rows
 from cutwise.schema import Schema, Update
@@ -69,7 +70,8 @@ def add_from(core: Core, source: Graph, edges: EdgeRows, nodes: Sequence[int]) -
         for node in dict.fromkeys(named)
         if ids[node] not in graph
     }
-    return change(core, None, list(values), edges, None, Update(values))
+    times = None if edges.times is None else edges.times.tolist()
+    return change(core, None, list(values), edges, times, Update(values))
 
 
 def remove(core: Core, edges: Iterable[Sequence[Name]], before: Any, key: str | None) -> Changes:
@@ -82,7 +84,8 @@ def remove(core: Core, edges: Iterable[Sequence[Name]], before: Any, key: str | 
         core.state.graph.require(rows.ids)
         ends = zip(rows.sources.tolist(), rows.targets.tolist(), strict=True)
         pairs = [(rows.ids[u], rows.ids[v]) for u, v in ends if u != v]
-        latest = core.state.graph.log.rows["time"][-1000:]
+        graph = core.state.graph
+        latest = np.r_[graph.stored.timed["time"][-1000:], graph.log.rows["time"][-1000:]]
         notes = [] if date is None else unlike_times(date, latest)
         done = change(core, key, [], _NO_EDGES, None, _NO_VALUES, pairs, date)
         return replace(done, notes=tuple(notes))
@@ -131,8 +134,8 @@ def change(
         ends = np.array([list(map(graph.index, pair)) for pair in removed], np.int64).reshape(-1, 2)
         tied = graph.are_tied(*ends.T) if removed else np.zeros(0, bool)
         removed, cut = list(compress(removed, tied)), np.unique(pair_keys(*ends[tied].T))
-        old = graph.log.rows[slice(0) if before is None else graph.log.older(before)]
-        gone = len(cut) + int((~np.isin(pair_keys(old["source"], old["target"]), cut)).sum())
+        old = NO_TIMES if before is None else graph.older(before)
+        gone = len(cut) + int((~np.isin(keys_of(old), cut)).sum())
         before = before if len(old) else None
     nodes = [node for node in dict.fromkeys(named) if node not in graph]
     attributes = update.every_value()

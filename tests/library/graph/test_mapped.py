@@ -139,7 +139,7 @@ def test_limits_options_and_later_formats(monkeypatch):
     assert list(more.attributes) == [*full().attributes, "size"]
     with monkeypatch.context() as patch:
         patch.setattr(mapped, "FORMAT", mapped.FORMAT + 1)
-        data = written(full())
+        data = written(Graph.from_edges({"source": [1], "target": [2], "day": [3]}, time="day"))
     with pytest.raises(InvalidInput, match="later release"):
         read_graph(io.BytesIO(data))
 

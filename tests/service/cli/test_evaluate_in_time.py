@@ -3,6 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from cutwise import Graph
 from cutwise_service.cli import app
 
 
@@ -36,6 +37,12 @@ def test_the_other_flags_go_with_it(tmp_path):
     assert found["settings"]["classes"] == ["not a", "a"]
     assert [found["time"][k] for k in ("own_times", "edges_seen", "edges")] == [7, 9, 12]
     assert "each label at its own time" in (tmp_path / "out.html").read_text()
+
+
+def test_a_graph_is_saved_with_its_times():
+    command = "save edges.csv saved --time day --dates dmy --weight amount --relation how"
+    assert CliRunner().invoke(app, command.split()).exit_code == 0
+    assert len(Graph.read("saved").timed) == 12
 
 
 def test_the_summary_says_when_the_labels_were_played():

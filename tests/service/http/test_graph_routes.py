@@ -103,6 +103,14 @@ def test_an_upload_passes_its_options_on(client):
     assert edges_of(client, graph["id"]) == {("b", "å"): 1.5, ("b", "c"): 2}
 
 
+def test_an_uploaded_graph_keeps_its_times(client):
+    content = b"source,target,day\na,b,01/02/2024\nb,c,01/04/2024\n"
+    graph = ok(upload(client, content, "pay.csv", time="day", dates="dmy"), 201)
+    session = ok(client.post("/v1/sessions", json={"graph": graph["id"]}), 201)
+    path = f"/v1/sessions/{session['id']}/remove"
+    assert ok(client.post(path, json={"before": "01/03/2024"}))["edges"] == 1
+
+
 def test_a_refusal_lists_the_options_that_settle_it(client):
     problem = ok(upload(client, b"payer,payee\na,b\nb,c\n", "pay.csv"), 422)
     assert (problem["options"][0], "limit" in problem) == ("header", False)

@@ -8,7 +8,7 @@ from fastapi import UploadFile
 from pydantic import Field, create_model, model_validator
 
 from cutwise import InvalidInput
-from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, Option
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, TIME_OPTIONS, Option
 from cutwise_service.http.schemas.fields import Closed
 from cutwise_service.runtime.jobs import Upload
 
@@ -38,14 +38,15 @@ def _form(*kinds: Mapping[str, Option]) -> Any:
     return create_model("Upload", __base__=_Upload, **fields)
 
 
-class GraphUpload(_form(GRAPH_OPTIONS, PREFIXED_OPTIONS)):  # type: ignore[misc]
+class GraphUpload(_form(GRAPH_OPTIONS, TIME_OPTIONS, PREFIXED_OPTIONS)):  # type: ignore[misc]
     name: str | None = None
     """By default the file's."""
     attributes: UploadFile | None = None
     """A table with a row for each node."""
 
     def upload(self) -> Upload:
-        options, table = self._options(GRAPH_OPTIONS | PREFIXED_OPTIONS), self.attributes
+        options = self._options(GRAPH_OPTIONS | TIME_OPTIONS | PREFIXED_OPTIONS)
+        table = self.attributes
         if table is None or not (table.filename or table.size):  # a browser's blank file field
             return Upload(self.file.file, options)
         options["attributes_filename"] = table.filename

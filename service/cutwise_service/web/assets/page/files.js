@@ -18,10 +18,11 @@ const TEXT_OPTIONS = [
   { name: "encoding", example: "utf-8" },
 ];
 const DECIMAL = { name: "decimal", choices: ["point", "comma"] };
+const DATES = { name: "dates", choices: ["dmy", "mdy", "ymd"] };
 const ATTRIBUTE_OPTIONS = [
   { name: "kinds", example: "zip=category" },
   { name: "node", example: COLUMN },
-  { name: "dates", choices: ["dmy", "mdy", "ymd"] },
+  DATES,
   DECIMAL,
   HEADER,
   ...TEXT_OPTIONS,
@@ -76,6 +77,8 @@ export const GRAPH_FILE = {
     { name: "name", example: "the file’s" },
     { name: "directed", choices: YES_OR_NO },
     { name: "relation", example: COLUMN },
+    { name: "time", example: COLUMN },
+    DATES,
     { name: "node_attributes", choices: YES_OR_NO },
   ],
   describe: describeGraph,
