@@ -24,7 +24,6 @@ PEERS = ("own columns", "windows", "by hand")
 _HOUR, _DAY = 3600, 86_400
 _WINDOWS = (_HOUR, _DAY, 7 * _DAY, 30 * _DAY)
 _FITS = 5
-_MOST_LEVELS = 255  # of a category, in scikit-learn's trees
 
 
 class Scored(NamedTuple):
@@ -45,20 +44,17 @@ class Judged(NamedTuple):
 def score_records(table: pa.Table, task: dict[str, Any], peer: str = "by hand") -> Scored:
     started = time.perf_counter()
     times, truth = _times(table), _is(table["label"], task["positive"])
-    x, categories = record_features(table, task, peer)
-    scores = _second_half(x, truth, times, task["delay_seconds"], categories)
+    x = record_features(table, task, peer)
+    scores = _second_half(x, truth, times, task["delay_seconds"])
     return Scored(scores, truth[len(x) // 2 :], time.perf_counter() - started)
 
 
-def record_features(
-    table: pa.Table, task: dict[str, Any], peer: str
-) -> tuple[np.ndarray, list[int]]:
-    """A row of features for each record, and which of the features are categories."""
+def record_features(table: pa.Table, task: dict[str, Any], peer: str) -> np.ndarray:
+    """A row of features for each record."""
     level, times = PEERS.index(peer), _times(table)
     used = ("id", "time", "label", "label_time", *task["links"])
     own = table.select([name for name in table.column_names if name not in used])
-    categories = [place for place, column in enumerate(own.columns) if _is_text(column)]
-    columns = [_levels(each) if _is_text(each) else _floats(each) for each in own.columns]
+    columns = [_codes(each) if _is_text(each) else _floats(each) for each in own.columns]
     columns += [times // _HOUR % 24, (times // _DAY + 3) % 7]
     truth, amounts = _is(table["label"], task["positive"]), _floats(table[task["amount"]])
     links = [_Link(_codes(table[name]), times) for name in task["links"]] if level else []
@@ -68,7 +64,7 @@ def record_features(
             features += link.lifetime(truth, task["delay_seconds"])
             features += [link.partners(other.codes) for other in links if other is not link]
         columns += map(link.in_rows, features)
-    return np.array(columns, np.float32).T, categories
+    return np.array(columns, np.float32).T
 
 
 def judged_entities(table: pa.Table, link: str, labels: pa.Table, first: int = 3) -> Judged:
@@ -115,7 +111,7 @@ def score_entities(
     known = dict(zip(labels[link].to_pylist(), labels["label"].to_pylist(), strict=True))
     truth = np.array([known[name] == positive for name in judged.names])
     x = np.array(columns, np.float32).T
-    scores = _second_half(x, truth, times[judged.rows], task["delay_seconds"], [])
+    scores = _second_half(x, truth, times[judged.rows], task["delay_seconds"])
     return Scored(scores, truth[len(x) // 2 :], time.perf_counter() - started)
 
 
@@ -172,9 +168,7 @@ class _Link:
         return np.append(0, np.cumsum(values[self.order]))
 
 
-def _second_half(
-    x: np.ndarray, truth: np.ndarray, times: np.ndarray, delay: int, categories: list[int]
-) -> np.ndarray:
+def _second_half(x: np.ndarray, truth: np.ndarray, times: np.ndarray, delay: int) -> np.ndarray:
     scores = []
     for start, stop in pairwise(np.linspace(len(x) // 2, len(x), _FITS + 1).astype(int)):
         known = times.searchsorted(times[start] - delay)
@@ -182,7 +176,6 @@ def _second_half(
             max_iter=150,
             learning_rate=0.06,
             l2_regularization=5,
-            categorical_features=categories or None,
             early_stopping=False,
             random_state=0,
         )
@@ -211,13 +204,6 @@ def _floats(column: pa.ChunkedArray) -> np.ndarray:
 def _codes(column: pa.ChunkedArray) -> np.ndarray:
     """Numbers in order of first appearance, and -1 for an empty cell."""
     return column.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy().astype(int)
-
-
-def _levels(column: pa.ChunkedArray) -> np.ndarray:
-    """A category, in which values that are rare in the first half count as one."""
-    codes = _codes(column) + 1
-    counts = np.bincount(codes[: len(codes) // 2], minlength=codes.max() + 1)
-    return np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _MOST_LEVELS - 1)[codes]
 
 
 def _ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -33,12 +35,13 @@ def as_array(name: str, values: Any, decimal: str | None = None) -> Any:
         return values
     if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__len__"):
         raise InvalidInput(f"Column {shown(name)} must be a list of values, not {shown(values)}.")
-    try:
+    with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
         if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):
             return pa.chunked_array(values)
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        texts = [_text(value, decimal or ".") for value in values]
+        array = pa.array(values, from_pandas=True)
+        if not (pa.types.is_temporal(array.type) and _are_mixed(values)):
+            return array
+    texts = [_text(value, decimal or ".") for value in values]
     what = f"Text in column {shown(name)}"
     array = pa.array([text and as_text(text, what) for text in texts], pa.string())
     return array.dictionary_encode() if str(getattr(values, "dtype", "")) == "category" else array
@@ -85,6 +88,12 @@ def were_rounded(values: Any) -> Any:
     """For each of some floats, whether it is so large that floats skip whole numbers there."""
     largest = float(2 << np.finfo(f"float{values.type.bit_width}").nmant)
     return pc.greater_equal(pc.abs(values.cast(pa.float64())), largest)
+
+
+def _are_mixed(times: Any) -> bool:
+    """Among days Arrow would cut a time to its day, and take a number for microseconds."""
+    forms = set(map(type, times)) if str(getattr(times, "dtype", "object")) == "object" else set()
+    return int in forms or (date in forms and any(issubclass(form, datetime) for form in forms))
 
 
 def _text(value: Any, decimal: str) -> str | None:

@@ -1,6 +1,7 @@
 """Some nodes' values, read as the table that they join was read."""
 
 import math
+import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ from cutwise.schema.parser import is_unknown, read_column
 from cutwise.values import as_text, counted, perhaps_meant, shown
 
 _MARKS = frozenset(MARKS)
+_is_short_number = re.compile(r"-?(?:0|[1-9][0-9]{0,6})(?:\.[0-9]+)?").fullmatch
 _MOST_AGAIN = 10_000  # values that are read again, since one event must hold them all
 UNREAD: Any = object()
 
@@ -193,7 +195,13 @@ def as_value(cell: Any, field: Field) -> Any:
         return float(cell)
     if kind == "date" and (seconds := iso_seconds(cell)) is not None:
         return None if field.unknown and is_unknown(seconds, field) else seconds
-    if kind in ("category", "text") and not field.tentative:
+    if field.tentative:
+        return UNREAD
+    if form is str and kind == "number" and not field.unknown and _is_short_number(cell):
+        return float(cell) if field.decimal == "." or "." not in cell else UNREAD
+    if kind == "flag" and form is str and cell in (words := field.words or ()):
+        return float(words.index(cell))
+    if kind in ("category", "text"):
         if form is int and abs(cell) < 1e18:
             return str(cell)
         if form is str and cell not in _MARKS and (cell.isdecimal() or not field.whole):

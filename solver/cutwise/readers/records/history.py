@@ -22,9 +22,11 @@ from cutwise.readers.records.table import RecordTable, read_record_table
 from cutwise.readers.records.timing import Delay, TimedLabels, read_times_and_labels, texts
 from cutwise.readers.source import Progress
 from cutwise.schema import KIND, NUMBER, RECORD, Column, Field, RecordLayout, Schema
-from cutwise.schema.cells import first, without
+from cutwise.schema.cells import first, matching, sampled, without
 from cutwise.schema.names import ROW_NUMBERS, plain
 from cutwise.values import counted, listed, shown
+
+_GROUPED = r"^[1-9][0-9]{0,2}(?:(?:[,'\pZ][0-9]{3})+|(?:\.[0-9]{3}){1,2})$"
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,11 @@ def _entities(table: RecordTable, column: str, kind: str, notes: list[str]) -> A
         notes.append(
             f"Took {listed(words)} in column {shown(column)} as no link. If such words name "
             "entities, set `unknown` to empty."
+        )
+    if len(grouped := (some := sampled(named, 200)).filter(matching(some, _GROUPED))):
+        notes.append(
+            f"Ids are kept exactly, so {shown(grouped[0].as_py())} in column {shown(column)} is "
+            "another entity than the same digits without a mark between thousands."
         )
     return prefixed(kind, named.cast(pa.large_string()))
 

@@ -32,7 +32,10 @@ def as_key(cell: Any, missing: frozenset[str]) -> Any:
     form = type(cell)
     if form is str:
         if not cell.isascii() or _is_as_float(cell := cell.strip()):
-            return UNREAD
+            try:
+                cell = _respelt(cell)
+            except InvalidInput:  # which `read_keys` raises with its place
+                return UNREAD
     elif form is int or (form is float and cell.is_integer() and abs(cell) < 2**53):
         cell = str(int(cell))
     else:

@@ -5,9 +5,12 @@ and any cell that is not plain, go through the parsers that read the history.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+import pyarrow as pa
 from msgspec.structs import replace
 
 from cutwise.errors import InvalidInput
@@ -23,7 +26,8 @@ from cutwise.readers.records.table import (
 from cutwise.readers.records.timing import NO_TIME, record_times, texts
 from cutwise.readers.tables.memory import has_row_numbers
 from cutwise.schema import KIND, NUMBER, Column, Field, RecordLayout, Schema, Value
-from cutwise.schema.cells import AT_THE_LOAD, MARKS, Reading
+from cutwise.schema.arrow import as_strings, plain_array
+from cutwise.schema.cells import AT_THE_LOAD, MARKS, Reading, first, matching
 from cutwise.schema.kinds import EMPTY
 from cutwise.schema.names import spellings, why_left_out
 from cutwise.schema.parser import read_column
@@ -68,6 +72,7 @@ def later_records(
     if (layout := schema.records) is None:
         raise InvalidInput("The graph is not of records. Build it from a table of records first.")
     cells, size, place = _cells(table, limits)
+    limits.check("max_nodes", size, "rows")
     rows = RecordRows(None, [], {}, {}, {}, {}, place)
     try:
         _Reader(layout, schema, columns, limits, size, rows).read(cells)
@@ -83,16 +88,19 @@ def _cells(table: Any, limits: Limits) -> tuple[dict[str, Any], int, Callable[[i
     place: Callable[[int], str] = _row
     if type(table) is list:
         return *cells_in_memory(table, limits), place
-    if isinstance(table, RecordTable) or is_file(table):
-        table = read_record_table(table, limits=limits)
-        cells, size, place = dict(table.columns), len(table), table.place
-    elif _is_small_frame(table):  # pandas takes longer to hand out a column than all its values
+    if _is_small_frame(table):  # pandas takes longer to hand out a column than all its values
         values = table.to_numpy(object).T.tolist()
         return dict(zip(map(str, table.columns.tolist()), values, strict=True)), len(table), place
+    if type(table) is pa.Table and len(set(names := table.column_names)) == table.num_columns:
+        cells, size = dict(zip(names, table.columns, strict=True)), len(table)
+    elif isinstance(table, RecordTable) or is_file(table):
+        table = read_record_table(table, limits=limits)
+        cells, size, place = dict(table.columns), len(table), table.place
     else:
         cells, size = cells_in_memory(table, limits)
     if size <= _FEW:
-        cells = {n: c.to_pylist() if hasattr(c, "to_pylist") else c for n, c in cells.items()}
+        with suppress(OverflowError, ValueError):  # Arrow has dates that Python has not
+            cells = {n: c.to_pylist() if hasattr(c, "to_pylist") else c for n, c in cells.items()}
     return cells, size, place
 
 
@@ -125,14 +133,19 @@ class _Reader:
         if not known.issuperset(cells):
             cells = self._by_known_names(cells, known)
 
-        rows.times = self._column(layout.time, cells, _as_time, schema.time, _times, schema.time)
-        if None in rows.times:
-            raise self._reading(layout.time).error(rows.times.index(None), NO_TIME)  # type: ignore[arg-type]
+        times = self._column(layout.time, cells, _as_time, schema.time, _times, schema.time)
+        if None in times:
+            raise self._reading(layout.time).error(times.index(None), NO_TIME)
+        rows.times, missing = times, missing_words(schema.unknown_ends)
         if layout.id is not None:
-            rows.ids = self._ids(layout.id, cells)
+            ids = self._column(layout.id, cells, as_key, missing, self._keys, schema.default)
+            rows.ids = self._checked_ids(layout.id, ids)
         for link, kind in layout.links.items():
             prefix = f"{kind}:"
-            rows.entities[link] = [key and prefix + key for key in self._keys(link, cells, prefix)]
+            keys = self._column(link, cells, as_key, missing, self._keys, schema.default)
+            rows.entities[link] = [key and prefix + key for key in keys]
+        nodes = filter(None, chain(rows.ids or (), *rows.entities.values()))
+        self.limits.check("max_id_length", max(map(len, nodes), default=0), "characters in one id")
         for column, name in attributes.items():
             field = schema.fields[name]
             rows.values[name] = self._column(column, cells, as_value, field, self._values, field)
@@ -174,16 +187,19 @@ class _Reader:
             return [None] * self.size
         if type(cells) is not list or (self.size > _FEW and _of_one_type(cells)):
             return parse(as_cells(column, cells, field.decimal), self._reading(column, field))
-        values = [at_once(cell, notation) for cell in cells]
+        if self.size == 1:
+            values = [at_once(cells[0], notation)]
+        else:
+            values = [at_once(cell, notation) for cell in cells]
         if UNREAD not in values:
             return values
         # Arrow would convert a cell to the type of the others, so each type is parsed apart.
         unread: dict[type, list[int]] = {}
         for row, cell in enumerate(cells):
-            if values[row] is UNREAD:
+            if values[row] is UNREAD and (is_missing(cell) or (type(cell) is str and not cell)):
                 values[row] = None
-                if not (is_missing(cell) or (type(cell) is str and not cell)):
-                    unread.setdefault(type(cell), []).append(row)
+            elif values[row] is UNREAD:
+                unread.setdefault(type(cell), []).append(row)
         for rows in unread.values():
             reading = self._reading(column, field).of_rows(rows)
             found = parse(as_cells(column, [cells[row] for row in rows], field.decimal), reading)
@@ -191,19 +207,11 @@ class _Reader:
                 values[row] = value
         return values
 
-    def _keys(self, column: str, cells: dict[str, Any], prefix: str = "") -> list[Any]:
-        missing = missing_words(self.schema.unknown_ends)
-        keys = self._column(column, cells, as_key, missing, self._many_keys, self.schema.default)
-        longest = max(map(len, filter(None, keys)), default=0) + len(prefix)
-        self.limits.check("max_id_length", longest, "characters in one id")
-        return keys
-
-    def _many_keys(self, cells: Any, reading: Reading) -> list[Any]:
+    def _keys(self, cells: Any, reading: Reading) -> list[Any]:
         reading.option = "id" if reading.name == self.layout.id else "links"
         return texts(read_keys(cells, reading, missing_words(self.schema.unknown_ends)))
 
-    def _ids(self, column: str, cells: dict[str, Any]) -> list[str]:
-        ids = self._keys(column, cells)
+    def _checked_ids(self, column: str, ids: list[Any]) -> list[str]:
         if None in ids or ":" in "".join(ids):
             prefixes = tuple(f"{kind}:" for kind in self.layout.links.values())
             for row, id in enumerate(ids):
@@ -250,9 +258,9 @@ class _Reader:
             if is_missing(cell) or (isinstance(cell, str) and cell.strip() in blank):
                 continue
             reading = self._reading(column).of_rows([row])
-            if (first := _parsed(as_cells(column, [cell]), reading, first=True)).missing.all():
+            if (one := _parsed(as_cells(column, [cell]), reading, first=True)).missing.all():
                 continue
-            self.rows.columns[name] = first.kind, first.width
+            self.rows.columns[name] = one.kind, one.width
             self.rows.fields[name] = field = replace(reading.field, tentative=False)
             rest = {column: [None] * row + cells[row:]}
             self.rows.values[name] = self._column(
@@ -270,9 +278,30 @@ def _of_one_type(cells: list[Any]) -> bool:
 
 
 def _parsed(cells: Any, reading: Reading, first: bool = False) -> Column:
+    before = reading.field
     if not (found := read_column(cells, reading, first)):
         raise InvalidInput(f"No kind of attribute holds the values of {shown(reading.name)}.")
+    if not first:
+        _check_notation(cells, reading, before)
     return found[0].spread(found[1], len(cells))
+
+
+def _check_notation(cells: Any, reading: Reading, before: Field) -> None:
+    """Refuse a notation that only these cells show: other rows would be read without it."""
+    if reading.field.dates and not before.dates:
+        option, form, way_out = "dates", r"^\D*\d\d?\D+\d", "Put the year first"
+    elif reading.field.decimal == "," and not before.decimal:
+        option, form, way_out = "decimal", "[,.]", "Write it with a decimal point"
+    else:
+        return
+    text = as_strings(plain_array(cells))
+    row = first(matching(text, form)) or 0
+    raise reading.error(
+        row,
+        f"{shown(text[row].as_py())} is written in a way that no earlier row was. {way_out}, or "
+        f"set `{option}`.",
+        option,
+    )
 
 
 def _as_time(cell: Any, field: Field) -> Any:
@@ -282,5 +311,7 @@ def _as_time(cell: Any, field: Field) -> Any:
 
 
 def _times(cells: Any, reading: Reading) -> list[Any]:
-    reading.option = "time"
-    return Column("number", record_times(cells, reading)).tolist()
+    reading.option, before = "time", reading.field
+    times = record_times(cells, reading)
+    _check_notation(cells, reading, before)
+    return Column("number", times).tolist()

@@ -15,7 +15,7 @@ from cutwise.options import RecordOptions
 from cutwise.readers.records.table import first_rows
 from cutwise.readers.tables.edge_columns import names_ends
 from cutwise.schema import RECORD, Field, RecordLayout
-from cutwise.schema.cells import MOST, Reading, matching, share, trimmed, without
+from cutwise.schema.cells import MOST, Reading, matching, sampled, share, trimmed, without
 from cutwise.schema.kinds import WHOLE, guess_kind
 from cutwise.schema.names import CODE_NAME, LABELS, ROW_NUMBERS, TIMES, akin, plain
 from cutwise.schema.numbers import floats
@@ -81,7 +81,7 @@ def suggest_layout(
 
 def _times(name: str, cells: Any) -> tuple[Floats, bool] | None:
     """A column's times and whether they are dates, if its cells or its name say so."""
-    kind = guess_kind(cells, name)
+    kind = guess_kind(sampled(cells.drop_null(), 200), name)
     named = plain(name) in TIMES or re.search(r"(?i:time|stamp|date|[\W_](?:at|ts))$|DT$", name)
     if kind == "date" or (named and kind == "number"):
         for order in (None, "dmy", "mdy"):  # the real reading asks which it is

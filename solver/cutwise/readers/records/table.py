@@ -30,6 +30,8 @@ from cutwise.schema.names import TIMES, find_column, plain
 from cutwise.schema.numbers import is_number
 from cutwise.values import as_text, is_table, shown
 
+_WIDEST_HEAD = 500
+
 
 @dataclass(frozen=True, eq=False)
 class RecordTable:
@@ -141,7 +143,7 @@ def _from_rows(rows: Sequence[Any], limits: Limits) -> dict[str, list[Any]]:
 def first_rows(
     table: Any, rows: int, filename: str | None, limits: Limits, options: RecordOptions
 ) -> dict[str, Any]:
-    """The top of a table as text, without the columns of lists. A file is read no further."""
+    """The top of a table as text, without lists and far columns. A file is read no further."""
     given = checked(options, RECORD_OPTIONS)
     with ExitStack() as stack:
         if is_file(table):
@@ -149,7 +151,7 @@ def first_rows(
         else:
             whole = read_record_table(table, limits=limits, **options).columns
             top = MemoryTable([each for each in whole.items() if not each[1].type.num_fields])
-        filled = [column for column in range(top.width) if top.sampled(column)]
+        filled = [c for c in range(min(top.width, _WIDEST_HEAD)) if top.sampled(c)]
         batches: list[list[Any]] = []
         for batch in top.batches(filled, ()) if filled else ():
             batches.append([cells[:rows] for cells in batch.columns])

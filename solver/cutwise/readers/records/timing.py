@@ -23,7 +23,8 @@ from cutwise.values import shown, unknown_words
 
 Delay: TypeAlias = str | float | timedelta
 NO_TIME = "the time is missing. Give every record one."
-_DAY = 86_400
+_DAY, _YEAR_10000 = 86_400, 253_402_300_800
+_SHEET_DAYS = 36_500, 55_000  # the years 2000 to 2050
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,15 @@ def read_times_and_labels(
         raise reading.error(int(missing.argmax()), NO_TIME)
     reading.learn(declared=True)
     field, label_times = reading.field, np.full(len(table), np.nan)
+    notes = []
+    if field.kind == "number" and _SHEET_DAYS[0] < times.min() and times.max() < _SHEET_DAYS[1]:
+        notes.append(
+            f"Took the times in column {shown(reading.name)} as plain numbers. If they are a "
+            "spreadsheet's days, format them as dates and save the file again."
+        )
     if label is None:
-        return TimedLabels(times, [None] * len(table), label_times, field)
-    labels, notes = _labels(table, found["label"])
+        return TimedLabels(times, [None] * len(table), label_times, field, tuple(notes))
+    labels = _labels(table, found["label"], notes)
     rows = np.flatnonzero(labels.is_valid().to_numpy(zero_copy_only=False))
     if delay is not None:
         label_times[rows] = times[rows] + Duration.of(delay, "delay").among(field.kind == "date")
@@ -80,6 +87,10 @@ def record_times(cells: Any, reading: Reading) -> Floats:
     )
     with refusing((pa.ArrowException,), message, reading.option):
         times = read_times(known(cells, reading.field.unknown), reading)
+    if reading.field.kind == "date" and (far := np.abs(times) >= _YEAR_10000).any():
+        raise reading.error(
+            int(far.argmax()), "the date is thousands of years away. Check the column's unit."
+        )
     if kind and reading.field.kind != kind and not np.isnan(times).all():
         unlike = ~np.isnan(times) & ((unix_units(times) == 0) | (kind == "number"))
         sort = "a date or a Unix time" if kind == "date" else "a plain number"
@@ -109,12 +120,13 @@ def _check_options(label: str | None, label_time: str | None, delay: Delay | Non
         )
 
 
-def _labels(table: RecordTable, column: str) -> tuple[Any, list[str]]:
+def _labels(table: RecordTable, column: str, notes: list[str]) -> Any:
     unknown = table.options.get("unknown")
     cells = read_keys(table.columns[column], table.reading(column, "label"), frozenset([""]))
     check_known(cells.unique().drop_null().to_pylist(), unknown, "a class")
     labels = known(cells, tuple(unknown_words(unknown)))
-    return labels, check_classes(sorted(labels.unique().drop_null().to_pylist()))
+    notes += check_classes(sorted(labels.unique().drop_null().to_pylist()))
+    return labels
 
 
 def _label_times(
