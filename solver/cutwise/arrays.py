@@ -36,3 +36,22 @@ def part_of(arrays: Arrays, part: str) -> dict[str, Any]:
         for name, values in arrays.items()
         if name.startswith(f"{part}.")
     }
+
+
+class Growing:
+    """An array to which rows are added in constant time each. New rows are zero."""
+
+    def __init__(self, rows: NDArray[Any]) -> None:
+        self._all = self.rows = rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def grow(self, count: int) -> NDArray[Any]:
+        """Add so many rows, and give them."""
+        start, stop = len(self.rows), len(self.rows) + count
+        if stop > len(self._all):
+            self._all = np.zeros((stop + start // 2, *self.rows.shape[1:]), self.rows.dtype)
+            self._all[:start] = self.rows
+        self.rows = self._all[:stop]
+        return self._all[start:stop]

@@ -4,7 +4,9 @@
 into a ranking, `training` decides when the models learn, and `calibration` sets the level.
 """
 
+from cutwise.learner.calibration.names import usual_first
 from cutwise.learner.calibration.sampling import Assumptions
+from cutwise.learner.choice import AnyLearner, learner_for
 from cutwise.learner.context import Context, learning_ranks
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.labels import Counts, Source
@@ -12,17 +14,22 @@ from cutwise.learner.learner import Learner, Options
 from cutwise.learner.models.attribution import Weight
 from cutwise.learner.models.user import checked_classifier
 from cutwise.learner.parallel import blocks
+from cutwise.learner.records.learner import RecordLearner
 
 __all__ = [
+    "AnyLearner",
     "Assumptions",
     "Context",
     "Counts",
     "Influence",
     "Learner",
     "Options",
+    "RecordLearner",
     "Source",
     "Weight",
     "blocks",
     "checked_classifier",
+    "learner_for",
     "learning_ranks",
+    "usual_first",
 ]

@@ -31,6 +31,7 @@ class Options:
     assumptions: Assumptions = field(default_factory=Assumptions)
     where: Where | None = None  # the nodes that the assumptions speak of
     model: Any = None  # a scikit-learn classifier, to be fitted beside ours
+    maturity: str | None = None  # for records
     training: TrainingParameters = field(default_factory=TrainingParameters)
     calibration: CalibrationParameters = field(default_factory=CalibrationParameters)
 

@@ -186,6 +186,12 @@ class LiveGraph:
         added = _as_timed(self.log.rows[self.log.older(time)])
         return np.concatenate([stored[stored["time"] < time], added])
 
+    def updates(self, since: Version) -> list[dict[str, Value]]:
+        """The values that were set since then, for each entry of `updated` from there on."""
+        some = b",".join(self._updates[since.updates :])
+        found: list[dict[str, Value]] = msgspec.json.decode(b"[" + some + b"]")
+        return found
+
     def was_updated(self, node: int, since: Version, until: Version) -> bool:
         places = self._updates_of.get(node, [])
         return bisect_left(places, since.updates) < bisect_left(places, until.updates)

@@ -16,7 +16,7 @@ import msgspec
 from cutwise.errors import CutwiseError
 from cutwise.schema import Field
 
-FORMAT = 4
+FORMAT = 5
 NAMELESS = ""  # replaces an erased id in a list whose positions are referred to
 
 # A baseline's answer: a class's number, each class's chance, or None if it has no answer.
@@ -89,6 +89,7 @@ class Labelled(_Event, frozen=True, kw_only=True, tag="label"):
     slack: float
     batch: int = 1  # the labels that its command changed
     reviewer: str | None = None
+    known: float | None = None  # when it became known, among the graph's times, if that was given
 
 
 class Corrected(_Event, frozen=True, kw_only=True, tag="correction"):
@@ -100,6 +101,7 @@ class Corrected(_Event, frozen=True, kw_only=True, tag="correction"):
     slack: float
     batch: int = 1
     reviewer: str | None = None
+    known: float | None = None
 
 
 class Leased(_Event, frozen=True, kw_only=True, tag="lease"):
@@ -166,6 +168,8 @@ class Added(_Event, frozen=True, kw_only=True, tag="addition"):
     fields: dict[str, Field] = {}  # for the attributes that are read otherwise from now on
     gone: int = 0  # the edges that it removes
     unchanged: list[str] = []  # the other nodes named under the key, whose erasure must find it
+    # If it adds records: the first one's number and the next free one. Their predictions follow.
+    records: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)

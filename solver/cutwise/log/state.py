@@ -70,6 +70,10 @@ class State:
         self.ledger = Ledger()
         self.samples = Samples(len(self.classes))
         self.keys: dict[str, int] = {}  # from a key's digest to the number of its addition
+        # For each addition of records, its event's number and that of its first record.
+        self.additions: list[int] = []
+        self.first_records: list[int] = []
+        self.next_record = 0
         self.charted: Charted | None = None
         self.moved_at = setup.number  # when it came to this stored graph
         self._credited = True  # whether some label may have been audited or credited by a pair
@@ -285,6 +289,10 @@ class State:
             if self._credited:
                 np.asarray(self.uncredited)[:] = np.asarray(self.labels) != NONE
                 self._credited = False
+        if event.records:
+            first, self.next_record = event.records
+            self.additions.append(event.number)
+            self.first_records.append(first)
         if event.key:
             self.keys[event.key] = event.number
         if graph.version != before:

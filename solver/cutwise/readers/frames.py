@@ -8,6 +8,7 @@ from cutwise.errors import InvalidInput, UnknownNode
 from cutwise.graph import Graph, Ids
 from cutwise.graph.edges import EdgeRows, collect_rows, declared_ids
 from cutwise.limits import Limits
+from cutwise.live import LiveGraph
 from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, TIME_OPTIONS
 from cutwise.readers.building import build
 from cutwise.readers.network import Contents
@@ -82,7 +83,7 @@ def table_edges(edges: Any, options: Options, limits: Limits) -> Contents:
     )
 
 
-def label_rows(labels: Any, graph: Graph, **columns: str) -> LabelRows:
+def label_rows(labels: Any, graph: Graph | LiveGraph, **columns: str) -> LabelRows:
     """A table as (node, label) rows, with None for a missing label. Rows are left alone."""
     options = checked(columns, _LABEL_OPTIONS)
     if not is_table(labels):
@@ -91,7 +92,8 @@ def label_rows(labels: Any, graph: Graph, **columns: str) -> LabelRows:
         return cast(LabelRows, labels)
     table, chosen = _label_columns(labels, graph, options)
     name = (table.names or [])[chosen[1]]
-    if not is_column_number(name) and (found := spellings(name, graph.attributes)):
+    attributes = graph.columns if isinstance(graph, LiveGraph) else graph.attributes
+    if not is_column_number(name) and (found := spellings(name, attributes)):
         own = shown(found[0])
         raise InvalidInput(
             f"The labels come from column {own}, which is also one of the graph's attributes and "
@@ -113,7 +115,7 @@ def label_rows(labels: Any, graph: Graph, **columns: str) -> LabelRows:
 
 
 def _label_columns(
-    labels: Any, graph: Graph, options: Options
+    labels: Any, graph: Graph | LiveGraph, options: Options
 ) -> tuple[MemoryTable, tuple[int, int]]:
     table = MemoryTable(named_columns(labels, with_index=True))
     names = table.names or []
@@ -132,7 +134,7 @@ def _label_columns(
     return table, label_table.choose_columns(table, graph, options) if table.sample else (0, 1)
 
 
-def _check_index(ids: list[str], graph: Graph) -> None:
+def _check_index(ids: list[str], graph: Graph | LiveGraph) -> None:
     """Rows without a label count too: they may be all that shows the index to be no ids."""
     if stranger := next((node for node in ids if node not in graph), None):
         raise UnknownNode(

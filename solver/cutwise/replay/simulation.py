@@ -97,7 +97,7 @@ def rehearse(
         settings["rare"] = as_class(find) if as_class(find) in classes else None
     session = Session(graph, **settings)
     classes, empty = session.classes, State(session.classes, *opening(session.journal))
-    truth, (names, nodes, labels) = np.full(len(graph), NONE), checked_batch(empty, rows)
+    truth, (names, nodes, labels) = np.full(len(graph), NONE), checked_batch(empty, rows)[0]
     truth[nodes] = labels
     known = (truth != NONE) & ~selected(graph, session.settings.where)
     known[[graph.index(node) for node, _ in rows[:history]]] = True

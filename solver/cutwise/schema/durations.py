@@ -45,8 +45,9 @@ class Duration:
         return self.length
 
 
-def duration_text(given: str | float | timedelta) -> str:
-    """A duration as text that `Duration.of` reads."""
+def duration_text(given: str | float | timedelta, option: str) -> str:
+    """A checked duration as text that `Duration.of` reads."""
+    Duration.of(given, option)
     if isinstance(given, timedelta):
         return f"{given.total_seconds():f}".rstrip("0").removesuffix(".") + "s"
     return str(given).strip()

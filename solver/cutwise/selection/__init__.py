@@ -5,6 +5,7 @@
 """
 
 from cutwise.selection.parameters import SelectionParameters
+from cutwise.selection.records import RecordSelector
 from cutwise.selection.selector import Selector
 
-__all__ = ["SelectionParameters", "Selector"]
+__all__ = ["RecordSelector", "SelectionParameters", "Selector"]

@@ -27,7 +27,7 @@ from cutwise.log.journal import Journal, opening
 from cutwise.log.ledger import OTHER_BASELINES
 from cutwise.log.state import NONE, State
 from cutwise.options import KINDS
-from cutwise.schema import Column
+from cutwise.schema import KIND, NUMBER, Column, RecordLayout
 from cutwise.session.baseline import LiveAnswers
 from cutwise.session.growth import check_limits, fixed_columns
 from cutwise.session.settings import Settings
@@ -201,6 +201,21 @@ def _addition(event: Added, log: _Log) -> bool:
             for name, value in values.items()
         )
         and _amounts(event.slack, event.gone)
+        and (_records(event, layout) if (layout := graph.schema.records) else not event.records)
+    )
+
+
+def _records(event: Added, layout: RecordLayout) -> bool:
+    records = {node: row for node, row in event.attributes.items() if NUMBER in row}
+    return (
+        _amounts(*(event.records or [-1]))
+        and not (
+            event.removed or event.before or event.columns.keys() & {KIND, NUMBER, layout.time}
+        )
+        and event.attributes.keys() == set(event.nodes)
+        and all(None not in (row[NUMBER], row.get(layout.time)) for row in records.values())
+        and records.keys() >= set(event.sources)
+        and layout.links.keys() >= set(event.kinds or ())
     )
 
 

@@ -1,7 +1,8 @@
 """A session's hold on its log: the one way to commit events, and recovery from the log."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby, islice
 from threading import RLock
 from typing import Self, cast
@@ -10,13 +11,13 @@ import numpy as np
 
 from cutwise.arrays import Ints, Mask
 from cutwise.graph import Graph
-from cutwise.learner import Learner, Options, Source
+from cutwise.learner import Learner, Options, RecordLearner, Source, learner_for
 from cutwise.limits import DEFAULT_LIMITS
 from cutwise.log.events import Added, Corrected, Event, GraphSet, Labelled
 from cutwise.log.journal import Journal, MemoryJournal, opening
 from cutwise.log.state import NONE, State
 from cutwise.programs import Programs
-from cutwise.selection import Selector
+from cutwise.selection import RecordSelector, Selector
 from cutwise.session import snapshot
 from cutwise.session.conflicts import LogRewritten
 from cutwise.session.curve import CurveCache
@@ -53,7 +54,8 @@ class Core:
         """With a new journal in memory."""
         journal = MemoryJournal()
         journal.keep(graph)
-        journal.append([settings.on(graph, 0, time.time(), experts=learner_type.EXPERTS)])
+        experts = learner_for(graph, learner_type).EXPERTS
+        journal.append([settings.on(graph, 0, time.time(), experts=experts)])
         return cls(settings, journal, learner_type=learner_type)
 
     def turn(self) -> Self:
@@ -81,14 +83,12 @@ class Core:
         loaded = snapshot.load(saved, settings, journal, self._learner_type) if saved else None
         if loaded is None:
             state = State(settings.classes, *opening(journal))
-            loaded = (
-                state,
-                self._learner_type(state.graph, len(state.classes), self._options(state)),
-            )
+            kind = learner_for(state.graph.stored, self._learner_type)
+            loaded = state, kind(state.graph, len(state.classes), self._options(state))
         self.state, self.learner = loaded
         self._checked_shares = self.state.samples.shares  # as the learner knows them
         self.game = Game(settings, self.state.setup, self.state.graph, self._programs)
-        self._selector: Selector | None = None
+        self._selector: Selector | RecordSelector | None = None
         self.curves = CurveCache(journal, self._game_for)
         self._apply_all(journal.read(self.state.length))
 
@@ -105,8 +105,12 @@ class Core:
             raise LogRewritten("A node has been erased from the log. Resume the session.")
         self._apply_all(events)
 
-    def selector(self) -> Selector:
-        self._selector = self._selector or Selector(self.learner, self.reviewable)
+    def selector(self) -> Selector | RecordSelector:
+        if self._selector is None and isinstance(self.learner, RecordLearner):
+            self._selector = RecordSelector(self.learner, self.reviewable)
+        elif self._selector is None and isinstance(self.learner, Learner):
+            self._selector = Selector(self.learner, self.reviewable)
+        assert self._selector
         return self._selector
 
     def candidates(self) -> Ints:
@@ -161,6 +165,17 @@ class Core:
             self._apply_all(events)
         self.dirty = dirty
 
+    @contextmanager
+    def ahead_of_log(self, first: Event) -> Iterator[list[Event]]:
+        """Apply an event, and give a list for those that depend on it. All are kept, or none."""
+        self.dirty, later = True, list[Event]()
+        self._apply(first)
+        yield later
+        self.journal.append([first, *later])
+        for event in later:
+            self.state.apply(event, self.journal)
+        self.dirty = False
+
     def _apply_all(self, events: Iterable[Event]) -> None:
         self.dirty = True
         for kind, group in groupby(events, self._kind_of_history):
@@ -190,7 +205,11 @@ class Core:
             state.graph.index(events[unknown.argmax()].node)
         labels = np.array([numbers[event.label] for event in events])
         state.apply_labels(nodes, labels, events[-1])
-        self.learner.learn_history(nodes, labels, events[-1].batch)
+        if isinstance(self.learner, Learner):
+            self.learner.learn_history(nodes, labels, events[-1].batch)
+            return
+        for node, label, event in zip(nodes.tolist(), labels.tolist(), events, strict=True):
+            self.learner.learn(node, label, Source.HISTORY, event.batch, event.known)
 
     def _apply(self, event: Event) -> None:
         state, old_graph, classes = self.state, self.state.graph, self.state.classes
@@ -199,10 +218,11 @@ class Core:
         state.apply(event, self.journal)
         if isinstance(event, (Labelled, Corrected)):
             node = state.graph.index(event.node)
+            when = (event.known,) if isinstance(self.learner, RecordLearner) else ()
             if isinstance(event, Labelled):
-                self.learner.learn(node, state.labels[node], source, event.batch)
+                self.learner.learn(node, state.labels[node], source, event.batch, *when)
             else:
-                self.learner.relabel(node, state.labels[node], event.batch)
+                self.learner.relabel(node, state.labels[node], event.batch, *when)
             self.pass_on_shares()
         elif isinstance(event, Added):
             self.learner.grow()

@@ -88,6 +88,7 @@ def new_labels(
     now: float,
     batch: int = 1,
     reviewer: str | None = None,
+    times: Sequence[float | None] = (),
 ) -> list[Labelled]:
     """First labels for different nodes. `answering` has the predictions that some of them score."""
     answers = {
@@ -108,8 +109,11 @@ def new_labels(
             slack=settlement.slack,
             batch=batch,
             reviewer=reviewer,
+            known=known,
         )
-        for number, node, label, settlement in zip(count(first), nodes, labels, settlements)
+        for number, node, label, settlement, known in zip(
+            count(first), nodes, labels, settlements, times or repeat(None)
+        )
     ]
 
 
@@ -136,6 +140,7 @@ def correction(
     now: float,
     batch: int = 1,
     reviewer: str | None = None,
+    known: float | None = None,
 ) -> Corrected:
     """Replace a known label, or withdraw it with NONE."""
     answered = None
@@ -150,6 +155,7 @@ def correction(
         slack=CORRECTION_SLACK,
         batch=batch,
         reviewer=reviewer,
+        known=known,
     )
 
 
@@ -178,6 +184,11 @@ def check_free(state: State, nodes: Iterable[str], reviewer: str | None, now: fl
 
 
 def move(state: State, game: Game, settings: Settings, graph: Graph, now: float) -> GraphSet:
+    if graph.attributes.schema.records != state.graph.schema.records:
+        raise Conflict(
+            "A session on records moves only to a graph of records with the same links, time and "
+            "id, and no other session moves to one. Start a new session on that graph."
+        )
     known = state.known()
     lost = known[LiveGraph(graph).places_of(state.graph)[known] == NONE]
     if len(lost):

@@ -42,7 +42,7 @@ def add(
     admit: Callable[[Added], None] | None,
 ) -> Changes:
     """It reads the edges before it takes the turn, so that no other thread waits for that."""
-    declared, schema = declared_ids(nodes), core.state.graph.schema
+    declared, schema = declared_ids(nodes), _without_records(core)
     if columns or is_table(edges):
         rows, notes = table_rows(edges, core.limits, columns, schema.unknown_ends)
     else:
@@ -63,6 +63,7 @@ def add(
 
 
 def add_from(core: Core, source: Graph, edges: EdgeRows, nodes: Sequence[int]) -> Changes:
+    _without_records(core)
     named = [*np.column_stack([edges.sources, edges.targets]).ravel().tolist(), *nodes]
     ids, graph, columns = source.ids, core.state.graph, source.attributes.items()
     values = {
@@ -75,7 +76,7 @@ def add_from(core: Core, source: Graph, edges: EdgeRows, nodes: Sequence[int]) -
 
 
 def remove(core: Core, edges: Iterable[Sequence[Name]], before: Any, key: str | None) -> Changes:
-    rows, schema = collect_rows(edges), core.state.graph.schema
+    rows, schema = collect_rows(edges), _without_records(core)
     date = None if before is None else _one_time(before, schema, "`before`")
     if rows.kinds is not None or (rows.weights != 1).any():
         raise InvalidInput("Give each pair as [u, v]: all that is between the two goes.")
@@ -89,6 +90,16 @@ def remove(core: Core, edges: Iterable[Sequence[Name]], before: Any, key: str | 
         notes = [] if date is None else unlike_times(date, latest)
         done = change(core, key, [], _NO_EDGES, None, _NO_VALUES, pairs, date)
         return replace(done, notes=tuple(notes))
+
+
+def _without_records(core: Core) -> Schema:
+    """The graph's schema. A record's features are fixed as it arrives, so its edges are too."""
+    if (schema := core.state.graph.schema).records:
+        raise InvalidInput(
+            "This session is on a table of records, so its graph changes only by `add_records` "
+            "and by erasing a node."
+        )
+    return schema
 
 
 def _reader(core: Core) -> RowReader:

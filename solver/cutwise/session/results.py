@@ -106,10 +106,14 @@ class Reason:
 
 @dataclass(frozen=True)
 class Explanation(Belief):
-    """A belief, and the known labels, attributes and relations that weighed most in it."""
+    """A belief, and the known labels, attributes and relations that weighed most in it.
+
+    On records, `facts` says in sentences what is known of its entities.
+    """
 
     reasons: list[Reason]
     weights: list[Weight]
+    facts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

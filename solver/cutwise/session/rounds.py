@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from cutwise.log.events import Predicted
 from cutwise.log.state import NONE
 from cutwise.session import advice, decide, runs, views
 from cutwise.session.core import Core
+from cutwise.session.label_times import checked_times
 from cutwise.session.results import LabelCounts, Outcome, Prediction
 from cutwise.session.rows import Rows, checked_batch, checked_rounds
 from cutwise.values import LabelRows, Name
 
 BLOCK = 512  # rounds that the learner takes in one call
+_NOW: Sequence[float | None] = (None,)
 _REPLACE = "Set `replace` to correct it."
 _LOOK_AGAIN = "It has changed since you saw it: look again."
 
@@ -46,10 +49,13 @@ def reveal(
     reviewer: str | None,
     replaces: Name | None,
     force: bool,
+    time: Any,
 ) -> Outcome:
     state, reviewer = core.state, decide.reviewer_name(reviewer)
     index, number = state.graph.index(node), decide.class_number(state, label)
-    known = state.labels[index]
+    known, at = state.labels[index], _NOW
+    if time is not None:
+        at = checked_times(core, [time], np.array([index]), np.zeros(1, int), 1)
     if replaces is not None and known != number:
         decide.check_label(state, index, replaces, _LOOK_AGAIN)
     if known == NONE:
@@ -57,34 +63,40 @@ def reveal(
         if reviewer is not None and not force:
             decide.check_free(state, [name], reviewer, now)
         new = [name], [number], decide.answered(state, core.journal, name, prediction)
-        core.commit(decide.new_labels(state, core.game, *new, state.length, now, 1, reviewer))
+        core.commit(decide.new_labels(state, core.game, *new, state.length, now, 1, reviewer, at))
     elif known != number:
         if not replace and replaces is None:
             decide.check_label(state, index, label, _REPLACE)
-        _correct(core, index, number, reviewer)
+        _correct(core, index, number, reviewer, at[0])
     return views.outcome(state, index, changed=known != number)
 
 
 def reveal_many(
-    core: Core, labels: LabelRows, replace: bool, reviewer: str | None, force: bool
+    core: Core, labels: LabelRows, replace: bool, reviewer: str | None, force: bool, time: Any
 ) -> LabelCounts:
     state, now, reviewer = core.state, core.clock(), decide.reviewer_name(reviewer)
-    rows = checked_batch(state, labels)
+    size = len(labels := _sized(labels)) if time is not None else 0
+    rows, places = checked_batch(state, labels)
     known = np.asarray(state.labels)[rows.nodes]
-    new = rows.take(np.flatnonzero(known == NONE)) if (known != NONE).any() else rows
-    differs = (known != NONE) & (known != rows.labels)
-    other = np.column_stack([rows.nodes, rows.labels])[differs].tolist()
-    if other and not replace:
-        decide.check_label(state, other[0][0], state.classes[other[0][1]], _REPLACE)
+    first, other = (
+        np.flatnonzero(known == NONE),
+        np.flatnonzero((known != NONE) & (known != rows.labels)),
+    )
+    new, changed = rows if len(first) == len(known) else rows.take(first), rows.take(other)
+    if len(other) and not replace:
+        decide.check_label(state, changed.nodes[0], state.classes[changed.labels[0]], _REPLACE)
+    times = checked_times(core, time, new.nodes, places[first], size)
     if not force:
         decide.check_free(state, new.names, reviewer, now)
     batch, given = len(new.names) + len(other), (new.names, new.labels.tolist())
     added = decide.new_labels(
-        state, core.game, *given, state.pending, state.length, now, batch, reviewer
+        state, core.game, *given, state.pending, state.length, now, batch, reviewer, times
     )
+    times = checked_times(core, time, changed.nodes, places[other], size) if len(other) else []
+    changes = zip(changed.nodes.tolist(), changed.labels.tolist(), times, strict=True)
     corrected = [
-        decide.correction(state, core.journal, node, label, number, now, batch, reviewer)
-        for number, (node, label) in enumerate(other, state.length + len(added))
+        decide.correction(state, core.journal, node, label, number, now, batch, reviewer, known)
+        for number, (node, label, known) in enumerate(changes, state.length + len(added))
     ]
     core.commit([*added, *corrected])
     scored = sum(event.prediction is not None for event in added)
@@ -179,8 +191,14 @@ def _play_round(core: Core, rounds: runs.Advised, at: int, reviewer: str | None)
     return made
 
 
-def _correct(core: Core, node: int, label: int, reviewer: str | None) -> None:
+def _correct(
+    core: Core, node: int, label: int, reviewer: str | None, known: float | None = None
+) -> None:
     state, now = core.state, core.clock()
     core.commit(
-        [decide.correction(state, core.journal, node, label, state.length, now, 1, reviewer)]
+        [decide.correction(state, core.journal, node, label, state.length, now, 1, reviewer, known)]
     )
+
+
+def _sized(labels: Any) -> Any:
+    return list(labels) if isinstance(labels, Iterator) else labels

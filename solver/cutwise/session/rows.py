@@ -35,8 +35,11 @@ def checked_rounds(state: State, given: LabelRows) -> Rows:
     return rows
 
 
-def checked_batch(state: State, given: LabelRows) -> Rows:
-    """Each node of a batch once, with its class, in the order in which they are learned."""
+def checked_batch(state: State, given: LabelRows) -> tuple[Rows, Ints]:
+    """Each node of a batch once, with its class, in the order in which they are learned.
+
+    It also gives the place of each among the rows, from 0.
+    """
     rows, places = _numbered(state, given)
     first = _first_rows(rows.nodes)
     if (differs := rows.labels != rows.labels[first]).any():
@@ -48,7 +51,9 @@ def checked_batch(state: State, given: LabelRows) -> Rows:
         )
         raise _at(error, places[row], node)
     once = np.flatnonzero(first == np.arange(len(first)))
-    return rows.take(once[np.argsort(learning_ranks(rows.names)[once], kind="stable")])
+    if not state.graph.schema.records:  # where a label's place follows from its time
+        once = once[np.argsort(learning_ranks(rows.names)[once], kind="stable")]
+    return rows.take(once), np.array(places, np.int64)[once] - 1
 
 
 def _numbered(state: State, given: LabelRows) -> tuple[Rows, list[int]]:

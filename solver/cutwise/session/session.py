@@ -8,6 +8,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import fields
+from datetime import timedelta
 from itertools import islice
 from os import PathLike
 from typing import Any, ClassVar, Self, TextIO, cast
@@ -27,13 +28,15 @@ from cutwise.live import LiveGraph
 from cutwise.log.events import Added, Charted, Event, Predicted
 from cutwise.log.journal import Journal
 from cutwise.log.state import NONE
+from cutwise.options import RECORD_OPTIONS
 from cutwise.programs import Programs, SolverName
 from cutwise.readers.frames import label_rows
-from cutwise.session import checks, decide, erasure, growth, review, rounds, tables, views
+from cutwise.session import checks, decide, erasure, growth, records, review, rounds, tables, views
 from cutwise.session.checks import DEFAULT_CHECK_SIZE, DEFAULT_CONFIDENCE
 from cutwise.session.core import Core
 from cutwise.session.export import write_accepted, write_log
 from cutwise.session.game import ProgramsFactory
+from cutwise.session.label_times import without_times
 from cutwise.session.results import (
     Belief,
     Changes,
@@ -60,7 +63,6 @@ from cutwise.values import (
     as_count,
     as_text,
     counted,
-    is_table,
     shown,
 )
 
@@ -91,6 +93,7 @@ class Session:
         model: Any = None,
         where: Mapping[str, Wanted | list[Wanted]] | None = None,
         baseline: str | None = None,
+        maturity: str | float | timedelta | None = None,
         name: str | None = None,
     ) -> None:
         """Start a session in memory.
@@ -114,12 +117,47 @@ class Session:
                 {"kind": "account"}. The others still carry evidence.
             baseline: the attribute with the answers of your present model, which "guarded" then
                 never trails by much: a class, or with two classes the chance of the second.
+            maturity: on records, an age such as "30d" from which one without a label is learned
+                from as the usual class.
             name: for people to know it by.
         """
         given = locals()
         _check_graph(graph)
         settings = Settings.of(**{each.name: given[each.name] for each in fields(Settings)})
         self._core = Core.start(graph, settings, self.learner_type)
+
+    @classmethod
+    def from_records(
+        cls,
+        table: Any,
+        links: str | Iterable[str] | Mapping[str, str],
+        time: str,
+        id: str | None = None,
+        label: str | None = None,
+        label_time: str | None = None,
+        delay: str | float | timedelta | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Start a session on a table with a row for each payment, review or log-in.
+
+        Args:
+            table: a path or a frame. Its rows are history, and its other columns attributes.
+            links: the columns that name entities, such as cards. A mapping such as
+                {"payer": "account", "payee": "account"} gives columns one kind of entity.
+            time: the column of times.
+            id: the column of ids. Without it, a record's id is its number from 0.
+            label: the column of labels, in which an empty cell is unknown.
+            label_time: the column that says when each label became known.
+            delay: or else how long after its record each did, such as "7d".
+            settings: those of `Session`, and any options of `cutwise.readers.read_records`.
+        """
+        options = {x: settings.pop(x) for x in (*RECORD_OPTIONS, "limits") if x in settings}
+        history = readers.read_records(table, links, time, id, label, label_time, delay, **options)
+        session = cls(history.graph, **records.settings_for(history.labels, settings))
+        session.limits = options.get("limits", DEFAULT_LIMITS)
+        labels = list(zip(history.nodes, history.labels, strict=True))
+        session.reveal_many(labels, time=history.label_times)
+        return session
 
     @classmethod
     def resume(
@@ -233,14 +271,17 @@ class Session:
         reviewer: str | None = None,
         replaces: Name | None = None,
         force: bool = False,
+        time: Any = None,
     ) -> Outcome:
         """Give a node's true label. It scores `prediction`, by default the node's latest.
 
         `replace` corrects whatever label the node has, and `replaces` only the one that it names.
-        A `reviewer` is refused a node that another holds, unless `force`.
+        A `reviewer` is refused a node that another holds, unless `force`. On records, `time` is
+        when the label became known: only records after it see it. By default, that is now.
         """
         with self._core.turn() as core:
-            return rounds.reveal(core, node, label, replace, prediction, reviewer, replaces, force)
+            given = replace, prediction, reviewer, replaces, force, time
+            return rounds.reveal(core, node, label, *given)
 
     def reveal_many(
         self,
@@ -249,14 +290,18 @@ class Session:
         *,
         reviewer: str | None = None,
         force: bool = False,
+        time: Any = None,
         **columns: str,
     ) -> LabelCounts:
         """Give `(node, label)` rows, a mapping or a table, all or nothing, in any order.
 
-        A missing label is passed over. `node` and `label` may name a table's columns.
+        A missing label is passed over. `node` and `label` may name a table's columns. `time` is as
+        for `reveal`: one for all rows, one for each, or the name of a column.
         """
+        labels, time = without_times(labels, time)
         with self._core.turn() as core:
-            return rounds.reveal_many(core, self._rows(labels, columns), replace, reviewer, force)
+            rows = label_rows(labels, self.live, **columns)
+            return rounds.reveal_many(core, rows, replace, reviewer, force, time)
 
     def play(
         self, rows: LabelRows, *, reviewer: str | None = None, force: bool = False, **columns: str
@@ -266,7 +311,7 @@ class Session:
         Each round counts on its own: those before a failed solve stay.
         """
         with self._core.turn() as core:
-            return rounds.play(core, self._rows(rows, columns), reviewer, force)
+            return rounds.play(core, label_rows(rows, self.live, **columns), reviewer, force)
 
     def withdraw(
         self, node: Name, label: Name | None = None, *, reviewer: str | None = None
@@ -277,10 +322,6 @@ class Session:
         """
         with self._core.turn() as core:
             return rounds.withdraw(core, node, label, reviewer)
-
-    def _rows(self, labels: LabelRows, columns: dict[str, str]) -> LabelRows:
-        # Only a table's ids are looked up there, so nothing else waits for a graph to be built.
-        return label_rows(labels, self.graph if is_table(labels) else self.live.stored, **columns)
 
     # Reviewing
 
@@ -409,6 +450,18 @@ class Session:
             columns: `source`, `target`, `weight` and `relation` may name a table's columns.
         """
         return growth.add(self._core, edges, attributes, nodes, time, key, columns, admit)
+
+    def add_records(self, table: Any, *, admit: Callable[[Added], None] | None = None) -> Any:
+        """Add rows to a session on records, all or nothing, and predict each as of its arrival.
+
+        It gives the columns of `scores_table`. A row that is sent again gets its first answer.
+
+        Args:
+            table: a frame, a list of dicts or a path. Any labels in it are passed over.
+            admit: as for `add`.
+        """
+        with self._core.turn() as core:
+            return records.add(core, table, admit)
 
     def add_from(self, source: Graph, edges: EdgeRows, nodes: Sequence[int]) -> Changes:
         """For replays: `add` edges and nodes that are numbered as in `source`.

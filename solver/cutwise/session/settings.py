@@ -11,9 +11,11 @@ from typing import Any, Literal, TypeAlias
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph, Where, checked_where, named_column, selected
-from cutwise.learner import Assumptions, Counts, Learner, Options, checked_classifier
+from cutwise.graph.records import check_records
+from cutwise.learner import Assumptions, Counts, Options, checked_classifier, learner_for
 from cutwise.log.events import GraphSet
 from cutwise.programs import SolverName, resolve_solver
+from cutwise.schema.durations import Duration, duration_text
 from cutwise.session.baseline import model_answers
 from cutwise.values import (
     Name,
@@ -51,6 +53,7 @@ class Settings:
     model: Any = None
     where: Where | None = None
     baseline: str | None = None
+    maturity: str | None = None
     name: str | None = None
 
     @classmethod
@@ -86,6 +89,7 @@ class Settings:
             model=None if raw.model is None else checked_classifier(raw.model),
             where=checked_where(raw.where),
             baseline=None if raw.baseline is None else as_text(raw.baseline, "`baseline`"),
+            maturity=None if raw.maturity is None else duration_text(raw.maturity, "maturity"),
         ).named(raw.name)
 
     def named(self, name: str | None) -> Settings:
@@ -104,7 +108,7 @@ class Settings:
         """For resolved settings. The shares that a check has found stand in if none were given."""
         given = {self.classes.index(name): share for name, share in (self.shares or {}).items()}
         assumptions = Assumptions.of(self.classes, self.rare, given or checked)
-        return Options(assumptions, self.where, self.model)
+        return Options(assumptions, self.where, self.model, self.maturity)
 
     def notes_on(self, labels: Iterable[str]) -> tuple[str, ...]:
         """A session's `notes` if these labels were its history."""
@@ -118,7 +122,7 @@ class Settings:
         number: int,
         time: float,
         slack: float = 0.0,
-        experts: tuple[str, ...] = Learner.EXPERTS,
+        experts: tuple[str, ...] = (),
         added_classes: tuple[str, ...] = (),
     ) -> GraphSet:
         """The event that puts a session with these settings on `graph`."""
@@ -136,12 +140,19 @@ class Settings:
             solver=solver,
             solve=solve,
             slack=slack,
-            experts=experts,
+            experts=experts or learner_for(graph).EXPERTS,
             added_classes=added_classes,
         )
 
     def check(self, graph: Graph, added_classes: tuple[str, ...] = ()) -> None:
-        """Refuse a graph whose attributes do not suit `where` and `baseline`."""
+        """Refuse a graph whose attributes do not suit `where`, `baseline` and `maturity`."""
+        schema = graph.attributes.schema
+        if schema.records:
+            check_records(graph)
+        if self.maturity is not None:
+            if not schema.records:
+                raise InvalidInput("`maturity` is for a session on a table of records.", "maturity")
+            Duration.of(self.maturity, "maturity").among(schema.time.kind == "date")
         selected(graph, self.where)
         if name := self.baseline:
             model_answers(named_column(graph, name, "baseline"), name, self.classes, added_classes)

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from cutwise.arrays import Arrays, json_part, nested, part_of
-from cutwise.learner import Learner
+from cutwise.learner import AnyLearner, Learner, RecordLearner, learner_for
 from cutwise.live import LiveGraph
 from cutwise.log.events import Charted, CheckDrawn, GraphSet, Leased, Predicted, encode
 from cutwise.log.journal import Journal
@@ -16,7 +16,7 @@ from cutwise.log.ledger import Ledger, Scores
 from cutwise.log.state import COLUMNS, NONE, State
 from cutwise.session.settings import Settings
 
-_VERSION = 8
+_VERSION = 9
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
@@ -29,6 +29,9 @@ class _Head(msgspec.Struct):
     moved_at: int
     charted: Charted | None
     keys: dict[str, int]
+    additions: list[int]
+    first_records: list[int]
+    next_record: int
     reviewers: dict[str, int]
     pending: dict[str, Predicted]
     pending_since: dict[str, int]
@@ -37,7 +40,7 @@ class _Head(msgspec.Struct):
     ledger: Ledger
 
 
-def dump(settings: Settings, journal: Journal, state: State, learner: Learner) -> bytes:
+def dump(settings: Settings, journal: Journal, state: State, learner: AnyLearner) -> bytes:
     head = _Head(*(getattr(state, name) for name in _Head.__struct_fields__))
     # A node that never had a label, or lost it to nobody, has nothing in any column.
     nodes = np.flatnonzero((np.asarray(state.labels) != NONE) | (np.asarray(state.authors) != NONE))
@@ -58,10 +61,10 @@ def dump(settings: Settings, journal: Journal, state: State, learner: Learner) -
 
 def load(
     data: bytes, settings: Settings, journal: Journal, kind: type[Learner]
-) -> tuple[State, Learner] | None:
+) -> tuple[State, AnyLearner] | None:
     """The state and the learner, or None if `data` is damaged or of another code or log."""
     body, seal = memoryview(data)[:-_SEAL_BYTES], data[-_SEAL_BYTES:]
-    if seal != _seal(body, settings, kind.VERSION):
+    if not any(seal == _seal(body, settings, each.VERSION) for each in (kind, RecordLearner)):
         return None
     arrays: Arrays = dict(np.load(io.BytesIO(body), allow_pickle=False))
     try:
@@ -83,7 +86,7 @@ def load(
         for node in state.samples.holding:
             state.samples.note(node, NONE, state.label_of(node))
         options = settings.resolved(head.setup).learner_options(state.samples.shares)
-        learner = kind(graph, len(state.classes), options)
+        learner = learner_for(graph.stored, kind)(graph, len(state.classes), options)
         learner.load(part_of(arrays, "learner"))
         if any(isinstance(each, GraphSet) and each.erasure for each in journal.read(head.length)):
             return None  # the events that it sums up have been rewritten since

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cutwise.arrays import Ints
+from cutwise.arrays import Floats, Ints
 from cutwise.learner import blocks
 from cutwise.live.ids import LiveIds
 from cutwise.log.state import NONE
@@ -68,9 +68,14 @@ def scores(core: Core, nodes: Ints, classes: tuple[str, ...] = ()) -> Any:
         chances[:, rows] = core.learner.probabilities(nodes[rows]).T[: len(classes)]
     if classes != core.state.classes:
         chances /= chances.sum(axis=0)
-    columns = {f"p_{name}": column for name, column in zip(classes, chances, strict=True)}
     likeliest = _named(classes, chances.argmax(axis=0))
-    return pa.table({"node": core.state.graph.id_column(nodes), "label": likeliest, **columns})
+    return scores_table(core.state.graph.id_column(nodes), likeliest, classes, chances)
+
+
+def scores_table(nodes: Any, labels: Any, classes: tuple[str, ...], chances: Floats) -> Any:
+    """`chances` is [class, node]."""
+    names = ["node", "label", *(f"p_{name}" for name in classes)]
+    return pa.Table.from_arrays([nodes, labels, *map(pa.array, chances)], names)
 
 
 def labels(core: Core) -> Any:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from cutwise.arrays import Ints
-from cutwise.learner import Learner, blocks
+from cutwise.learner import AnyLearner, RecordLearner, blocks
 from cutwise.log.events import Leased, Predicted, SolvedPair
 from cutwise.log.state import NONE, State
 from cutwise.session.results import (
@@ -63,7 +63,7 @@ def lease(state: State, event: Leased, calibrated: bool) -> Lease:
     return Lease(event.node, datetime.fromtimestamp(event.expires, UTC), event.reviewer, latest)
 
 
-def beliefs(state: State, learner: Learner, nodes: Ints) -> Iterator[Belief]:
+def beliefs(state: State, learner: AnyLearner, nodes: Ints) -> Iterator[Belief]:
     classes, calibrated = state.classes, learner.calibrated
     for block in blocks(nodes, len(classes)):
         table = learner.probabilities(block)
@@ -77,7 +77,7 @@ def beliefs(state: State, learner: Learner, nodes: Ints) -> Iterator[Belief]:
             )
 
 
-def explanation(state: State, learner: Learner, node: int, limit: int) -> Explanation:
+def explanation(state: State, learner: AnyLearner, node: int, limit: int) -> Explanation:
     names = state.graph.nodes
     (belief,) = beliefs(state, learner, np.array([node]))
     reasons = [
@@ -90,4 +90,8 @@ def explanation(state: State, learner: Learner, node: int, limit: int) -> Explan
         )
         for each in learner.explain(node, limit)
     ]
-    return Explanation(**vars(belief), reasons=reasons, weights=learner.weigh(node, limit))
+    weights = learner.weigh(node, limit)
+    facts = (
+        learner.facts(node, state.classes, weights) if isinstance(learner, RecordLearner) else []
+    )
+    return Explanation(**vars(belief), reasons=reasons, weights=weights, facts=facts)

@@ -1,7 +1,7 @@
 """Which classes are rare and which is the usual one, where their names leave one reading."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 # The beginnings of words. A name that negates one is a usual class's.
 _RARE_WORDS = (
@@ -14,6 +14,7 @@ _USUAL = re.compile(
     r"(?: (?:user|account|payment|transaction|review|traffic)s?)?(?: \d+)?$"
     rf"|.*\b(?:not|non|no) ?{_RARE_WORDS}"
 )
+_PAIRS = ("0", "1"), ("-1", "1"), ("false", "true"), ("False", "True"), ("no", "yes")
 _FEW_CLASSES = 4  # among more, a name such as "normal" may be just one topic
 
 
@@ -30,6 +31,18 @@ def rare_by_name(classes: Sequence[str]) -> tuple[int, ...]:
     if usual is not None and (rare or len(classes) <= _FEW_CLASSES):
         return tuple(place for place in range(len(classes)) if place != usual)
     return tuple(rare) if len(rare) < len(classes) else ()
+
+
+def usual_first(counts: Mapping[str, int], rare: object = None) -> tuple[str, ...]:
+    """The classes of labels with these counts. A class that is alone gets its opposite."""
+    names = sorted(counts, key=lambda name: (-counts[name], name))
+    for pair in _PAIRS if names else ():
+        if counts.keys() <= set(pair):
+            return pair
+    if len(names) == 1:
+        names.insert(usual_by_name(names) is not None, f"not {names[0]}")
+    named = rare_by_name(names)
+    return tuple(sorted(names, key=lambda name: (name == rare, names.index(name) in named)))
 
 
 def _words(name: str) -> str:

@@ -33,12 +33,15 @@ class Boosted:
             "max_features": rows.shape[1] ** -0.5,
             "l2_regularization": 10.0,
         }
-        model = HistGradientBoostingClassifier(max_iter=rounds, **BOOSTING, **usual | shape)
+        model = HistGradientBoostingClassifier(max_iter=rounds, **BOOSTING | usual | shape)
         self._log_odds = float(special.logit(labels.mean()))
         self._trees = boosted_trees(model.fit(rows, labels), self._log_odds)
 
+    def log_odds(self, rows: Singles) -> Floats:
+        return self._log_odds + self._trees.sums(rows)[:, 0]
+
     def predict_proba(self, rows: Singles) -> Floats:
-        return np.asarray(special.expit((self._log_odds + self._trees.sums(rows)) * [-1, 1]))
+        return np.asarray(special.expit(self.log_odds(rows)[:, None] * [-1, 1]))
 
 
 class Forest:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
 from cutwise.limits import DEFAULT_LIMITS, Limits
+from cutwise.live import LiveGraph
 from cutwise.options import LABEL_OPTIONS, LabelOptions
 from cutwise.readers.labels import Labels, collect_labels, node_finder
 from cutwise.readers.opening import opened
@@ -73,7 +74,7 @@ def read_timed(source: Source, graph: Graph, options: Options, usual: str) -> tu
 
 
 def choose_columns(
-    table: Table, graph: Graph, options: Options, time: int | None = None
+    table: Table, graph: Graph | LiveGraph, options: Options, time: int | None = None
 ) -> tuple[int, int]:
     if table.width < 2 + (time is not None):
         raise InvalidInput(

@@ -5,6 +5,7 @@ from functools import cache
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
+from cutwise.live import LiveGraph
 from cutwise.options import TABLES
 from cutwise.readers.detection import format_of
 from cutwise.readers.ids import digits
@@ -65,7 +66,10 @@ def open_node_table(
 
 
 def id_column(
-    names: Sequence[str], sampled: Callable[[int], list[str]], graph: Graph, wanted: str | None
+    names: Sequence[str],
+    sampled: Callable[[int], list[str]],
+    graph: Graph | LiveGraph,
+    wanted: str | None,
 ) -> int:
     """The column with a known name, or else the first, unless the graph speaks for another."""
     if wanted:
@@ -94,5 +98,5 @@ def id_column(
     return (found[::-1] or usual)[0]
 
 
-def _is_node(cell: str, graph: Graph) -> bool:
+def _is_node(cell: str, graph: Graph | LiveGraph) -> bool:
     return bool(cell) and (cell in graph or digits(cell) in graph)

@@ -1,0 +1,204 @@
+"""The learner that a session on records holds. It has the methods of `Learner`."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from cutwise.arrays import Arrays, Floats, Growing, Ints, Mask
+from cutwise.graph import within
+from cutwise.learner.features.walks.influence import Influence
+from cutwise.learner.labels import NONE, Counts, Source
+from cutwise.learner.learner import Options
+from cutwise.learner.models.attribution import Weight
+from cutwise.learner.records import reasons
+from cutwise.learner.records.fitted import Fitted
+from cutwise.learner.records.table import RecordTable
+from cutwise.learner.records.timeline import FitPoint, Timeline
+from cutwise.live import LiveGraph
+from cutwise.schema import KIND, RECORD, Duration
+
+_MOST_LOG_ODDS = 30.0  # so that no probability is 0 or 1
+_NEARBY = 500  # records of one entity
+
+
+class RecordLearner:
+    """Its answers follow from the records and the labels alone: looking changes nothing.
+
+    It replays and fits only when it is asked something, so reading a log costs one fit.
+    """
+
+    VERSION: ClassVar[str] = "records 1"
+    EXPERTS: ClassVar[tuple[str, ...]] = ("neighbours", "commonest class")
+
+    def __init__(self, graph: LiveGraph, classes: int, options: Options) -> None:
+        self.classes, self.options, self.table = classes, options, RecordTable(graph)
+        maturity, assumed = math.inf, replace(options.assumptions, shares={})
+        if options.maturity is not None:
+            maturity = Duration.of(options.maturity, "maturity").among(self.table.dated)
+        usual = assumed.usual_class(Counts.of_history([0] * classes), assumed.rare)
+        self.timeline = Timeline(self.table, classes, usual, maturity)
+        self.timeline.follow()
+        self._fitted: Fitted | None = None
+        self._among = Growing(within(graph.stored.attributes, len(graph.stored), self._where))
+        self.interrupted = False
+
+    # Asking
+
+    @property
+    def fitted(self) -> Fitted:
+        """With all records and labels counted."""
+        return self._at(self.timeline.latest_fit, len(self.table), len(self.timeline))
+
+    @property
+    def among(self) -> Mask:
+        """The nodes within `where`, by default the records."""
+        live, start = self.table.live, len(self._among)
+        if new := range(start, len(live)):
+            found = within(live.attributes(new, self._where), len(new), self._where)
+            self._among.grow(len(new))[:] = found
+        return self._among.rows
+
+    @property
+    def calibrated(self) -> bool:
+        return self.options.assumptions.calibrated(self.timeline.counts)
+
+    def notes(self, classes: Sequence[str]) -> tuple[str, ...]:
+        return self.options.assumptions.notes(self.timeline.counts, classes)
+
+    def on_arrival(self, first: int) -> tuple[Floats, Floats]:
+        """What `assess` gives, stacked, for the records that `grow` has just brought, each as of
+        its own arrival. `first` is the number of records before them."""
+        timeline, size, found = self.timeline, len(self.table), []
+        fits = timeline.fits[bisect_right(timeline.fits, first, key=lambda fit: fit.records) - 1 :]
+        for fit, stop in zip(fits, [*(fit.records for fit in fits[1:]), size], strict=True):
+            fitted = self._at(fit, stop, bisect_left(timeline.positions, stop))
+            rows = fitted.counters.features[max(first, fit.records) : stop]
+            chances = self._chances(fitted, RECORD, fitted.log_odds(RECORD, rows))
+            found.append((chances, self._votes(fitted.majority(rows, self._commonest()))))
+        chances, votes = map(np.concatenate, zip(*found, strict=True)) if found[1:] else found[0]
+        return chances, votes
+
+    def assess(self, node: int) -> tuple[Floats, Floats]:
+        """A node's probabilities [class], and the votes [expert, class]."""
+        nodes, fitted = np.array([node]), self.fitted
+        majority = np.array([self._commonest()])
+        for _, rows in fitted.rows(nodes).values():
+            majority = fitted.majority(rows, self._commonest())
+        return self.probabilities(nodes)[0], self._votes(majority)[0]
+
+    def probabilities(self, nodes: Ints) -> Floats:
+        """[node, class]: as of arrival, but with the labels that its entities have got since."""
+        fitted = self.fitted
+        found = self._chances(fitted, RECORD, np.tile(fitted.models[RECORD].prior, (len(nodes), 1)))
+        for kind, (places, rows) in fitted.rows(nodes).items():
+            found[places] = self._chances(fitted, kind, fitted.log_odds(kind, rows))
+        return found
+
+    def explain(self, node: int, limit: int) -> list[Influence]:
+        return reasons.influences(self.table, self.timeline, node)[:limit]
+
+    def weigh(self, node: int, limit: int) -> list[Weight]:
+        return reasons.weights(self.table, self.fitted, node, self.assess(node)[0])[:limit]
+
+    def facts(self, node: int, classes: Sequence[str], weights: Sequence[Weight]) -> list[str]:
+        """Sentences about the node's entities, in the order of their `weights`."""
+        return reasons.facts(self.table, self.timeline, self.fitted, node, classes, weights)
+
+    def moved_since(self, changes: int, records: int) -> Ints:
+        """The nodes that are likeliest to have other beliefs than when the timeline had so many
+        `changes` and the table so many `records`."""
+        table, timeline, links = self.table, self.timeline, len(self.table.links)
+        nodes = np.asarray(timeline.nodes[changes:])
+        nodes = nodes[np.asarray(timeline.labels[changes:]) != timeline.assumed]
+        places = table.places[nodes]
+        entities = np.union1d(nodes[places == NONE], table.ids[places[places != NONE], :links])
+        near = self.fitted.counters.around(entities[entities != NONE], _NEARBY)
+        found = np.r_[
+            nodes, table.nodes[near], table.ids[np.r_[near, records : len(table)], :links].ravel()
+        ]
+        return np.unique(found[found != NONE])
+
+    # Teaching
+
+    def learn(
+        self, node: int, label: int, source: Source, batch: int = 1, time: float | None = None
+    ) -> None:
+        """Take a new label, which became known at `time`, or else now."""
+        self.timeline.give(node, label, source, time, batch)
+
+    def relabel(self, node: int, label: int, batch: int = 1, time: float | None = None) -> None:
+        self.timeline.give(node, label, None, time, batch)
+
+    def play(
+        self, nodes: Sequence[int], labels: Sequence[int], sources: Mapping[int, Source]
+    ) -> tuple[Floats, Floats]:
+        found = []
+        for node, label in zip(nodes, labels, strict=True):
+            found.append(self.assess(node))
+            self.learn(node, label, sources.get(node, Source.ROUND))
+        chances, votes = map(np.array, zip(*found, strict=True))
+        return chances, votes
+
+    def grow(self) -> None:
+        self.table.follow()
+        self.timeline.follow()
+
+    def set_shares(self, shares: Mapping[int, float]) -> None:
+        assumptions = replace(self.options.assumptions, shares=shares)
+        self.options = replace(self.options, assumptions=assumptions)
+
+    def moved(self, graph: LiveGraph, places: Ints, classes: int, options: Options) -> Self:
+        moved, given = type(self)(graph, classes, options), self.timeline.given()
+        for node, label, source, time in given:
+            moved.learn(int(places[node]), label, source, len(given), time)
+        return moved
+
+    # Saving
+
+    def state(self) -> Arrays:
+        return self.timeline.state()
+
+    def load(self, state: Arrays) -> None:
+        self.timeline.load(state)
+
+    @property
+    def _where(self) -> dict[str, str | list[str]]:
+        return self.options.where or {KIND: RECORD}
+
+    def _at(self, point: FitPoint, records: int, changes: int) -> Fitted:
+        fitted, self._fitted = self._fitted, None  # so that one that is cut short is not used
+        if fitted is None or fitted.point[:2] != point[:2]:
+            del fitted
+            options = self.options
+            fitted = Fitted(self.table, self.timeline, point, options.assumptions, options.model)
+        fitted.advance(records, changes)
+        self._fitted = fitted
+        return fitted
+
+    def _commonest(self) -> int:
+        counts = self.timeline.counts.labels
+        return counts.index(max(counts))
+
+    def _votes(self, majority: Ints) -> Floats:
+        votes = np.zeros((len(majority), len(self.EXPERTS), self.classes))
+        votes[np.arange(len(majority)), 0, majority] = votes[:, 1, self._commonest()] = 1
+        return votes
+
+    def _chances(self, fitted: Fitted, kind: str, log_odds: Floats) -> Floats:
+        """Where `shares` are given, they take the place of the labels' own (a prior shift)."""
+        odds = np.exp(np.minimum(np.maximum(log_odds, -_MOST_LOG_ODDS), _MOST_LOG_ODDS))
+        if shares := self.options.assumptions.shares:
+            own, given = fitted.models.get(kind, fitted.models[RECORD]).shares, list(shares)
+            factors = np.full(self.classes, 1.0)
+            if len(given) < self.classes:
+                factors *= max(1 - sum(shares.values()), 1e-9) / np.delete(own, given).sum()
+            factors[given] = np.array([*shares.values()]) / own[given]
+            odds *= factors
+        chances: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return chances

@@ -1,0 +1,32 @@
+"""The constants of the learner for records."""
+
+from dataclasses import dataclass
+
+DAY = 86_400.0
+
+
+@dataclass(frozen=True)
+class RecordParameters:
+    # Features
+    activity_days: tuple[float, ...] = (1 / 144, 0.25, 2.0, 16.0)  # half-lives of the counts
+    label_delays: tuple[float, ...] = (0.1, 0.5, 3.0)  # half-lives of the labels, in usual delays
+    days_in_span: float = 100.0  # where times are plain numbers, which have no day
+    paired_links: int = 4  # the finest ones
+    amounts: int = 2  # columns of numbers that each entity keeps a mean of
+    counted_classes: int = 3  # beside the usual one
+    vector_width: int = 64
+
+    # Fits
+    growth: float = 0.15  # of a class's labels, at which the next fit is due
+    least_step: int = 8  # labels
+    complete: float = 0.9  # of the usual share of labelled records, in a period that counts in full
+    class_rows: int = 100_000  # at most, in one fit
+    entity_rows: int = 8  # an entity's first records, which all serve as its examples
+    bins: int = 127
+    rounds: int = 200
+    learning_rate: float = 0.05
+    feature_share: float = 0.25
+    few_members: float = 5.0  # with so many, trees and the neighbours' labels have an equal say
+
+
+RECORDS = RecordParameters()

@@ -1,0 +1,143 @@
+"""A live graph's records as arrays, in order of arrival."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy import sparse
+
+from cutwise.arrays import Floats, Growing, Ints
+from cutwise.learner.records.parameters import RECORDS
+from cutwise.live import LiveGraph
+from cutwise.schema import KIND, NUMBER, Column, Value
+
+NONE = -1
+_CODED = ("category", "text")
+
+
+class RecordTable:
+    """The stored records come in order of time, and the others in the order in which they came.
+
+    Attributes:
+        nodes: each record's node, and `places` each node's record, which is -1 for an entity.
+        clock: the latest time so far, which differs from `times` after a row came out of order.
+        ids: [record, column] the entity of each link and then the code of each category, or -1.
+        numbers: [record, column] NaN where one is missing. A date is its distance from the time.
+        id_names, number_names: the link or the attribute behind each of those columns.
+    """
+
+    def __init__(self, live: LiveGraph) -> None:
+        assert live.schema.records
+        self.live, self.layout = live, live.schema.records
+        self.links, self.dated = list(self.layout.links), live.schema.time.kind == "date"
+        self._read_stored()
+        self.follow()
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def follow(self) -> None:
+        """Take the records that the live graph has gained."""
+        live, now = self.live, self.live.version
+        if now.columns != self._version.columns:
+            self._read_stored()
+        since, self._version = self._version, now
+        self._places.grow(now.nodes - since.nodes)[:] = NONE
+        updates = zip(live.updated[since.updates :], live.updates(since), strict=True)
+        records, first = {node: row for node, row in updates if NUMBER in row}, len(self)
+        rows = list(records.values())
+        times = np.array([row[self.layout.time] for row in rows], np.float64)
+        self._append(np.fromiter(records, np.int64, len(rows)), times)
+        ids, numbers = self.ids[first:], self.numbers[first:]
+        edges = live.log.rows[since.rows : now.rows]
+        links = self._link_of_kind[edges["kind"]]
+        self.ids[self.places[edges["source"]], links] = edges["target"]
+        for name, at in self._coded.items():
+            ids[:, at] = self._encoded(name, [row.get(name) for row in rows])
+        for name, columns in self._numeric.items() if rows else ():
+            values = live.columns[name].holding([row.get(name) for row in rows])
+            numbers[:, columns] = _as_numbers(values, self.times[first:])
+        if rows:
+            self.next_number = int(cast(float, rows[-1][NUMBER])) + 1
+
+    def of_entity(self, entity: int, stop: int | None = None) -> Ints:
+        """The records before `stop` that name an entity."""
+        return np.flatnonzero((self.ids[:stop, : len(self.links)] == entity).any(axis=1))
+
+    def _read_stored(self) -> None:
+        live, graph = self.live, self.live.stored
+        self._version = live.first._replace(columns=live.version.columns)
+        times, numbers = (graph.attributes[name].values for name in (self.layout.time, NUMBER))
+        nodes = np.flatnonzero(~np.isnan(numbers))
+        nodes = nodes[np.lexsort((numbers[nodes], times[nodes]))]
+        self.next_number = int(numbers[nodes].max(initial=-1)) + 1
+        self._link_of_kind = np.array([self.links.index(kind) for kind in live.kinds])
+
+        self.id_names, self.number_names = [*self.links], list[str]()
+        self._coded, self._numeric = dict[str, int](), dict[str, slice]()
+        self._codes: dict[str, dict[Value, int]] = {}
+        ids = [_first_entries(graph.relations.by_kind[link])[nodes] for link in self.links]
+        found = [np.empty((len(nodes), 0))]
+        for name, column in live.columns.items():
+            if name in (KIND, NUMBER, self.layout.time):
+                continue
+            column = (column if len(column) else column.updated(len(graph), {})).take(nodes)
+            if column.kind in _CODED:
+                self._coded[name], self._codes[name] = len(ids), {}
+                coded = column.values.dictionary_encode(null_encoding="encode")
+                codes = np.array(self._encoded(name, coded.dictionary.to_pylist()), np.int32)
+                ids.append(codes[np.asarray(coded.indices)])
+                self.id_names.append(name)
+            if column.kind != "category":
+                found.append(_as_numbers(column, times[nodes]))
+                start, width = len(self.number_names), found[-1].shape[1]
+                self._numeric[name] = slice(start, start + width)
+                self.number_names += [name] * width
+
+        self._places = Growing(np.full(len(graph), NONE, np.int32))
+        self._nodes, self._times, self._clock = (
+            Growing(np.empty(0, kind)) for kind in (np.int64, np.float64, np.float64)
+        )
+        self._ids = Growing(np.empty((0, len(ids)), np.int32))
+        self._numbers = Growing(np.empty((0, len(self.number_names))))
+        self.latest = -np.inf
+        self._append(nodes, times[nodes])
+        self.ids[:], self.numbers[:] = np.column_stack(ids), np.hstack(found)
+
+    def _append(self, nodes: Ints, times: Floats) -> None:
+        """Add records without entities or attributes."""
+        first, count = len(self._nodes), len(nodes)
+        self._places.rows[nodes] = np.arange(first, first + count)
+        self._nodes.grow(count)[:], self._times.grow(count)[:] = nodes, times
+        self._clock.grow(count)[:] = np.maximum.accumulate(np.maximum(times, self.latest))
+        self._ids.grow(count)[:] = NONE
+        self._numbers.grow(count)
+        self.nodes, self.places, self.ids = self._nodes.rows, self._places.rows, self._ids.rows
+        self.times, self.clock = self._times.rows, self._clock.rows
+        self.numbers = self._numbers.rows
+        self.latest = float(self.clock[-1]) if count else self.latest
+
+    def _encoded(self, name: str, values: Sequence[Value]) -> list[int]:
+        """Codes in the order of first appearance. Having no value is a category too."""
+        codes = self._codes[name]
+        return [codes.setdefault(value, len(codes)) for value in values]
+
+
+def _first_entries(matrix: Any) -> Ints:
+    """The first column that each row of a CSR array has, or -1."""
+    starts = np.where(np.diff(matrix.indptr) > 0, matrix.indptr[:-1], matrix.nnz)
+    found: Ints = np.append(matrix.indices, NONE)[starts]
+    return found
+
+
+def _as_numbers(column: Column, times: Floats) -> Floats:
+    """[row, column]. Text counts by its length, and tags by their number."""
+    values = column.values
+    if column.kind == "vector":
+        some = values[:, : RECORDS.vector_width]
+        return np.nan_to_num(some.toarray() if sparse.issparse(some) else some).astype(np.float64)
+    if column.kind in ("text", "tags"):
+        lengths = (pc.utf8_length if column.kind == "text" else pc.list_value_length)(values)
+        values = lengths.to_numpy(zero_copy_only=False).astype(np.float64)
+    return np.asarray(times - values if column.kind == "date" else values)[:, None]

@@ -1,0 +1,218 @@
+"""When each label takes effect among the records, and when a fit is due.
+
+This is cheap and keeps up with every command. Features and fits follow from it on demand.
+"""
+
+import heapq
+import math
+from array import array
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from cutwise.arrays import Arrays, Floats, Ints, json_part
+from cutwise.learner.labels import NONE, Counts, Source
+from cutwise.learner.records.parameters import RECORDS
+from cutwise.learner.records.table import RecordTable
+
+_COLUMNS = {"nodes": "i", "labels": "h", "positions": "i", "times": "d"}
+
+
+class FitPoint(NamedTuple):
+    """A fit sees so many records and changes of labels. `tally` is the timeline's at that point."""
+
+    records: int
+    changes: int
+    tally: list[int]
+
+
+class Standing(NamedTuple):
+    """Labelled nodes, with the position and the time from which each label was known."""
+
+    nodes: Ints
+    labels: Ints
+    positions: Ints
+    times: Floats
+
+
+class _Head(msgspec.Struct):
+    waiting: dict[int, tuple[float, int, Source]]
+    fits: list[FitPoint]
+    interim: list[FitPoint]
+    tally: list[int]
+    counts: Counts
+    matured: int
+    left: int
+
+
+class Timeline:
+    """The changes of labels in the order in which they take effect, as the columns `nodes`,
+    `labels`, `positions` and `times`. A position is the number of records that came before.
+
+    A record that matures without a label gets the label `assumed`, which counts as `usual`.
+    """
+
+    def __init__(self, table: RecordTable, classes: int, usual: int, maturity: float) -> None:
+        self._table, self.usual, self._maturity, self.assumed = table, usual, maturity, classes
+        self.nodes, self.labels, self.positions, self.times = (array(x) for x in _COLUMNS.values())
+        self.current, self.sources = array("h"), array("b")  # by node
+        self.counts = Counts.of_history([0] * classes)
+        self._waiting: dict[int, tuple[float, int, Source]] = {}  # labels that are dated ahead
+        self._due: list[tuple[float, int]] = []  # a heap of their times and nodes
+        self._tally = [0] * 2 * classes  # the labels given so far, to records and then to entities
+        # A fit for arriving records depends on the labels alone, however they were split into
+        # commands. Until the next record comes, `_interim` fits serve those who look.
+        self.fits, self._interim = [FitPoint(0, 0, [*self._tally])], list[FitPoint]()
+        self._records = self._matured = self._left = 0  # the last counts down a command's labels
+        self._limits, self._grown = _limits(self._tally), False
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def latest_fit(self) -> FitPoint:
+        """The fit for those who look now."""
+        last = (self._interim or self.fits)[-1]
+        if self._grown and _reached(self._tally, _limits(last.tally)):
+            return FitPoint(self._records, len(self), [*self._tally])
+        return last
+
+    @property
+    def waiting(self) -> list[int]:
+        """The nodes whose labels are dated ahead."""
+        return list(self._waiting)
+
+    def give(
+        self, node: int, label: int, source: Source | None, time: float | None, batch: int
+    ) -> None:
+        """A label, or NONE to withdraw one, from a command that changed `batch` labels.
+
+        Without a `source`, it keeps that of the old label.
+        """
+        waiting = self._waiting.pop(node, None)
+        if source is None:
+            source = waiting[2] if waiting else Source(self.sources[node])
+        if time is not None and time >= self._table.latest:
+            self._waiting[node] = time, label, source
+            heapq.heappush(self._due, (time, node))
+        elif label != NONE:
+            self._change(node, label, source, self._records, math.nan if time is None else time)
+        elif self.current[node] not in (NONE, self.assumed):
+            self._withdraw(node)
+        self._left = (self._left if 0 < self._left < batch else batch) - 1
+        if not self._left and (fit := self.latest_fit) is not (self._interim or self.fits)[-1]:
+            self._interim.append(fit)
+
+    def follow(self) -> None:
+        """Go through the table's new records, and before each the labels that are due by then."""
+        table, due, first = self._table, self._due, self._records
+        self._make_room()
+        self._interim, self._records, self._left = [], len(table), 0
+        oldest = self._maturing()
+        for position, now in enumerate(table.clock[first:].tolist(), first):
+            while due and due[0][0] < now:
+                time, node = heapq.heappop(due)
+                if self._waiting.get(node, (None,))[0] == time:
+                    self._change(node, *self._waiting.pop(node)[1:], position, time)
+            while oldest < now:
+                if self.current[node := table.nodes.item(self._matured)] == NONE:
+                    self._change(node, self.assumed, Source.HISTORY, position, oldest)
+                self._matured += 1
+                oldest = self._maturing()
+            if self._grown:
+                if _reached(self._tally, self._limits):
+                    self.fits.append(FitPoint(position, len(self), [*self._tally]))
+                    self._limits = _limits(self._tally)
+                self._grown = False
+
+    def standing(self, fit: FitPoint) -> Standing:
+        """The labels that a fit sees. One with a time counts from then, even if it came later."""
+        nodes = np.array(self.nodes[: fit.changes])
+        last = fit.changes - 1 - np.unique(nodes[::-1], return_index=True)[1]
+        last = last[np.array(self.labels)[last] != NONE]
+        labels, given, times = (
+            np.array(x)[last] for x in (self.labels, self.positions, self.times)
+        )
+        clock, places = self._table.clock[: fit.records], self._table.places[nodes[last]]
+        positions = np.where(np.isnan(times), given, clock.searchsorted(times, "right"))
+        times = np.where(np.isnan(times), self._table.clock[np.maximum(given, 1) - 1], times)
+        positions = np.maximum(positions, places + 1)
+        order = np.lexsort((places, positions))
+        return Standing(nodes[last][order], labels[order], positions[order], times[order])
+
+    def state(self) -> Arrays:
+        parts = self._waiting, self.fits, self._interim, self._tally, self.counts
+        columns = {
+            name: np.array(getattr(self, name)) for name in (*_COLUMNS, "current", "sources")
+        }
+        return {"head": json_part(_Head(*parts, self._matured, self._left)), **columns}
+
+    def load(self, state: Arrays) -> None:
+        head = msgspec.json.decode(state["head"].tobytes(), type=_Head)
+        self._waiting, self.fits, self._interim = head.waiting, head.fits, head.interim
+        self._tally, self.counts = head.tally, head.counts
+        self._matured, self._left = head.matured, head.left
+        for name in (*_COLUMNS, "current", "sources"):
+            setattr(self, name, array(getattr(self, name).typecode, state[name].tobytes()))
+        self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
+        self._records, self._limits = len(self._table), _limits(self.fits[-1].tally)
+        self._grown = _reached(self._tally, self._limits)
+
+    def given(self) -> list[tuple[int, int, Source, float | None]]:
+        """The arguments of `give` for each label that stands or waits."""
+        standing = self.standing(FitPoint(self._records, len(self), []))
+        times = np.minimum(standing.times, np.nextafter(self._table.latest, -np.inf))
+        rows = zip(standing.nodes.tolist(), standing.labels.tolist(), times.tolist(), strict=True)
+        return [
+            *((n, x, Source(self.sources[n]), time) for n, x, time in rows if x != self.assumed),
+            *((n, x, source, time) for n, (time, x, source) in self._waiting.items()),
+        ]
+
+    def _make_room(self) -> None:
+        more = len(self._table.places) - len(self.current)
+        self.current.extend(array("h", [NONE]) * more)
+        self.sources.extend(bytes(more))
+
+    def _maturing(self) -> float:
+        """The time after which the next record is mature."""
+        return float(self._table.clock.item(self._matured) + self._maturity)
+
+    def _change(self, node: int, label: int, source: Source, position: int, time: float) -> None:
+        old, usual, assumed = self.current[node], self.usual, self.assumed
+        before, after = usual if old == assumed else old, usual if label == assumed else label
+        if before != NONE:
+            self.counts.add(Source(self.sources[node]), before, -1)
+        if after != NONE:
+            self.counts.add(source, after, 1)
+            if after != before:
+                place = after + assumed * (self._table.places.item(node) == NONE)
+                self._tally[place] += 1
+                self._grown = self._grown or self._tally[place] >= self._limits[place]
+        self.current[node], self.sources[node] = label, source
+        self.nodes.append(node)
+        self.labels.append(label)
+        self.positions.append(position)
+        self.times.append(time)
+
+    def _withdraw(self, node: int) -> None:
+        """It takes back the interim fits that have seen the label, too."""
+        place, old = self._table.places.item(node), self.current[node]
+        at = len(self) - 1 - self.nodes[::-1].index(node)
+        self._interim = [fit for fit in self._interim if fit.changes <= at]
+        mature = 0 <= place < self._matured
+        if at >= self.fits[-1].changes and not (mature and old == self.usual):
+            self._tally[old + self.assumed * (place == NONE)] -= 1
+        tally, time = [*self._tally], self._table.clock.item(place) + self._maturity
+        after = (self.assumed, time) if mature else (NONE, math.nan)
+        self._change(node, after[0], Source.HISTORY, self._records, after[1])
+        self._tally = tally
+
+
+def _limits(tally: list[int]) -> list[float]:
+    """The next fit is due when any class has so many labels: 1, 2, 4, 8, 16, 24 and so on."""
+    return [old + max(RECORDS.growth * old, min(old, RECORDS.least_step), 1) for old in tally]
+
+
+def _reached(tally: list[int], limits: list[float]) -> bool:
+    return any(count >= limit for count, limit in zip(tally, limits, strict=True))

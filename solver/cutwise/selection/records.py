@@ -1,0 +1,67 @@
+"""The queue of a session on records. Scores are cheap there, so it keeps one for every node."""
+
+import numpy as np
+from scipy import sparse
+
+from cutwise.arrays import Floats, Ints, Mask
+from cutwise.learner import RecordLearner, blocks
+from cutwise.learner.features.adjacency import Adjacency
+from cutwise.selection.candidates import highest
+from cutwise.selection.diversity import diverse
+from cutwise.selection.parameters import SelectionParameters
+from cutwise.selection.strategies import Strategy
+
+
+class RecordSelector:
+    """It has the methods of `Selector`. The nodes that it gives always have scores of now."""
+
+    def __init__(self, learner: RecordLearner, among: Mask | None = None) -> None:
+        self._learner, self._among, self._parameters = learner, among, SelectionParameters()
+        self._question: object = None  # the class and the fit that the scores are for
+        self._scores: Floats = np.empty(0)  # NaN where there is none
+        self._seen = 0, 0  # changes of labels, and records
+
+    def top(self, label: int | None, hidden: Ints, limit: int) -> Ints:
+        learner, strategy, timeline = self._learner, Strategy(label), self._learner.timeline
+        labels = np.array(timeline.current)
+        offered = (labels < 0) | (labels == timeline.assumed)
+        offered &= learner.among if self._among is None else self._among
+        offered[hidden] = offered[timeline.waiting] = False
+        free, scores, fresh = np.flatnonzero(offered), self._kept(label), np.zeros_like(offered)
+        stale = free[np.isnan(scores[free])]
+        while True:
+            for block in blocks(stale, 8 * learner.classes):
+                scores[block], fresh[block] = strategy.scores(learner.probabilities(block)), True
+            head = highest(free, scores, max(limit, self._parameters.head))
+            if not len(stale := head[~fresh[head]]):
+                return head[np.lexsort((-learner.table.places[head], -scores[head]))][:limit]
+
+    def batch(self, label: int | None, held: Ints, count: int) -> Ints:
+        """The best nodes, spread over the entities."""
+        parameters, table = self._parameters, self._learner.table
+        price = parameters.learning_price if label is None else parameters.finding_price
+        best = self.top(label, held, parameters.shortlist + parameters.shortlist_per_node * count)
+        nodes = np.r_[best, held]
+        entities = table.ids[table.places[nodes], : len(table.links)]
+        rows, links = np.nonzero((entities >= 0) & (table.places[nodes] >= 0)[:, None])
+        distinct, columns = np.unique(entities[rows, links], return_inverse=True)
+        size = len(nodes) + len(distinct)
+        edges = sparse.csr_array((np.ones(len(rows)), (rows, len(nodes) + columns)), (size, size))
+        edges = (edges + edges.T).tocsr()
+        parts = edges.indptr.astype(np.int32), edges.indices.astype(np.int32), edges.data
+        for part in parts:  # as a stored graph's are, so that the kernel is compiled once
+            part.flags.writeable = False
+        graph, places = Adjacency.of(parts, edges.sum(axis=1), size), np.arange(len(nodes))
+        scores, taken = self._scores[best], places[len(best) :]
+        return best[diverse(graph, places[: len(best)], scores, taken, count, price)]
+
+    def _kept(self, label: int | None) -> Floats:
+        """The scores so far, less those that labels and records have since moved most."""
+        learner, size = self._learner, len(self._learner.table.places)
+        if (question := (label, learner.timeline.latest_fit)) != self._question:
+            self._question, self._scores = question, np.full(size, np.nan)
+        else:
+            self._scores = np.append(self._scores, np.full(size - len(self._scores), np.nan))
+            self._scores[learner.moved_since(*self._seen)] = np.nan
+        self._seen = len(learner.timeline), len(learner.table)
+        return self._scores

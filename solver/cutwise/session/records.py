@@ -1,0 +1,194 @@
+"""Adding records to a session: each becomes a node, and is predicted as of its arrival."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cutwise.errors import Conflict, InvalidInput
+from cutwise.learner import RecordLearner, usual_first
+from cutwise.log.events import Added, Predicted, widened
+from cutwise.readers import RecordRows, later_records
+from cutwise.schema import KIND, NUMBER, RECORD, Value
+from cutwise.session import decide, tables
+from cutwise.session.core import Core
+from cutwise.session.growth import check_limits
+from cutwise.values import shown
+
+_YEAR = 365 * 86_400.0
+
+
+def settings_for(labels: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
+    """With the defaults for a history that has these labels."""
+    defaults: dict[str, Any] = {"where": {KIND: RECORD}}
+    if given.get("classes") is None and (
+        classes := usual_first(Counter(labels), given.get("rare"))
+    ):
+        defaults["classes"] = classes
+    return defaults | {name: value for name, value in given.items() if value is not None}
+
+
+def add(core: Core, table: Any, admit: Callable[[Added], None] | None) -> Any:
+    graph, learner = core.state.graph, core.learner
+    if not isinstance(learner, RecordLearner):
+        raise InvalidInput(
+            "This session is on a graph of edges, and not on a table of records. Use `add`, or "
+            "start a session with `from_records`."
+        )
+    rows, first = later_records(table, graph.schema, graph.columns, core.limits), _next_number(core)
+    ids = rows.ids or [str(number) for number in range(first, first + len(rows))]
+    new = _new_rows(core, learner, rows, ids)
+    made = {}
+    if new:
+        _check_times(learner, rows, core.clock())
+        event = _addition(core, learner, rows, ids, new, first)
+        core.game.answers.check(event.attributes)
+        check_limits(event, graph, core.limits)
+        if admit:
+            admit(event)
+        made = {each.node: each for each in _commit(core, learner, event)}
+    return _answers(core, ids, made)
+
+
+def _next_number(core: Core) -> int:
+    """Numbers are not given again, even if their records were erased."""
+    assert isinstance(core.learner, RecordLearner)
+    return max(core.state.next_record, core.learner.table.next_number)
+
+
+def _new_rows(core: Core, learner: RecordLearner, rows: RecordRows, ids: list[str]) -> list[int]:
+    """The rows that the session lacks, each once. It refuses one that differs from its first."""
+    nodes, firsts = core.state.graph.indices(ids).tolist(), dict[str, int]()
+    for row, (id, node) in enumerate(zip(ids, nodes, strict=True)):
+        if node < 0 and firsts.setdefault(id, row) == row:
+            continue
+        now = _given(learner, rows, row)
+        before = _given(learner, rows, firsts[id]) if node < 0 else _stored(learner, node)
+        if differing := [name for name in now | before if now.get(name) != before.get(name)]:
+            name = differing[0]
+            raise Conflict(
+                f"{rows.place(row)}: the record {shown(id)} came before with another "
+                f"{shown(name)}. A record cannot be changed: send it as it was, or give this one "
+                "an id of its own."
+            )
+    return list(firsts.values())
+
+
+def _given(learner: RecordLearner, rows: RecordRows, row: int) -> dict[str, Value]:
+    cells = {name: column[row] for name, column in (rows.entities | rows.values).items()}
+    return {learner.table.layout.time: rows.times[row], **cells}
+
+
+def _stored(learner: RecordLearner, node: int) -> dict[str, Value]:
+    table, graph = learner.table, learner.table.live
+    entities = zip(table.links, table.ids[table.places[node]].tolist(), strict=False)
+    found = graph.values(node, graph.columns.keys() - {KIND, NUMBER})
+    return found | {link: graph.nodes[entity] for link, entity in entities if entity >= 0}
+
+
+def _check_times(learner: RecordLearner, rows: RecordRows, now: float) -> None:
+    """A mistyped year would make every record mature and every label due, for good."""
+    table, latest = learner.table, max(rows.times)
+    if table.dated and latest > max(now, table.latest) + _YEAR:
+        raise InvalidInput(
+            f"{rows.place(rows.times.index(latest))}: the time is more than a year after today and "
+            "after the latest record. Correct it."
+        )
+
+
+def _addition(
+    core: Core, learner: RecordLearner, rows: RecordRows, ids: list[str], new: list[int], first: int
+) -> Added:
+    """The records come first among its nodes, in order, and then the entities that are new."""
+    state, layout = core.state, learner.table.layout
+
+    def picked(column: list[Any]) -> list[Any]:
+        return column if len(new) == len(column) else [column[row] for row in new]
+
+    records, times = picked(ids), picked(rows.times)
+    names = [KIND, NUMBER, layout.time, *rows.values]
+    cells = zip([RECORD] * len(new), count(float(first)), times, *map(picked, rows.values.values()))
+    attributes = {
+        id: dict(zip(names, row, strict=True)) for id, row in zip(records, cells, strict=True)
+    }
+    edges, named = list[tuple[str, str, str, float]](), dict[str, str]()
+    for link, column in rows.entities.items():
+        column = picked(column)
+        ends = zip(records, column, times, strict=True)
+        edges += [(record, entity, link, time) for record, entity, time in ends if entity]
+        named |= dict.fromkeys(filter(None, column), layout.links[link])
+    for (entity, kind), node in zip(
+        named.items(), state.graph.indices([*named]).tolist(), strict=True
+    ):
+        if node < 0:
+            attributes[entity] = {KIND: kind}
+    sources, targets, kinds, dates = map(list, zip(*edges, strict=True)) if edges else ([],) * 4
+    return Added(
+        number=state.length,
+        time=core.clock(),
+        nodes=list(attributes),
+        sources=sources,
+        targets=targets,
+        weights=[1.0] * len(edges),
+        kinds=kinds,
+        times=dates,
+        columns=rows.columns,
+        fields=rows.fields,
+        attributes=attributes,
+        removed=[],
+        before=None,
+        slack=core.game.rule.relaxation.carried(state),
+        key=None,
+        digest=None,
+        records=(first, first + len(new)),
+    )
+
+
+def _commit(core: Core, learner: RecordLearner, event: Added) -> list[Predicted]:
+    """The predictions need the records in the graph, and are kept together with them."""
+    state, first = core.state, len(learner.table)
+    with core.ahead_of_log(event) as events:
+        nodes = learner.table.nodes[first:].tolist()
+        chances, votes = (each.tolist() for each in learner.on_arrival(first))
+        advice = dict(
+            zip(nodes, zip(chances, votes, [None] * len(nodes), strict=True), strict=True)
+        )
+        made = decide.predictions(
+            state, core.game, advice.__getitem__, learner.VERSION, nodes, False, event.time
+        )
+        events += made
+    return made
+
+
+def _answers(core: Core, ids: list[str], made: dict[str, Predicted]) -> Any:
+    """A row of the history has no first answer, and gets the belief of now."""
+    labels, chances, classes = [], [], core.state.classes
+    for id in ids:
+        if event := made.get(id) or _first_prediction(core, id):
+            label, row = event.label, event.probabilities
+        else:
+            (now,) = tables.scores(core, core.state.graph.indices([id])).to_pylist()
+            _, label, *row = now.values()
+        labels.append(label)
+        chances.append(row)
+    columns = np.array(chances).reshape(len(ids), len(classes)).T.copy()
+    return tables.scores_table(
+        pa.array(ids, pa.string()), pa.array(labels, pa.string()), classes, columns
+    )
+
+
+def _first_prediction(core: Core, id: str) -> Predicted | None:
+    """The predictions of an addition's records follow it in the log, in their order."""
+    state = core.state
+    number = state.graph.values(state.graph.index(id), [NUMBER])[NUMBER]
+    assert isinstance(number, float)
+    if place := bisect_right(state.first_records, number):
+        at = state.additions[place - 1] + 1 + int(number) - state.first_records[place - 1]
+        for event in core.journal.read(at, min(at + 1, state.length)):
+            if isinstance(event, Predicted) and event.node == id:
+                return widened(event, len(state.classes))
+    return None
