@@ -132,14 +132,14 @@ def replay_in_time(
     played, overruled, seconds = play(session, graph, steps(), progress, wait)
     timed = int(own[rounds].sum())
     timing = Timing(
-        after=None if timed == len(rounds) else duration_text(after or 0),
+        after=None if timed == len(rounds) else duration_text(after or 0, "after"),
         own_times=timed,
         before_first_edge=int(early[rounds].sum()),
         after_last_edge=int((seen[rounds] == len(timeline.times)).sum()),
         skipped=skipped,
         edges=len(timeline.times),
         edges_seen=int(seen[-1]),
-        delay=duration_text(delay or 0) if wait else None,
+        delay=duration_text(delay or 0, "delay") if wait else None,
     )
     known = (due[rounds] + wait).searchsorted(due[rounds]) if wait else np.arange(len(rounds))
     votes = timeline.votes(played.nodes, seen[rounds], known, played.truth, len(session.classes))

@@ -55,7 +55,7 @@ class Counters:
     def latest(self, entities: Ints) -> Ints:
         """[entity, link]: its latest record there, or -1."""
         slots = self._entities.of_ids(self._roles, entities)
-        return self._entities.counters[slots, kernels.LATEST].astype(np.int64) - 1
+        return np.asarray(self._entities.counters[slots, kernels.LATEST] - 1, np.int64)
 
     def around(self, entities: Ints, limit: int) -> Ints:
         """Up to `limit` of the latest records of each entity in each link."""
@@ -74,7 +74,14 @@ class Counters:
     def _arrays(self) -> kernels.Arrays:
         table, entities, others = self._table, self._entities, self._others
         return kernels.Arrays(
-            *(table.times, table.ids, table.numbers),
-            *(entities.of_records, entities.counters, others.of_records, others.counters),
-            *(self._earlier.rows, self._channels.rows, self._features.rows),
+            table.times,
+            table.ids,
+            table.numbers,
+            entities.of_records,
+            entities.counters,
+            others.of_records,
+            others.counters,
+            self._earlier.rows,
+            self._channels.rows,
+            self._features.rows,
         )

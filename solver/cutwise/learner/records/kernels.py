@@ -289,7 +289,7 @@ def _read_labels(
             others = usual[0] * _kept(newest - usual[NEWEST], shape.label_half_lives[0])
             out[at + MEMBERS + 3] = (members + 1e-3 * rate) / (members + others + 1e-3)
             at += CLASS_FEATURES
-    return stop
+    return int(stop)
 
 
 @part

@@ -26,7 +26,7 @@ class Model:
     """
 
     def __init__(
-        self, rows: Singles, examples: Examples, usual: int, informed: Floats, user: Any = None
+        self, rows: Singles, examples: Examples, usual: int, informed: Ints, user: Any = None
     ) -> None:
         """`informed` counts by class the examples that came when some label was known already."""
         labels, self.shares = examples.labels, examples.shares

@@ -44,12 +44,11 @@ class Plan:
         counted = order[order != usual][: RECORDS.counted_classes]
         channels = np.r_[np.ones(len(order) + 1, np.int64), 0]
         channels[counted] = 2 + np.arange(len(counted))
-        rates = np.array([np.bincount(channels[:-2] - 1, each) for each in shares])
+        rates = np.array([np.bincount(channels[:-2] - 1, each) for each in shares], np.float64)
 
         # A column that has had no value may have come with a later record.
         numbers = np.flatnonzero(~np.isnan(table.numbers[:records]).all(axis=0))
-        varied = (table.ids[:records] > 0).any(axis=0)
-        categories = links + np.flatnonzero(varied[links:])
+        categories = links + np.flatnonzero(table.ids[:records, links:].max(axis=0, initial=0))
         pairs = _pairs(table.ids[:records, :links])
         roles = [(a, b, b) for a, b in permutations(range(links), 2) if kinds[a] == kinds[b]]
         span = float(np.ptp(table.times[:records])) if records else 0.0
@@ -90,7 +89,7 @@ class Plan:
         width = kernels.LABEL_FEATURES + (channels - 1) * kernels.CLASS_FEATURES
         starts = np.arange(self.shape.links * targets).reshape(-1, targets).T * width
         within = kernels.LABEL_FEATURES + np.arange(channels - 1) * kernels.CLASS_FEATURES
-        return starts[:, :, None] + within + kernels.ODDS
+        return np.asarray(starts[:, :, None] + within + kernels.ODDS)
 
     @cached_property
     def count_columns(self) -> Ints:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from cutwise.arrays import Floats, Growing, Ints
 from cutwise.learner.records.parameters import RECORDS
-from cutwise.live import LiveGraph
+from cutwise.live import LiveGraph, Version
 from cutwise.schema import KIND, NUMBER, Column, Value
 
 NONE = -1
@@ -26,6 +26,17 @@ class RecordTable:
         numbers: [record, column] NaN where one is missing. A date is its distance from the time.
         id_names, number_names: the link or the attribute behind each of those columns.
     """
+
+    nodes: Ints
+    places: Ints
+    times: Floats
+    ids: Ints
+    numbers: Floats
+    _version: Version
+    _places: Growing
+    _link_of_kind: Ints
+    _coded: dict[str, int]  # the column of ids for each category
+    _numeric: dict[str, slice]  # the columns of numbers for each other attribute
 
     def __init__(self, live: LiveGraph) -> None:
         assert live.schema.records
@@ -75,7 +86,7 @@ class RecordTable:
         self._link_of_kind = np.array([self.links.index(kind) for kind in live.kinds])
 
         self.id_names, self.number_names = [*self.links], list[str]()
-        self._coded, self._numeric = dict[str, int](), dict[str, slice]()
+        self._coded, self._numeric = {}, {}
         self._codes: dict[str, dict[Value, int]] = {}
         ids = [_first_entries(graph.relations.by_kind[link])[nodes] for link in self.links]
         found = [np.empty((len(nodes), 0))]
@@ -140,4 +151,4 @@ def _as_numbers(column: Column, times: Floats) -> Floats:
     if column.kind in ("text", "tags"):
         lengths = (pc.utf8_length if column.kind == "text" else pc.list_value_length)(values)
         values = lengths.to_numpy(zero_copy_only=False).astype(np.float64)
-    return np.asarray(times - values if column.kind == "date" else values)[:, None]
+    return np.reshape(times - values if column.kind == "date" else values, (-1, 1))

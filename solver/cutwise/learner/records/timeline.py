@@ -16,7 +16,7 @@ from cutwise.learner.labels import NONE, Counts, Source
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.records.table import RecordTable
 
-_COLUMNS = {"nodes": "i", "labels": "h", "positions": "i", "times": "d"}
+_COLUMNS = "nodes", "labels", "positions", "times", "current", "sources"
 
 
 class FitPoint(NamedTuple):
@@ -55,7 +55,8 @@ class Timeline:
 
     def __init__(self, table: RecordTable, classes: int, usual: int, maturity: float) -> None:
         self._table, self.usual, self._maturity, self.assumed = table, usual, maturity, classes
-        self.nodes, self.labels, self.positions, self.times = (array(x) for x in _COLUMNS.values())
+        self.nodes, self.labels, self.positions = array("i"), array("h"), array("i")
+        self.times = array("d")  # NaN for a label that came without one
         self.current, self.sources = array("h"), array("b")  # by node
         self.counts = Counts.of_history([0] * classes)
         self._waiting: dict[int, tuple[float, int, Source]] = {}  # labels that are dated ahead
@@ -143,9 +144,7 @@ class Timeline:
 
     def state(self) -> Arrays:
         parts = self._waiting, self.fits, self._interim, self._tally, self.counts
-        columns = {
-            name: np.array(getattr(self, name)) for name in (*_COLUMNS, "current", "sources")
-        }
+        columns = {name: np.array(getattr(self, name)) for name in _COLUMNS}
         return {"head": json_part(_Head(*parts, self._matured, self._left)), **columns}
 
     def load(self, state: Arrays) -> None:
@@ -153,7 +152,7 @@ class Timeline:
         self._waiting, self.fits, self._interim = head.waiting, head.fits, head.interim
         self._tally, self.counts = head.tally, head.counts
         self._matured, self._left = head.matured, head.left
-        for name in (*_COLUMNS, "current", "sources"):
+        for name in _COLUMNS:
             setattr(self, name, array(getattr(self, name).typecode, state[name].tobytes()))
         self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
         self._records, self._limits = len(self._table), _limits(self.fits[-1].tally)
