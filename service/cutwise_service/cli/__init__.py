@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cutwise_service.cli.backtest import backtest
 from cutwise_service.cli.check import check, checked
 from cutwise_service.cli.evaluate import evaluate
 from cutwise_service.cli.inspect import inspect
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, evaluate, predict, check, checked, inspect, save):
+for command in (serve, backtest, evaluate, predict, check, checked, inspect, save):
     app.command(context_settings={"allow_extra_args": command is serve})(with_flag_groups(command))
 app.add_typer(keys, name="keys")
 

@@ -1,17 +1,23 @@
 """From a command's paths and flags to a graph and its labels."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cutwise.errors import InvalidInput
 from cutwise.options import LABEL_OPTIONS
 from cutwise.readers import GraphFile, Stream, match_class, read_graph, read_labels, read_stream
-from cutwise.replay import one_against_rest
+from cutwise.replay import against_rest, one_against_rest
 from cutwise.session import Settings
 from cutwise.values import shown
-from cutwise_service.cli.options import LABELS_PREFIX, GraphFlags, LabelFlags, TimeFlags
+from cutwise_service.cli.options import (
+    LABELS_PREFIX,
+    GraphFlags,
+    LabelFlags,
+    RecordSettingFlags,
+    TimeFlags,
+)
 from cutwise_service.cli.terminal import errors_in_words, fail, progress_bar, tell
 
 
@@ -48,9 +54,7 @@ def load_labelled(
         fail("Give either a LABELS file or --label-attribute.")
     if flags.positive is not None and flags.classes:
         fail("Give --positive or --class, not both.")
-    if flags.rare is not None and flags.no_rare:
-        fail("Give --rare or --no-rare, not both.")
-    asked = [_share(text) for text in flags.shares or ()]
+    asked = class_settings(flags)
     where = _where(flags.where or [])
     file = load_graph(graph_path, reading, timing)
     unknown = getattr(flags, LABELS_PREFIX + "unknown") or file.unknown
@@ -73,7 +77,7 @@ def load_labelled(
         fail("No node of the graph has a label.")
     with errors_in_words():
         if flags.positive is not None:
-            rows, classes = one_against_rest(rows, _positive(flags.positive, classes))
+            rows, classes = one_against_rest(rows, against_rest(flags.positive, classes)[1])
         elif flags.classes:
             declared = {name: match_class(name, flags.classes) for name in classes}
             notes += [
@@ -82,18 +86,17 @@ def load_labelled(
             rows, classes = [(node, declared[name]) for node, name in rows], tuple(flags.classes)
         elif lists and len(classes) == 1:
             rows, classes = one_against_rest(rows, classes[0])
-        shares: dict[str | int, float] = {match_class(name, classes): x for name, x in asked}
-        rare = flags.rare and match_class(flags.rare, classes)
-    if len(shares) < len(asked):
-        fail("Give --share once for each class.")
+        shares = _once_each(
+            (match_class(name, classes), x) for name, x in (asked["shares"] or {}).items()
+        )
+        rare = asked["rare"] and match_class(asked["rare"], classes)
     if len(classes) < 2:
         fail(
             f"There is only the class {shown(classes[0])}. "
             "Declare two or more, with --class for each."
         )
     used = {label for _, label in rows}
-    settings: dict[str, Any] = {"classes": classes, "shares": shares or None, "where": where}
-    settings["rare"] = False if flags.no_rare else rare
+    settings: dict[str, Any] = {"classes": classes, "shares": shares, "where": where, "rare": rare}
     with errors_in_words():
         notes += map(_in_flags, Settings.of(**settings).notes_on(label for _, label in rows))
     if lists and used == {classes[0]} and not (shares or notes):
@@ -105,11 +108,26 @@ def load_labelled(
         notes += [
             f"No node is labelled {shown(name)}, so it will hardly be predicted. Label some."
             for name in classes
-            if name not in used and name not in shares
+            if name not in used and name not in (shares or ())
         ]
     tell(notes)
     every_note = (*file.graph.notes, *labels.notes, *notes)
     return file, Labelling(rows, classes, settings, every_note, labels.outside, labels.times)
+
+
+def class_settings(flags: LabelFlags | RecordSettingFlags) -> dict[str, Any]:
+    """The settings `shares` and `rare`, with the classes as the flags spell them."""
+    if flags.rare is not None and flags.no_rare:
+        fail("Give --rare or --no-rare, not both.")
+    shares = _once_each(map(_share, flags.shares or ()))
+    return {"shares": shares, "rare": False if flags.no_rare else flags.rare}
+
+
+def _once_each(shares: Iterable[tuple[str, float]]) -> dict[str, float] | None:
+    given = list(shares)
+    if len(dict(given)) < len(given):
+        fail("Give --share once for each class.")
+    return dict(given) or None
 
 
 def _in_flags(note: str) -> str:
@@ -135,11 +153,3 @@ def _where(conditions: list[str]) -> dict[str, Any] | None:
             fail(f"--where takes a column and a value, such as kind=account, not {shown(text)}.")
         where.setdefault(column, []).append(value)
     return {name: some if len(some) > 1 else some[0] for name, some in where.items()} or None
-
-
-def _positive(name: str, classes: tuple[str, ...]) -> str:
-    chosen = match_class(name, classes)
-    with suppress(InvalidInput):  # as a rule, no other class is like it
-        twin = match_class(name, [other for other in classes if other != chosen])
-        fail(f"Both {shown(chosen)} and {shown(twin)} are classes. Write them alike in the file.")
-    return chosen

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, Option
+from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, RECORD_OPTIONS, Option
 
 LABELS_PREFIX = "labels_"
 
@@ -17,6 +17,8 @@ _graph = partial(typer.Option, rich_help_panel="Reading the graph", show_default
 _attributes = partial(typer.Option, rich_help_panel="Reading the attributes", show_default=False)
 _labels = partial(typer.Option, rich_help_panel="Reading the labels", show_default=False)
 _timed = partial(typer.Option, rich_help_panel="In order of time", show_default=False)
+_layout = partial(typer.Option, rich_help_panel="The table's columns", show_default=False)
+_table = partial(typer.Option, rich_help_panel="Reading the table", show_default=False)
 _setting = partial(typer.Option, rich_help_panel="Session settings")
 
 GraphPath = Annotated[
@@ -27,6 +29,27 @@ LabelsPath = Annotated[
     typer.Argument(metavar="LABELS", help="A table of node, label.", show_default=False),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Seed = Annotated[int | None, _setting(help="Makes a run repeat.", show_default="random")]
+Shares = Annotated[
+    list[str] | None,
+    _labels(
+        "--share",
+        metavar="CLASS=SHARE",
+        help="How common a class is among all nodes, such as fraud=0.02, if the labels are "
+        "no random sample. One flag for each class.",
+    ),
+]
+Rare = Annotated[
+    str | None,
+    _labels(
+        metavar="CLASS",
+        help="The class that most nodes are not, however many of the labels have it.",
+        show_default="one with a name such as fraud",
+    ),
+]
+NoRare = Annotated[
+    bool, _labels("--no-rare", help="The labels are a random sample, however lopsided.")
+]
 
 
 def _flags(options: Mapping[str, Option], flag: Callable[..., Any], prefix: str = "") -> Any:
@@ -76,26 +99,9 @@ class LabelFlags(_flags(LABEL_OPTIONS, _labels, LABELS_PREFIX)):  # type: ignore
         list[str] | None,
         _labels("--class", help="Declare the classes in order, with one flag for each."),
     ] = None
-    shares: Annotated[
-        list[str] | None,
-        _labels(
-            "--share",
-            metavar="CLASS=SHARE",
-            help="How common a class is among all nodes, such as fraud=0.02, if the labels are "
-            "no random sample. One flag for each class.",
-        ),
-    ] = None
-    rare: Annotated[
-        str | None,
-        _labels(
-            metavar="CLASS",
-            help="The class that most nodes are not, however many of the labels have it.",
-            show_default="one with a name such as fraud",
-        ),
-    ] = None
-    no_rare: Annotated[
-        bool, _labels("--no-rare", help="The labels are a random sample, however lopsided.")
-    ] = False
+    shares: Shares = None
+    rare: Rare = None
+    no_rare: NoRare = False
     where: Annotated[
         list[str] | None,
         _labels(
@@ -166,7 +172,7 @@ class SettingFlags:
     solver: Annotated[str, _setting(help="auto, cvxpy or native.")] = "auto"
     solve: Annotated[str, _setting(help="auto, always or when-needed.")] = "auto"
     tolerance: Annotated[float, _setting(help="The largest certified gap of a program.")] = 1e-3
-    seed: Annotated[int | None, _setting(help="Makes a run repeat.", show_default="random")] = None
+    seed: Seed = None
     baseline: Annotated[
         str | None,
         _setting(
@@ -176,6 +182,64 @@ class SettingFlags:
             show_default=False,
         ),
     ] = None
+
+
+@dataclass(kw_only=True)
+class LayoutFlags:
+    """What the columns of a table of records are, as `Session.from_records` is told."""
+
+    time: Annotated[str, _layout(metavar="COLUMN", help="When each row came: a date or a number.")]
+    links: Annotated[
+        list[str],
+        _layout(
+            "--link",
+            metavar="COLUMN",
+            help="A column that names an entity, such as a card. One flag for each. With "
+            "payer=account and payee=account, two columns share their ids.",
+        ),
+    ]
+    label: Annotated[str, _layout(metavar="COLUMN", help="Each row's class; empty if unknown.")]
+    label_time: Annotated[
+        str | None, _layout(metavar="COLUMN", help="When each label became known.")
+    ] = None
+    delay: Annotated[
+        str | None,
+        _layout(metavar="DURATION", help="Or how long after its row each label came, such as 7d."),
+    ] = None
+    id: Annotated[
+        str | None, _layout(metavar="COLUMN", help="Each row's id; else its number from 0.")
+    ] = None
+
+
+@dataclass
+class TableFlags(_flags(RECORD_OPTIONS, _table)):  # type: ignore[misc]
+    """The options of `read_record_table`."""
+
+
+@dataclass
+class RecordSettingFlags:
+    """The settings that bear on the scores of a session on records."""
+
+    maturity: Annotated[
+        str | None,
+        _setting(
+            metavar="DURATION",
+            help="A row that is this old, such as 30d, and has no label counts as the usual class.",
+            show_default=False,
+        ),
+    ] = None
+    baseline: Annotated[
+        str | None,
+        _setting(
+            metavar="COLUMN",
+            help="Your present model's answers, to compare with: classes, or chances from 0 to 1.",
+            show_default=False,
+        ),
+    ] = None
+    shares: Shares = None
+    rare: Rare = None
+    no_rare: NoRare = False
+    seed: Seed = None
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,4 +1,4 @@
-"""A replay's scores and a check's result, for a person to read."""
+"""The scores of a replay or a backtest, and a check's result, for a person to read."""
 
 import math
 
@@ -6,10 +6,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from cutwise.replay import SOURCE_TITLES, Replay, SourceScores, TimedReplay
+from cutwise.replay import SOURCE_TITLES, Backtest, Replay, SourceScores, TimedReplay
 from cutwise.session import CheckResult
 from cutwise.values import counted
 from cutwise_service.cli.terminal import printable
+from cutwise_service.web.backtest import backtest_table
 
 _CLASS_COLUMNS = {
     "share": "share",
@@ -103,6 +104,23 @@ def _by_source(sources: dict[str, SourceScores], rarest: str) -> Table:
         figures = (scores.accuracy, scores.log_loss, scores.average_precision[rarest])
         table.add_row(SOURCE_TITLES[name], *(f"{x:.4f}" for x in figures))
     return table
+
+
+def print_backtest(result: Backtest) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(printable(result.conclusion), soft_wrap=True)
+    headings, *rows = backtest_table(result)
+    columns = (Column(title, justify="right", max_width=9) for title in headings[1:])
+    table = Table("", *columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
+    for row in rows:
+        table.add_row(*row)
+    console.print(table)
+    console.print(
+        f"Scored {counted(result.scored, 'row')} after {result.history:,} of history, in "
+        f"{result.seconds:.1f} s."
+    )
+    for sentence in result.findings:
+        console.print(printable(sentence), soft_wrap=True)
 
 
 def print_check(result: CheckResult) -> None:

@@ -12,12 +12,28 @@ from rich.progress import Progress
 
 from cutwise.errors import CutwiseError
 from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS
-from cutwise_service.cli.options import GraphFlags, LabelFlags, SettingFlags, TimeFlags
+from cutwise_service.cli.options import (
+    GraphFlags,
+    LabelFlags,
+    LayoutFlags,
+    RecordSettingFlags,
+    SettingFlags,
+    TableFlags,
+    TimeFlags,
+)
 
-_GROUPS = (GraphFlags, LabelFlags, SettingFlags, TimeFlags)
+_GROUPS = (
+    GraphFlags,
+    LabelFlags,
+    SettingFlags,
+    TimeFlags,
+    LayoutFlags,
+    TableFlags,
+    RecordSettingFlags,
+)
 _FLAGS = {each.name for group in _GROUPS for each in fields(group)}
 _UNPREFIXED = ("after", "dates")  # one flag serves for the edges and the labels
-_REPEATED = {"classes": "class", "shares": "share"}
+_REPEATED = {"classes": "class", "shares": "share", "links": "link"}
 _OPTIONS = GRAPH_OPTIONS | LABEL_OPTIONS | PREFIXED_OPTIONS
 _SWITCHES = {name for name, option in _OPTIONS.items() if option.is_switch}
 

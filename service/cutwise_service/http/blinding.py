@@ -14,13 +14,15 @@ from msgspec import structs
 from cutwise.log import CheckDrawn, Corrected, Frozen, Predicted
 from cutwise.session import Belief, Explanation, Prediction
 from cutwise_service.http.schemas.looks import NodeFacts
+from cutwise_service.http.schemas.records import RecordAnswer
 from cutwise_service.http.schemas.replies import AcceptedAnswer
 
 # For each result that is about one `node`, the fields that tell what the model makes of it.
 NULLED: Mapping[type, tuple[str, ...]] = {
     Prediction: ("label", "strategy", "q", "probabilities", "overruled", "programs"),
     Belief: ("label", "probabilities"),
-    Explanation: ("label", "probabilities", "reasons", "weights"),
+    Explanation: ("label", "probabilities", "reasons", "weights", "facts"),
+    RecordAnswer: ("label", "probabilities"),
     NodeFacts: ("belief", "totals"),
     AcceptedAnswer: ("label",),
 }

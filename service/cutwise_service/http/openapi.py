@@ -12,8 +12,9 @@ from cutwise_service.http.problems import MEDIA_TYPE, Problem
 DESCRIPTION = """
 Online node classification with a regret guarantee: predict a node, reveal its label, and go on.
 
-Every example can be run as it stands. On this page, `my-session` and `my-graph` stand for the
-newest session and graph that the page has made; if there is none, it makes one first.
+Every example can be run as it stands. On this page, `my-session`, `my-records` and `my-graph` stand
+for the newest session, session on records and graph that the page has made; if there is none, it
+makes one first.
 """
 
 _PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}

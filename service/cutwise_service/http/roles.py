@@ -15,7 +15,7 @@ _NEEDS: dict[str, Role] = {
     **dict.fromkeys(("search_graph", "neighbourhood", "scores", "explain"), "read"),
     **dict.fromkeys(("search_session", "session_neighbourhood", "node_facts"), "read"),
     **dict.fromkeys(("predict", "predict_many", "reveal", "add_labels", "withdraw"), "review"),
-    **dict.fromkeys(("claim", "lease", "release", "add_to_session"), "review"),
+    **dict.fromkeys(("claim", "lease", "release", "add_to_session", "add_records"), "review"),
     "export_session": "admin",
 }
 

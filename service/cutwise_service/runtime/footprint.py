@@ -3,7 +3,10 @@
 The factors are the growth of resident memory on the public graphs, rounded up.
 """
 
+from typing import Any
+
 from cutwise.live import LiveGraph
+from cutwise_service.runtime.long_lists import LongList
 
 
 def neighbourhood_bytes(graph: LiveGraph, limit: int) -> int:
@@ -20,6 +23,11 @@ def packing_bytes(graph: LiveGraph, edges: bool = True) -> int:
 def addition_bytes(count: int) -> int:
     """A request that adds or removes `count` edges and nodes."""
     return 700 * count
+
+
+def records_bytes(rows: list[Any] | LongList) -> int:
+    """A request that adds these rows. Only a `LongList` takes more than a little."""
+    return 40 * (rows.cuts[-1] - rows.cuts[0]) if isinstance(rows, LongList) else 0
 
 
 def batch_bytes(count: int, classes: int = 0) -> int:

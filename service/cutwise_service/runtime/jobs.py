@@ -7,7 +7,15 @@ from typing import Any, BinaryIO
 from cutwise import InvalidInput, readers
 from cutwise.graph import Duplicates, Graph, dump_graph, graph_facts, load_graph, map_file
 from cutwise.limits import Limits
-from cutwise.readers import GraphFile, Labels, add_attributes, read_graph, read_labels
+from cutwise.readers import (
+    GraphFile,
+    Labels,
+    Records,
+    add_attributes,
+    read_graph,
+    read_labels,
+    read_records,
+)
 from cutwise.values import counted
 from cutwise_service.runtime.long_lists import LongList
 from cutwise_service.store.packing import is_large, write_scratch
@@ -67,6 +75,24 @@ class Listing:
 
 
 @dataclass(frozen=True)
+class RecordFile:
+    """A table of records, and the arguments of `read_records`."""
+
+    file: BinaryIO
+    options: dict[str, Any]
+
+    @property
+    def files(self) -> list[BinaryIO]:
+        return [self.file]
+
+    def read(self, limits: Limits, old: Graph | None = None) -> Records:
+        return read_records(self.file, limits=limits, **self.options)
+
+
+Source = Upload | Listing | RecordFile
+
+
+@dataclass(frozen=True)
 class Packed:
     """A graph in its stored form, its summary but for the name, and what else its file showed.
 
@@ -78,12 +104,14 @@ class Packed:
     shown: dict[str, Any]
 
 
-def shown_by(read: GraphFile) -> dict[str, Any]:
+def shown_by(read: GraphFile | Records) -> dict[str, Any]:
+    if isinstance(read, Records):
+        return {"nodes": read.nodes, "labels": read.labels, "times": read.label_times}
     return {"first_edges": read.first_edges, "file_attributes": tuple(read.attributes)}
 
 
 def packed_graph(
-    source: Upload | Listing, limits: Limits, old: Stored | None, mapped_bytes: int, file: BinaryIO
+    source: Source, limits: Limits, old: Stored | None, mapped_bytes: int, file: BinaryIO
 ) -> Packed:
     read = source.read(limits, _loaded(old) if old else None)
     if large := is_large(read.graph, mapped_bytes):

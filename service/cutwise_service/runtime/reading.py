@@ -57,13 +57,17 @@ async def add_graph(
     service: Service, source: jobs.Upload | jobs.Listing, name: str | None, old: str | None = None
 ) -> GraphSummary:
     """Store the graph that `source` gives, or the stored graph `old` with that added."""
+    summary, shown = await stored(service, source, name, old)
+    return UploadedGraph(**vars(summary), **shown) if isinstance(source, jobs.Upload) else summary
+
+
+async def stored(
+    service: Service, source: jobs.Source, name: str | None, old: str | None = None
+) -> tuple[GraphSummary, dict[str, Any]]:
+    """The same, with what else the source showed."""
     graphs, workers, limits = service.graphs, service.workers, service.settings.limits
 
-    def told(summary: GraphSummary, shown: dict[str, Any]) -> GraphSummary:
-        is_file = isinstance(source, jobs.Upload)
-        return UploadedGraph(**vars(summary), **shown) if is_file else summary
-
-    def briefly() -> GraphSummary:
+    def briefly() -> tuple[GraphSummary, dict[str, Any]]:
         brief = _BriefLimits(**asdict(limits))
         if isinstance(source, jobs.Listing) and source.files:
             _check_brief("max_unpacked_bytes", source.files[0].seek(0, 2))
@@ -73,7 +77,7 @@ async def add_graph(
             _check_brief("max_edges", summary.edges)
             _check_brief("max_attribute_bytes", summary.evidence_bytes)
         read = source.read(brief, None if old is None else graphs.get(old))
-        return told(graphs.add(read.graph, name), jobs.shown_by(read))
+        return graphs.add(read.graph, name), jobs.shown_by(read)
 
     with suppress(_NotBrief):
         return await workers.briefly(briefly)
@@ -91,7 +95,7 @@ async def add_graph(
         async with workers.children.result(prepare, files) as packed:
             summary = GraphSummary(name=name, **packed.facts)
             await workers.run(lambda: graphs.store.insert(summary, packed.data or map_file(file)))
-            return told(summary, packed.shown)
+            return summary, packed.shown
 
 
 @asynccontextmanager

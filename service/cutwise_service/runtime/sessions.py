@@ -74,7 +74,9 @@ class _Loaded:
     def probably_current(self) -> bool:
         """Whether this replica is the one that writes, so that asking first would be a waste."""
         now = time.monotonic()
-        return now - self.wrote_at < 1 and now - self.overtaken_at > 10
+        return (
+            now - self.wrote_at < 1 and now - self.overtaken_at > 10 and not self.journal.admitted
+        )
 
 
 class Sessions:
@@ -208,6 +210,9 @@ class Sessions:
 
     def _caught_up(self, id: str, loaded: _Loaded) -> _Loaded:
         """The session with every event that any replica has committed."""
+        if loaded.journal.admitted:  # it would undo that addition by reading its whole log again
+            self._cache.drop(("session", id))
+            return self._load(id)
         try:
             behind = loaded.journal.length() - loaded.session.log_length
             if behind == 0:

@@ -70,6 +70,7 @@ class StoredJournal:
         self.before_addition: Callable[[Added, int], None] = lambda event, size: None
         self.on_addition: Callable[[Added, int], None] = lambda event, size: None
         self.seen: int | None = None  # during a command, the length of the log as that knows it
+        self.admitted: Added | None = None  # which its session holds, though the log does not
 
     def length(self) -> int:
         ((last,),) = self._database.rows(_LAST, {"session": self._session})
@@ -77,11 +78,16 @@ class StoredJournal:
             raise NotFound("session", self._session)
         return int(last) + 1
 
+    def admit(self, event: Added) -> None:
+        """Check an addition that the session will apply before it appends it."""
+        self.before_addition(event, len(encode(event)))
+        self.admitted = event
+
     def append(self, events: Sequence[Event]) -> None:
         first, rest = events[0], events[1:]
         kept, self._kept = self._kept, None
         body = encode(first).decode()
-        if isinstance(first, Added):
+        if isinstance(first, Added) and first is not self.admitted:
             self.before_addition(first, len(body))
         values = {
             "session": self._session,
@@ -113,6 +119,7 @@ class StoredJournal:
         if self.seen:
             self.seen += len(events)
         if isinstance(first, Added):
+            self.admitted = None
             self.on_addition(first, len(body))
         self.on_commit(events)
 

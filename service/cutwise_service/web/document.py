@@ -63,6 +63,19 @@ def definitions(values: Mapping[str, str]) -> str:
     )
 
 
+def findings_card(findings: list[str]) -> str:
+    if not findings:
+        return ""
+    items = "".join(f"<li>{escape(finding)}</li>" for finding in findings)
+    return (
+        f'<section class="card stack"><h2>Findings</h2><ul class="findings">{items}</ul></section>'
+    )
+
+
+def percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{share:.1%}"
+
+
 def _settings(settings: Settings) -> dict[str, str]:
     return {
         name: f"{value:g}" if isinstance(value, float) else str(value)

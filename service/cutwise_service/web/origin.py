@@ -26,11 +26,15 @@ class Origin:
         notes: Iterable[str],
         classes: Iterable[str],
     ) -> "Origin":
-        """A report is sent around, so of what the notes quote only classes and columns stay."""
         names = {title: path.name for title, path in files.items() if path}
         size = [counted(len(graph), "node"), counted(graph.edges, "edge")]
         if graph.attributes:
             size.append(counted(len(graph.attributes), "attribute"))
-        kept = set(map(shown, (*classes, *graph.attributes, *graph.attributes.left_out)))
-        told = (_QUOTED.sub(lambda at: at[0] if at[0] in kept else "…", note) for note in notes)
-        return cls({**names, "Size": ", ".join(size)}, tuple(told))
+        kept = (*classes, *graph.attributes, *graph.attributes.left_out)
+        return cls({**names, "Size": ", ".join(size)}, redacted(notes, kept))
+
+
+def redacted(notes: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
+    """A report is sent around, so of what the notes quote only these classes and columns stay."""
+    kept = set(map(shown, names))
+    return tuple(_QUOTED.sub(lambda at: at[0] if at[0] in kept else "…", note) for note in notes)

@@ -6,7 +6,7 @@ from html import escape
 
 from cutwise.replay import SOURCE_TITLES, Evaluation, Replay
 from cutwise.session import Curve
-from cutwise_service.web.document import definitions, document, table
+from cutwise_service.web.document import definitions, document, findings_card, percent, table
 from cutwise_service.web.origin import Origin
 
 _SHADES = 5
@@ -32,7 +32,7 @@ def render_report(title: str, replay: Replay, curve: Curve, origin: Origin | Non
         {"report": asdict(replay.report), "curve": asdict(curve), "rule": replay.settings.rule},
         promise=escape(replay.report.promise),
         figures=definitions(_figures(replay)),
-        findings=_findings(replay.evaluation.findings),
+        findings=findings_card(replay.evaluation.findings),
         sources=_sources(replay),
         by_class=_by_class(replay.evaluation),
         confusion=_confusion(replay.settings.classes, replay.evaluation.confusion),
@@ -44,21 +44,12 @@ def _figures(replay: Replay) -> dict[str, str]:
     return {
         "Rounds": f"{replay.report.rounds:,}",
         "Mistakes": f"{replay.report.mistakes:,}",
-        "Accuracy": _percent(evaluation.accuracy),
-        "Commonest-class accuracy": _percent(evaluation.commonest_class_accuracy),
-        "Neighbour-vote accuracy": _percent(evaluation.neighbour_vote_accuracy),
-        "Calibration error": _percent(replay.calibration_error),
+        "Accuracy": percent(evaluation.accuracy),
+        "Commonest-class accuracy": percent(evaluation.commonest_class_accuracy),
+        "Neighbour-vote accuracy": percent(evaluation.neighbour_vote_accuracy),
+        "Calibration error": percent(replay.calibration_error),
         "Log loss": f"{evaluation.log_loss:.3f}",
     }
-
-
-def _findings(findings: list[str]) -> str:
-    if not findings:
-        return ""
-    items = "".join(f"<li>{escape(finding)}</li>" for finding in findings)
-    return (
-        f'<section class="card stack"><h2>Findings</h2><ul class="findings">{items}</ul></section>'
-    )
 
 
 def _sources(replay: Replay) -> str:
@@ -66,8 +57,8 @@ def _sources(replay: Replay) -> str:
         return ""
     rarest = replay.evaluation.rarest
     rows = {
-        SOURCE_TITLES[name]: f"<td>{_percent(scores.accuracy)}</td><td>{scores.log_loss:.3f}</td>"
-        f"<td>{_percent(scores.average_precision[rarest])}</td>"
+        SOURCE_TITLES[name]: f"<td>{percent(scores.accuracy)}</td><td>{scores.log_loss:.3f}</td>"
+        f"<td>{percent(scores.average_precision[rarest])}</td>"
         for name, scores in replay.sources.items()
     }
     cells = table(["Learning from", "Accuracy", "Log loss", f"Average precision of {rarest}"], rows)
@@ -81,7 +72,7 @@ def _by_class(evaluation: Evaluation) -> str:
     rows = {
         name: f"<td>{scores.rows:,}</td>"
         + "".join(
-            f"<td>{_percent(getattr(scores, field))}</td>" for field in _CLASS_COLUMNS.values()
+            f"<td>{percent(getattr(scores, field))}</td>" for field in _CLASS_COLUMNS.values()
         )
         for name, scores in evaluation.by_class.items()
     }
@@ -96,7 +87,3 @@ def _confusion(classes: tuple[str, ...], confusion: list[list[int]]) -> str:
         )
 
     return table(["True class", *classes], dict(zip(classes, map(cells, confusion), strict=True)))
-
-
-def _percent(share: float | None) -> str:
-    return "n/a" if share is None else f"{share:.1%}"

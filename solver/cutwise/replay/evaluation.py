@@ -6,7 +6,7 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
-from cutwise.replay.giveaways import giveaways
+from cutwise.replay.giveaways import giveaways, on_giveaway
 from cutwise.replay.measures import clearly_better, counts_before, log_loss, neighbour_votes, ranked
 from cutwise.values import shown
 
@@ -112,7 +112,7 @@ def evaluate(
         by_class=by_class,
         confusion=confusion.tolist(),
         findings=[
-            *(_on_giveaway(name, told, size) for name, told in given_away.items()),
+            *(on_giveaway(name, told, size) for name, told in given_away.items()),
             *_on_order(truth, in_time),
             *_findings(gain, clearly_better(by_vote, right), by_class, rule),
         ],
@@ -135,14 +135,6 @@ def _class_scores(label: int, rounds: Rounds, vote: Floats, confusion: Ints) -> 
         precision_top_5_percent=ours.precision_top_5_percent if ours else None,
         neighbour_vote_average_precision=theirs.average_precision if theirs else None,
         ranking_gain=bool(ours and ours.beats_chance),
-    )
-
-
-def _on_giveaway(name: str, told: list[str], classes: int) -> str:
-    what = "the label" if len(told) == classes else f"the class {', '.join(map(shown, told))}"
-    return (
-        f"The column {shown(name)} gives {what} away. Leave it out, unless it is known before "
-        "the label is."
     )
 
 

@@ -1,6 +1,6 @@
 """Finds target leakage: columns that alone predict a class almost perfectly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,24 @@ from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Column, Graph
+from cutwise.values import shown
 
 _ROWS_PER_CLASS = 2000
 _FEWEST_ROWS = 10  # in a class and outside it; fewer are too easily separated by chance
 _ERRORS = 0.05  # the most errors of a leak, as a share of the smaller of those two counts
+_ORDERED_PAIRS = 0.75  # a member and another row of one time, of which chance orders half each way
+_ORDER_ERRORS = 5.0  # standard errors
 
 
 def giveaways(graph: Graph, nodes: Ints, truth: Ints) -> dict[str, list[int]]:
-    """From the name of each such column to the classes that it gives away."""
+    """From the name of each such attribute to the classes that it gives away."""
+    return leaking_columns(graph.attributes, nodes, truth)
+
+
+def leaking_columns(
+    columns: Mapping[str, Column], nodes: Ints, truth: Ints, most_errors: float = _ERRORS
+) -> dict[str, list[int]]:
+    """The same for any columns. `truth` has the class of each of their rows `nodes`."""
     sizes = np.bincount(truth)
     shuffled = np.random.default_rng(0).permutation(len(truth))
     rows = np.concatenate(
@@ -27,7 +37,7 @@ def giveaways(graph: Graph, nodes: Ints, truth: Ints) -> dict[str, list[int]]:
     members = sparse.csr_array((weights, (np.arange(len(rows)), truth)))
     smaller = np.minimum(sizes, sizes.sum() - sizes)
     found = {}
-    for name, column in graph.attributes.items():
+    for name, column in columns.items():
         errors = smaller.astype(np.float64)
         column = column.take(nodes)
         for marks in _marks(column, truth, weights):
@@ -37,10 +47,33 @@ def giveaways(graph: Graph, nodes: Ints, truth: Ints) -> dict[str, list[int]]:
         if isinstance(column.values, np.ndarray):
             for numbers in column.values.reshape(len(rows), -1).T:
                 errors = np.minimum(errors, _errors_of_a_threshold(numbers, truth, weights))
-        told = (errors <= _ERRORS * smaller) & (smaller >= _FEWEST_ROWS)
+        told = (errors <= most_errors * smaller) & (smaller >= _FEWEST_ROWS)
         if told.any():
             found[name] = np.flatnonzero(told).tolist()
     return found
+
+
+def on_giveaway(name: str, told: list[str], classes: int) -> str:
+    what = "the label" if len(told) == classes else f"the class {', '.join(map(shown, told))}"
+    return (
+        f"The column {shown(name)} gives {what} away. Leave it out, unless it is known before "
+        "the label is."
+    )
+
+
+def ties_tell_class(times: Floats, members: Ints) -> bool:
+    """Whether, among rows of one time, members mostly come first or mostly last.
+
+    `times` are sorted. This is Mann and Whitney's test, with the statistic summed over the times.
+    """
+    _, first, group, sizes = np.unique(
+        times, return_index=True, return_inverse=True, return_counts=True
+    )
+    hits = np.bincount(group, members)
+    pairs = hits * (sizes - hits)
+    behind = abs((np.arange(len(times)) - (first + (sizes - 1) / 2)[group]) @ members)
+    spread = np.sqrt(pairs @ (sizes + 1) / 12)
+    return bool(behind > max(_ORDER_ERRORS * spread, (_ORDERED_PAIRS - 0.5) * pairs.sum()))
 
 
 def _marks(column: Column, truth: Ints, weights: Floats) -> Iterator[Any]:

@@ -23,6 +23,7 @@ class Ranked:
     precision_top_1_percent: float
     precision_top_5_percent: float
     beats_chance: bool
+    roc_auc: float | None  # None if every row is a member
 
 
 def ranked(scores: Floats, members: Ints) -> Ranked | None:
@@ -30,8 +31,7 @@ def ranked(scores: Floats, members: Ints) -> Ranked | None:
     n, total = len(scores), int(members.sum())
     if not total:
         return None
-    _, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
-    hits = np.bincount(level, members)
+    _, sizes, hits = _levels(scores, members)
     seen, found = np.cumsum(sizes), np.cumsum(hits)
 
     def precision_in_top(share: float) -> float:
@@ -47,7 +47,34 @@ def ranked(scores: Floats, members: Ints) -> Ranked | None:
         precision_in_top(0.01),
         precision_in_top(0.05),
         beats_chance=ahead > SIGNIFICANT * spread and average > total / n,
+        roc_auc=0.5 + ahead / (total * (n - total)) if total < n else None,
     )
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """What it comes to if every row whose score is at least `threshold` is taken for a member."""
+
+    threshold: float
+    precision: float
+    recall: float
+
+
+def precision_recall_curve(scores: Floats, members: Ints, points: int = 100) -> list[CurvePoint]:
+    """The first threshold to reach each of `points` evenly spaced recalls, without repeats."""
+    if not members.any():
+        return []
+    levels, sizes, hits = _levels(scores, members)
+    seen, found = np.cumsum(sizes), np.cumsum(hits)
+    at = np.unique(found.searchsorted(np.linspace(0, found[-1], points + 1)[1:]))
+    columns = np.column_stack([levels[at], found[at] / seen[at], found[at] / found[-1]])
+    return [CurvePoint(*row) for row in columns.tolist()]
+
+
+def _levels(scores: Floats, members: Ints) -> tuple[Floats, Ints, Floats]:
+    """The distinct scores from the highest down, and the rows and the members that have each."""
+    levels, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
+    return -levels, sizes, np.bincount(level, members).astype(np.float64)
 
 
 def log_loss(probabilities: Floats, truth: Ints) -> float:

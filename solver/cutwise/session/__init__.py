@@ -12,6 +12,7 @@ from cutwise.session.export import (
     write_accepted,
     write_sample,
 )
+from cutwise.session.records import settings_for
 from cutwise.session.results import (
     BaselineReport,
     Belief,
@@ -70,6 +71,7 @@ __all__ = [
     "checked_terms",
     "log_lines",
     "read_session",
+    "settings_for",
     "was_added",
     "write_accepted",
     "write_check",

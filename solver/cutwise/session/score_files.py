@@ -86,7 +86,7 @@ def write_scores(
     with ExitStack() as stack:
         write: Callable[[bytes], object]
         if isinstance(file, str | PathLike):
-            is_parquet = fspath(file).lower().endswith((".parquet", ".pq"))
+            is_parquet = _is_parquet(file)
             write = stack.enter_context(open(file, "wb")).write
         else:
             is_parquet, write = False, lambda piece: file.write(piece.decode())
@@ -94,6 +94,21 @@ def write_scores(
         for table in tables:
             write(scores.add(table))
         write(scores.end())
+
+
+def write_chances(path: str | PathLike[str], table: Any) -> None:
+    """The same for one table that has only `node` and the `p_` columns."""
+    from pyarrow import csv, parquet
+
+    with open(path, "wb") as file:
+        if _is_parquet(path):
+            parquet.write_table(table, file)
+        else:
+            csv.write_csv(table.set_column(0, "node", _as_cells(table["node"])), file)
+
+
+def _is_parquet(path: str | PathLike[str]) -> bool:
+    return fspath(path).lower().endswith((".parquet", ".pq"))
 
 
 def _as_cells(texts: Any) -> Any:

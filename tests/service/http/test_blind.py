@@ -23,6 +23,7 @@ HARMLESS = {
 }
 # These need a label, or are refused without one.
 LABELLING = {"reveal", "add_labels"}
+ON_RECORDS = {"add_records"}  # which test_records.py tries
 
 
 @pytest.fixture
@@ -80,7 +81,8 @@ def test_no_route_tells_a_reviewer_the_answer_and_every_reply_fits_its_schema(te
     given = {"node": node, "nodes": [node], "predict": [node], "check": 2, "count": 12, "text": ""}
     for method, path, operation in operations(document):
         name = operation["operationId"]
-        if "/sessions/{" not in path or role_for(name, method) == "admin" or name in LABELLING:
+        elsewhere = name in LABELLING | ON_RECORDS
+        if "/sessions/{" not in path or role_for(name, method) == "admin" or elsewhere:
             continue
         body = None
         if method == "POST":

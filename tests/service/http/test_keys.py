@@ -28,6 +28,7 @@ REVIEW_POSTS = {
     "lease",
     "release",
     "add",
+    "records",
 }
 
 

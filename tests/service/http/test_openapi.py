@@ -20,6 +20,10 @@ FILES = {
     "LabelFile": b"node,label\n0,Mr. Hi\n33,Officer\n",
     "LabelUpload": b"node,label\n0,Mr. Hi\n33,Officer\n",
 }
+RECORDS = {
+    "files": {"file": ("payments.csv", b"time,card,amount\n2024-03-01,4111,20\n")},
+    "data": {"links": "card", "time": "time", "settings": "{}"},
+}
 
 
 def operations(document):
@@ -32,6 +36,8 @@ def test_every_route_has_an_example_that_works(client):
     document = ok(client.get("/openapi.json"))
     for method, path, operation in operations(document):
         made = {"my-session": new_session(client).id, "my-graph": new_graph(client, [[1, 2]])}
+        if path.endswith("/records"):
+            made["my-records"] = ok(client.post("/v1/sessions/upload", **RECORDS), 201)["id"]
         if "{check}" in path:
             ok(client.post(f"/v1/sessions/{made['my-session']}/checks", json={}), 201)
         for parameter in operation.get("parameters", ()):
@@ -43,6 +49,8 @@ def test_every_route_has_an_example_that_works(client):
             name = content["schema"]["$ref"].rpartition("/")[2]
             if kind == "application/json":
                 body = {"json": document["components"]["schemas"][name]["examples"][0]}
+            elif name == "RecordUpload":
+                body = RECORDS
             elif name == "SessionUpload":
                 saved = client.get(f"/v1/sessions/{made['my-session']}/export").content
                 body = {"files": {"file": saved}}
@@ -120,3 +128,8 @@ def test_the_explorer_runs_an_example_on_a_session_that_it_makes(tmp_path):
         with page.expect_response("**/predict") as answered:
             route.get_by_role("button", name="Execute").click()
         assert (answered.value.status, answered.value.json()["node"]) == (200, "8")
+        route = page.locator("#operations-Records-add_records")
+        route.locator(".opblock-summary-control").click()
+        with page.expect_response("**/records") as answered:
+            route.get_by_role("button", name="Execute").click()
+        assert (answered.value.status, answered.value.json()["items"][0]["node"]) == (200, "1")

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from cutwise_service.cli import app
 from tests.service.forked import ForkedServer
+from tests.service.http.test_records import LATER, add, begun
 from tests.service.web.browser import needs_chromium, watched_page
 from tests.service.web.pages import (
     Stored,
@@ -157,3 +158,12 @@ def test_a_named_key_reviews_under_its_name_and_sees_what_its_role_allows(browse
         find(page, "a" if node != "a" else "b")
         expect(page.locator("#node .classes button").first).to_be_disabled()
         assert session.leased() == []
+
+
+def test_a_record_shows_what_was_known_when_it_came(page, server):
+    session = Stored(server, (remote := begun(server.client)).id)
+    add(remote, LATER[:30])
+    visit(page, session, "#review")
+    facts = session.post("explain", node=under_review(page))["facts"]
+    assert facts
+    expect(page.locator("#under-review .facts li")).to_have_text(facts)

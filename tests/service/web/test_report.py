@@ -11,8 +11,10 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from cutwise import Session
-from cutwise.replay import rehearse, replay
+from cutwise.datasets import payments
+from cutwise.replay import backtest, rehearse, replay
 from cutwise_service.cli import app
+from cutwise_service.web.backtest import render_backtest
 from cutwise_service.web.report import render_report
 from cutwise_service.web.simulation import render_simulation
 from tests.service.web.browser import needs_chromium, pixels, watched_page
@@ -123,3 +125,24 @@ def test_a_report_says_what_it_was_made_from_and_names_no_node(tmp_path, more):
     assert "…" in notes
     assert "hara" not in notes.lower()
     assert str(tmp_path) not in text
+
+
+@needs_chromium
+def test_the_report_of_a_backtest_shows_its_curves_with_names_as_text(browser, tmp_path):
+    table = payments(600, seed=1).to_pydict()
+    table["label"] = [MARKUP if label == "fraud" else label for label in table["label"]]
+    table["old"] = [min(amount / 500, 1) for amount in table["amount"]]
+    table["card"][0] = "NULL"
+    result = backtest(table, ["card"], "time", "label", MARKUP, delay="14d", baseline="old")
+    file = tmp_path / "report.html"
+    file.write_text(render_backtest(MARKUP, result), encoding="utf-8")
+    with watched_page(browser, file.as_uri()) as page:
+        page.goto(file.as_uri())
+        expect(page.locator("#conclusion")).to_have_text(result.conclusion)
+        expect(page.locator("#compared tbody th")).to_have_text(list(result.titled))
+        expect(page.locator("[data-chart=average] b")).to_have_text(
+            [f"{each.average_precision:.3f}" for each in result.titled.values()]
+        )
+        expect(page.locator("canvas")).to_have_count(3)
+        expect(page.locator(".findings li").first).to_contain_text("'label_time' gives")
+        expect(page.locator("#notes")).to_contain_text("Took … in column 'card' as no link")

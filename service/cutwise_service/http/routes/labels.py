@@ -28,7 +28,9 @@ async def add_labels(request: Request, id: SessionId, body: RevealMany) -> Respo
     reviewer = author(request, body.reviewer)
 
     def command(session: Session) -> LabelCounts:
-        return session.reveal_many(body.labels, body.replace, reviewer=reviewer, force=body.force)
+        return session.reveal_many(
+            body.labels, body.replace, reviewer=reviewer, force=body.force, time=body.time
+        )
 
     async with service.workers.room(footprint.batch_bytes(len(body.labels))):
         return reply(await service.command(id, command))
@@ -52,7 +54,10 @@ async def upload_labels(
         rows = labels.rows
         if any(old != new for old, new in names.items()):
             rows = [(node, names[label]) for node, label in rows]
-        return session.reveal_many(rows, form.replace, reviewer=reviewer, force=form.force)
+        times = [labels.times.get(node) for node, _ in rows] if labels.times else None
+        return session.reveal_many(
+            rows, form.replace, reviewer=reviewer, force=form.force, time=times
+        )
 
     graph = await common.snapshot_of(service, id)
     async with reading.labels_of(service, form.upload(), graph) as labels:

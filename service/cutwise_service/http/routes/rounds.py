@@ -38,6 +38,7 @@ async def reveal(request: Request, id: SessionId, body: Reveal) -> Response:
             reviewer=reviewer,
             replaces=body.replaces,
             force=body.force,
+            time=body.time,
         )
 
     return reply(await service_of(request).command(id, command))

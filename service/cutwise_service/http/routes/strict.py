@@ -74,7 +74,7 @@ class _Form(_Bounded):
     async def form(self, **_: Any) -> FormData:  # type: ignore[override]
         # Each part may keep a megabyte in memory.
         with _temporary_folder():
-            return await super().form(max_files=4, max_fields=32)
+            return await super().form(max_files=4, max_fields=64)
 
 
 class _Json(_Bounded):

@@ -23,6 +23,8 @@ from cutwise_service.http.schemas.fields import (
     ListedName,
     Long,
     Name,
+    Time,
+    Times,
     example,
 )
 
@@ -68,10 +70,7 @@ class Surroundings(Body):
     """The most nodes to give."""
 
 
-class NewSession(Body):
-    model_config = example(graph="karate", classes=["Mr. Hi", "Officer"], seed=1)
-
-    graph: str
+class SessionSettings(Body):
     classes: list[ClassName] = Field(["-1", "1"], min_length=2)
     """Of two, the second is the positive one."""
     rule: RuleName = "guarded"
@@ -93,7 +92,15 @@ class NewSession(Body):
     """From an attribute to its value, or a list: only these nodes are queued or scored in bulk."""
     baseline: Name | None = None
     """The attribute with your present model's answers: a class, or the second class's chance."""
+    maturity: Name | float | None = None
+    """A record of this age, such as 30d, that has no label is learned from as the usual class."""
     name: Name | None = None
+
+
+class NewSession(SessionSettings):
+    model_config = example(graph="karate", classes=["Mr. Hi", "Officer"], seed=1)
+
+    graph: str
 
 
 class Rename(Body):
@@ -165,16 +172,20 @@ class Reveal(_Verdict):
     """Correct it only if it is still this one."""
     prediction: int | None = None
     """The `id` of the prediction to score; by default the node's latest."""
+    time: Time = None
+    """When the label became known, as a date or a Unix time. Only later records learn from it."""
 
 
 class RevealMany(_Verdict):
     model_config = example(labels=[["0", "Mr. Hi"], ["33", "Officer"]])
-    LONG: ClassVar = {"labels": "max_batch"}
+    LONG: ClassVar = {"labels": "max_batch", "time": "max_batch"}
 
     labels: Long[LabelRow]
     """Rows `[node, label]`."""
     replace: bool = False
     """Correct the labels of nodes that have another."""
+    time: Times = None
+    """When they became known, or a list with one for each: a date, or a Unix time."""
 
 
 class Withdraw(_Authored):

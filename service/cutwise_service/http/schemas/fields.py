@@ -30,6 +30,11 @@ Name = Annotated[str, PlainValidator(lambda value: as_text(value, "It")), WithJs
 _CLASS = {"anyOf": [*_NAME["anyOf"], {"type": "boolean"}]}
 ClassName = Annotated[str, PlainValidator(as_class), WithJsonSchema(_CLASS)]
 Count = Annotated[int, Field(ge=1)]
+_TIME = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
+Time = Annotated[Any, WithJsonSchema({"anyOf": _TIME})]
+Times = Annotated[
+    Any, WithJsonSchema({"anyOf": [*_TIME, {"type": "array", "items": {"anyOf": _TIME}}]})
+]
 
 # The items of long lists are checked by the library, which does so in a worker thread.
 ListedName = Annotated[Any, WithJsonSchema(_NAME)]

@@ -2,15 +2,26 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
 from fastapi import UploadFile
-from pydantic import Field, create_model, model_validator
+from pydantic import Field, Json, WithJsonSchema, create_model, model_validator
 
 from cutwise import InvalidInput
-from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, TIME_OPTIONS, Option
+from cutwise.options import (
+    GRAPH_OPTIONS,
+    LABEL_OPTIONS,
+    PREFIXED_OPTIONS,
+    RECORD_OPTIONS,
+    TIME_OPTIONS,
+    Option,
+)
+from cutwise_service.http.schemas.bodies import SessionSettings
 from cutwise_service.http.schemas.fields import Closed
-from cutwise_service.runtime.jobs import Upload
+from cutwise_service.runtime.jobs import RecordFile, Upload
+
+_JSON_TEXT = {"type": "string", "examples": ["{}"]}
 
 
 class _Upload(Closed):
@@ -80,6 +91,38 @@ class LabelUpload(LabelFile):
     """Whose labels they are. With a named key it is that name, and can be left out."""
     force: bool = False
     """Label nodes even if another reviewer holds them."""
+    time: str | None = None
+    """The column that says when each label became known."""
+    dates: str | None = Field(None, description=TIME_OPTIONS["dates"].help)
+
+    def upload(self) -> Upload:
+        upload, timing = super().upload(), self.model_dump(include=set(TIME_OPTIONS))
+        if self.attribute is None:
+            return replace(upload, options=upload.options | timing)
+        if any(timing.values()):
+            raise InvalidInput("`time` and `dates` are for a label table.", "time", "dates")
+        return upload
+
+
+class RecordUpload(_form(RECORD_OPTIONS)):  # type: ignore[misc]
+    links: list[str] = Field(examples=[["card"]])
+    """A column that names entities, such as `card` or `payer=account`. Send one field for each."""
+    time: str = Field(examples=["time"])
+    """The column with each row's time: a date, or a number."""
+    id: str | None = None
+    """The column with each row's id; else that is its number from 0."""
+    label: str | None = None
+    """The column with each row's class, which is empty if unknown."""
+    label_time: str | None = None
+    """The column that says when each label became known. With `label`, give this or `delay`."""
+    delay: str | None = None
+    """How long after its row each label became known, such as 7d."""
+    settings: Annotated[Json[SessionSettings], WithJsonSchema(_JSON_TEXT)] | None = None
+    """The session's settings as a JSON object, such as {"maturity": "30d"}."""
+
+    def upload(self) -> RecordFile:
+        columns = self.model_dump(include={"links", "time", "id", "label", "label_time", "delay"})
+        return RecordFile(self.file.file, self._options(RECORD_OPTIONS) | columns)
 
 
 class SessionUpload(_Upload):

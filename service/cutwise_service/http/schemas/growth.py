@@ -1,9 +1,9 @@
 """Requests and replies for changing a session's graph."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 
 from cutwise.session import Changes, Prediction
 from cutwise_service.http.schemas.fields import (
@@ -13,14 +13,10 @@ from cutwise_service.http.schemas.fields import (
     Long,
     Name,
     PairRow,
+    Time,
+    Times,
     example,
 )
-
-_TIME = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
-Time = Annotated[Any, WithJsonSchema({"anyOf": _TIME})]
-Times = Annotated[
-    Any, WithJsonSchema({"anyOf": [*_TIME, {"type": "array", "items": {"anyOf": _TIME}}]})
-]
 
 
 class _Keyed(Body):

@@ -41,6 +41,7 @@ class SessionSummary:
     rare: str | bool | None
     where: Where | None
     baseline: str | None
+    maturity: str | None
     name: str | None
     created: datetime
     events: int

@@ -12,7 +12,7 @@ from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.live import LiveGraph
-from cutwise.options import LABEL_OPTIONS, LabelOptions
+from cutwise.options import LABEL_OPTIONS, TIME_OPTIONS, LabelOptions
 from cutwise.readers.labels import Labels, collect_labels, node_finder
 from cutwise.readers.opening import opened
 from cutwise.readers.options import Options, checked
@@ -30,15 +30,19 @@ def read_labels(
     file: File,
     graph: Graph,
     *,
+    time: str | None = None,
+    dates: str | None = None,
     filename: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
     **options: Unpack[LabelOptions],
 ) -> Labels:
     """Read the labels of a graph's nodes from a table, in the file's order.
 
-    For the `options`, see `cutwise.options.LabelOptions`.
+    `time` names a column that says when each became known, and `dates` is the order in such a date,
+    by default that of the graph's times. For the `options`, see `cutwise.options.LabelOptions`.
     """
-    given = checked(options, LABEL_OPTIONS)
+    timing = {"time": time, "dates": dates or graph.attributes.schema.time.dates}
+    given = checked({**options, **timing}, LABEL_OPTIONS | TIME_OPTIONS)
     with opened(file, filename, given, limits) as stream:
         return read_timed(stream, graph, given, "")[0]
 

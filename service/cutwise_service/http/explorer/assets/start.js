@@ -1,7 +1,8 @@
-// The server chooses ids, so the examples name `my-session` and `my-graph`. Each stands for the
-// newest one that this page has made, and the page makes one if there is none.
+// The server chooses ids, so the examples name `my-session`, `my-records` and `my-graph`. Each stands
+// for the newest one that this page has made, and the page makes one if there is none.
 const standIns = [
   { name: "my-session", list: "v1/sessions", schema: "NewSession", made: /\/v1\/sessions$/ },
+  { name: "my-records", list: "v1/sessions", made: /\/v1\/sessions\/upload$/ },
   {
     name: "my-graph",
     list: "v1/graphs",
@@ -10,14 +11,24 @@ const standIns = [
   },
 ];
 
-async function make(standIn, authorization) {
+async function example({ list, schema }) {
   const { components } = await (await fetch("openapi.json")).json();
-  const reply = await fetch(standIn.list, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", ...(authorization && { authorization }) },
-    body: JSON.stringify(components.schemas[standIn.schema].examples[0]),
-  });
-  return (await reply.json()).id;
+  const body = JSON.stringify(components.schemas[schema].examples[0]);
+  return { url: list, body: new Blob([body], { type: "application/json" }) };
+}
+
+function records() {
+  const body = new FormData();
+  body.set("file", new Blob(["time,card,amount\n2024-03-01,4111,20\n"]), "payments.csv");
+  body.set("links", "card");
+  body.set("time", "time");
+  return { url: "v1/sessions/upload", body };
+}
+
+async function make(standIn, authorization) {
+  const { url, body } = standIn.schema ? await example(standIn) : records();
+  const headers = authorization ? { authorization } : {};
+  return (await (await fetch(url, { method: "POST", headers, body })).json()).id;
 }
 
 async function fillInIds(request) {

@@ -29,6 +29,7 @@ export function evidence(classes, facts, onPick) {
     label === null && !belief && hint(SAMPLED),
     belief?.evidence && !belief.calibrated && hint(UNCALIBRATED),
     attributes.length > 0 && attributeList(attributes),
+    belief?.facts.length > 0 && factList(belief.facts),
     belief && [weightList(belief, attributes), reasonList(classes, facts, onPick)],
     tieLists(classes, facts, onPick),
   ];
@@ -47,6 +48,11 @@ function attributeList(attributes) {
     list(known.slice(0, ATTRIBUTES_SHOWN)),
     more.length > 0 && h("details", {}, h("summary", {}, "More attributes"), list(more)),
   );
+}
+
+function factList(sentences) {
+  const row = (sentence) => h("li", {}, sentence);
+  return section("facts", "Known when it came", null, rows(sentences.map(row)));
 }
 
 function valueText({ kind, value }) {

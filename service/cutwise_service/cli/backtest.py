@@ -1,0 +1,75 @@
+"""`cutwise backtest`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cutwise_service.cli.options import Json, LayoutFlags, RecordSettingFlags, TableFlags
+
+
+def backtest(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A table with a row for each payment, review or so."),
+    ],
+    positive: Annotated[
+        str, typer.Option(metavar="CLASS", help="The class to find. All others are merged.")
+    ],
+    as_json: Json = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write each scored row's chances, as CSV or .parquet."),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write an HTML report with curves.")
+    ] = None,
+    *,
+    layout: LayoutFlags,
+    flags: RecordSettingFlags,
+    reading: TableFlags,
+) -> None:
+    """Replay a table of records in order of time, with labels that come late.
+
+    The first half of the rows is history. Each later row is scored as it comes.
+    """
+    from cutwise import replay
+    from cutwise_service.cli.loading import class_settings
+    from cutwise_service.cli.summary import print_backtest
+    from cutwise_service.cli.terminal import check_output, errors_in_words, fail, progress_bar, tell
+    from cutwise_service.web.backtest import render_backtest
+
+    check_output(output, file)
+    check_output(report, file)
+    if output and report and output.resolve() == report.resolve():
+        fail("--output and --report name one file. Give each its own.")
+    settings: dict[str, Any] = {
+        "maturity": flags.maturity,
+        "baseline": flags.baseline,
+        "seed": flags.seed,
+    }
+    settings |= class_settings(flags)
+    with errors_in_words(file), progress_bar() as show:
+        result = replay.backtest(
+            file,
+            positive=positive,
+            on_progress=show,
+            on_note=lambda note: tell([note]),
+            **asdict(layout),
+            **settings,
+            **asdict(reading),
+        )
+    if as_json:
+        typer.echo(json.dumps(result.as_dict(), indent=2, allow_nan=False))
+    else:
+        print_backtest(result)
+    if output:
+        with errors_in_words(output):
+            result.write_scores(output)
+    if report:
+        known = f"as {layout.label_time} says" if layout.label_time else f"after {layout.delay}"
+        facts = {"Table": file.name, "Links": ", ".join(layout.links), "Labels known": known}
+        with errors_in_words(report):
+            report.write_text(render_backtest(file.name, result, facts), encoding="utf-8")

@@ -1,0 +1,215 @@
+"""A table of records played on a session in order of time, with labels that come late."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from datetime import timedelta
+from itertools import pairwise
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cutwise.arrays import Floats, Ints
+from cutwise.errors import InvalidInput
+from cutwise.limits import DEFAULT_LIMITS, Limits
+from cutwise.readers import read_record_table, read_records
+from cutwise.replay.backtest_result import Backtest, Figures, Judge
+from cutwise.replay.classes import against_rest
+from cutwise.replay.comparisons import FITS, baseline_scores, own_column_scores
+from cutwise.replay.giveaways import leaking_columns, on_giveaway, ties_tell_class
+from cutwise.replay.records import Rows, in_order_of_time
+from cutwise.session import Session, Settings
+from cutwise.values import Name, counted, shown
+
+CHUNK_ROWS = 10_000
+FEWEST_ROWS = 20
+# A column that is filled in afterwards, such as a chargeback's date, may miss some of a class.
+_LEAK_ERRORS = 0.25
+
+Progress = Callable[[str, int, int], None]
+
+
+def backtest(
+    table: Any,
+    links: Sequence[str] | Mapping[str, str],
+    time: str,
+    label: str,
+    positive: Name,
+    *,
+    id: str | None = None,
+    label_time: str | None = None,
+    delay: str | float | timedelta | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    on_progress: Progress | None = None,
+    on_note: Callable[[str], None] | None = None,
+    **options: Any,
+) -> Backtest:
+    """Start a session on the earlier half of a table's rows, and score each later one as it comes.
+
+    The arguments are those of `Session.from_records`, and these:
+
+    Args:
+        positive: the class to find. All others are merged into one.
+        on_progress: is told the stage, how much of it is done, and of how much.
+        on_note: is told each of the result's `notes` and `findings`, before the session starts.
+        options: a session's settings but for `classes`, and the options for reading the table.
+    """
+    if "classes" in options:
+        raise InvalidInput("A backtest has `positive` and the rest. Leave out `classes`.")
+    given = {each.name: options.pop(each.name) for each in fields(Settings) if each.name in options}
+    show = on_progress or (lambda stage, done, total: None)
+    table = read_record_table(table, limits=limits, progress=on_progress, **options)
+    if len(table) < FEWEST_ROWS:
+        raise InvalidInput(
+            f"The table has {counted(len(table), 'row')}, and a backtest needs {FEWEST_ROWS} or "
+            "more. Give it a longer stretch of time."
+        )
+    show("Checking the table", 0, 1)
+    records = read_records(table, links, time, id, label, label_time, delay, limits=limits)
+    if not records.labels:
+        raise InvalidInput("No row has a label. Fill some in, or name another column.", "label")
+    settings = Settings.of(classes=against_rest(positive, records.labels), **given)
+    settings.check(records.graph)
+    rows, notes = in_order_of_time(table, records, settings), records.graph.notes
+    del records  # its graph is as large as the session's will be
+    judge, findings = _judge(rows, settings.classes[1])
+    baseline, unanswered = _baseline(rows, settings)
+    giveaways, leaks = _giveaways(rows, settings)
+    findings = [*leaks, *findings, *unanswered]
+    if on_note:
+        for note in (*notes, *findings):
+            on_note(note)
+
+    began = perf_counter()
+    scores = _play(rows, settings, limits, show)
+    ours = judge.figures(scores.columns[-1].to_numpy(), perf_counter() - began)
+    compared = {"own_columns": _own_columns(rows, judge, show)}
+    if baseline is not None:
+        compared["baseline"] = judge.figures(baseline, 0.0)
+    return Backtest(
+        **vars(ours),
+        positive=settings.classes[1],
+        history=rows.history,
+        compared=compared,
+        giveaways=giveaways,
+        findings=findings,
+        notes=notes,
+        settings=settings,
+        columns=tuple(table.columns),
+        scores=scores,
+    )
+
+
+def _play(rows: Rows, settings: Settings, limits: Limits, show: Progress) -> Any:
+    """The session's chances for each row after the history."""
+    layout, start, size = rows.layout, rows.history, len(rows)
+    show("Learning the history", 0, 1)
+    history = rows.table.take(np.arange(start))
+    session = Session.from_records(
+        history, layout.links, layout.time, layout.id, limits=limits, **vars(settings)
+    )
+    # The first row to see a label is the first whose time is later than the label's.
+    first_seen = rows.times.searchsorted(rows.label_times, "right")
+    order = np.argsort(rows.label_times, kind="stable")
+    ends = [0, start, *_chunk_ends(first_seen, start)]
+    labels_due = (order[a:b] for a, b in pairwise(first_seen[order].searchsorted(ends)))
+    pieces = []
+    for (begin, end), due in zip(pairwise(ends), labels_due, strict=True):
+        if len(due):
+            nodes = rows.ids.take(due) if layout.id else pa.array(due).cast(pa.string())
+            labels = (settings.classes[member] for member in rows.members[due].tolist())
+            known = list(zip(nodes.to_pylist(), labels, strict=True))
+            session.reveal_many(known, time=rows.label_times[due])
+        if begin:
+            pieces.append(session.add_records(rows.table.take(np.arange(begin, end))))
+            show("Scoring", end - start, size - start)
+    chances = pa.concat_tables(pieces).select([f"p_{name}" for name in settings.classes])
+    return chances.add_column(0, "node", rows.ids[start:])
+
+
+def _chunk_ends(first_seen: Ints, start: int) -> Iterator[int]:
+    """A chunk ends before the first row that would see the label of another of its rows."""
+    stops = np.minimum.accumulate(first_seen[::-1])[::-1]
+    while start < len(stops):
+        yield (start := min(int(stops[start]), start + CHUNK_ROWS))
+
+
+def _judge(rows: Rows, positive: str) -> tuple[Judge, list[str]]:
+    """Which of the scored rows count in the figures, and a sentence on any that do not."""
+    times, labelled = rows.times[rows.history :], np.isfinite(rows.label_times)
+    judged, why = labelled[rows.history :], "have no label"
+    if rows.maturity < np.inf and not judged.all():
+        # The young members go too, or the figures would count them without their peers.
+        end = rows.label_times[labelled].max(initial=times[-1])
+        judged, why = (
+            times + rows.maturity <= end,
+            "are younger than `maturity` when the table ends",
+        )
+    elif rows.members[labelled].all():
+        raise InvalidInput(
+            f"Every label is {shown(positive)}. Set `maturity` to the age, such as 30d, from which "
+            "a row without a label counts as the usual class.",
+            "maturity",
+        )
+    if not judged.any():
+        raise InvalidInput(
+            f"All {counted(len(times), 'row')} of the later half {why}, so there are no figures. "
+            "Give a table that ends earlier, or that has later labels."
+        )
+    findings = []
+    if left_out := int((~judged).sum()):
+        findings.append(
+            f"The figures leave out the scored rows that {why}: {left_out:,} of {len(times):,}."
+        )
+    if not rows.known(rows.history)[1].any():
+        findings.append(
+            f"No label {shown(positive)} was known when the first row was scored, so the early "
+            "scores had nothing to go by."
+        )
+    places = np.flatnonzero(judged)
+    members = rows.members[rows.history :][places].astype(np.int64)
+    return Judge(places, members, times[places], rows.dated), findings
+
+
+def _giveaways(rows: Rows, settings: Settings) -> tuple[dict[str, list[str]], list[str]]:
+    """The columns that tell a class, and sentences on those and on the order of the rows."""
+    columns = {name: each for name, each in rows.columns.items() if name != settings.baseline}
+    known = np.flatnonzero(np.isfinite(rows.label_times) | (rows.maturity < np.inf))
+    truth = rows.members[known].astype(np.int64)
+    found = {
+        name: [settings.classes[each] for each in told]
+        for name, told in leaking_columns(columns, known, truth, _LEAK_ERRORS).items()
+    }
+    findings = [
+        f"{on_giveaway(name, told, 2)} To leave it out, set `kinds` to {shown(f'{name}=skip')}."
+        for name, told in found.items()
+    ]
+    if ties_tell_class(rows.times[known], truth):
+        findings.append(
+            "Among rows of one time, a row's place in the table tells its class, and so may its "
+            "counts of earlier rows. Shuffle such rows, unless they really came in that order."
+        )
+    return found, findings
+
+
+def _baseline(rows: Rows, settings: Settings) -> tuple[Floats | None, list[str]]:
+    if (name := settings.baseline) is None:
+        return None, []
+    if name not in rows.columns:
+        raise InvalidInput(f"`baseline` must be a model's answers, not {shown(name)}.", "baseline")
+    scores = baseline_scores(rows.columns[name], name, settings.classes)[rows.history :]
+    missing = int(np.isnan(scores).sum())
+    note = (
+        f"The baseline has no answer for {counted(missing, 'scored row')}, taken as a chance of 0."
+    )
+    return np.nan_to_num(scores), [note] * bool(missing)
+
+
+def _own_columns(rows: Rows, judge: Judge, show: Progress) -> Figures:
+    began, parts, stage = perf_counter(), list[Floats](), "Fitting trees to compare with"
+    show(stage, 0, FITS)
+    for part in own_column_scores(rows):
+        parts.append(part)
+        show(stage, len(parts), FITS)
+    return judge.figures(np.concatenate(parts), perf_counter() - began)

@@ -1,0 +1,189 @@
+"""Sessions on a table of records."""
+
+import io
+import json
+
+import pytest
+from pyarrow import csv
+
+from cutwise import Session
+from cutwise.datasets import payments
+from cutwise.footprint import Footprint
+from cutwise_service.runtime import keyring, reading
+from tests.service.api import Remote, metric, new_session, ok, refusal
+from tests.service.http.test_blind import told
+from tests.service.http.test_erasure import stored_bytes
+from tests.service.http.test_keys import bearer, made
+
+TABLE = payments(600, seed=1)
+HISTORY = TABLE[:500]
+LATER = json.loads(json.dumps(TABLE[500:].to_pylist(), default=str))
+COLUMNS = {
+    "links": ["card", "device", "merchant"],
+    "time": "time",
+    "id": "id",
+    "label": "label",
+    "label_time": "label_time",
+}
+
+
+def upload(client, settings=None, table=HISTORY, **fields):
+    csv.write_csv(table, file := io.BytesIO())
+    data = COLUMNS | {"settings": json.dumps({"seed": 1} | (settings or {}))} | fields
+    return client.post("/v1/sessions/upload", files={"file": ("p.csv", file.getvalue())}, data=data)
+
+
+def begun(client, **settings):
+    return Remote(client, ok(upload(client, settings), 201)["id"])
+
+
+def add(session, rows):
+    return ok(session.post("records", records=rows))["items"]
+
+
+def label(session, rows):
+    labels, times = [[r["id"], r["label"]] for r in rows], [r["label_time"] for r in rows]
+    return ok(session.post("labels", labels=labels, time=times))
+
+
+def listed(client):
+    return [
+        [each["id"] for each in ok(client.get(f"/v1/{kind}"))["items"]]
+        for kind in ("graphs", "sessions")
+    ]
+
+
+def test_the_answers_are_the_librarys_through_a_restart_and_an_export(start):
+    library = Session.from_records(HISTORY, **COLUMNS, seed=1, maturity="20d")
+    expected = library.add_records(TABLE[500:550])["p_fraud"].to_pylist()
+    library.reveal_many(TABLE[500:550], node="id", label="label", time="label_time")
+    expected += library.add_records(TABLE[550:])["p_fraud"].to_pylist()
+
+    client = start()
+    summary = ok(upload(client, {"maturity": "20d"}), 201)
+    assert [summary[k] for k in ("classes", "labels", "maturity")] == [["ok", "fraud"], 500, "20d"]
+    session = Remote(client, summary["id"])
+    answers = add(session, LATER[:49]) + add(session, LATER[49:50])
+    assert label(session, LATER[:50])["scored"] == 50
+    assert metric(client, "predictions_total") == 50
+    file = {"file": session.get("export").content}
+    copy = Remote(client, ok(client.post("/v1/sessions/import", files=file), 201)["id"])
+    for each in (copy, session.on(start())):
+        every = answers + add(each, LATER[50:])
+        assert [one["probabilities"]["fraud"] for one in every] == expected
+        assert [one["node"] for one in every] == [row["id"] for row in LATER]
+        length = len(each.events())
+        assert (add(each, LATER), len(each.events())) == (every, length)
+
+
+def test_a_bad_row_stores_nothing(start):
+    client = start(max_batch=500)
+    session = begun(client)
+    add(session, LATER[:1])
+    before = ok(client.get(session.path))
+    for row, status, words in [
+        (LATER[2] | {"time": None}, 422, "Row 2"),
+        (LATER[2] | {"amont": 1}, 422, "no column 'amont'"),
+        (LATER[2] | {"amount": "much"}, 422, "'much'"),
+        (["a", "list"], 422, "Row 2"),
+        (LATER[0] | {"amount": 1}, 409, LATER[0]["id"]),
+    ]:
+        assert words in refusal(session.post("records", records=[LATER[1], row]), status)
+    assert "CUTWISE_MAX_BATCH" in refusal(session.post("records", records=[{}] * 501), 422)
+    refusal(session.post("add", edges=[["a", "b"]]), 422)
+    assert add(session, []) == []
+    assert ok(client.get(session.path)) == before
+    assert "records" in refusal(new_session(client).post("records", records=LATER[:1]), 422)
+
+
+def test_a_refused_upload_leaves_no_graph_and_no_session(start):
+    client = start(max_batch=500, max_classes=5)
+    for given, words in [
+        ({"links": ["phone"]}, "phone"),
+        ({"label_time": ""}, "Say when each label"),
+        ({"settings": {"maturty": "1d"}}, "Did you mean `maturity`"),
+        ({"settings": {"baseline": "old"}}, "`baseline`"),
+        ({"settings": {"classes": ["ok", "spam"]}}, "'fraud'"),
+        ({"label": "merchant", "links": ["card"]}, "CUTWISE_MAX_CLASSES"),
+        ({"table": TABLE}, "CUTWISE_MAX_BATCH"),
+    ]:
+        assert words in refusal(upload(client, **given), 422)
+        assert listed(client) == [["karate"], []]
+
+
+def test_a_child_reads_the_table_and_a_long_body_is_read_in_pieces(client, monkeypatch):
+    expected = add(begun(client), LATER)
+    monkeypatch.setattr(reading, "BRIEF", dict.fromkeys(reading.BRIEF, 0))
+    path = f"{begun(client).path}/records"
+    body = json.dumps({"records": LATER}, indent=200)
+    assert len(body) > 1 << 18
+    reply = client.post(path, content=body, headers={"Content-Type": "application/json"})
+    assert ok(reply)["items"] == expected
+
+
+def test_each_way_to_give_a_label_keeps_its_time(client):
+    session = begun(client)
+    a, b, c, d, e = (each["node"] for each in add(session, LATER[:5]))
+    assert ok(session.post("explain", node=a))["facts"]
+    session.reveal(a, "ok", time="2025-06-01")
+    ok(session.post("labels", labels=[[b, "ok"]], time=1748822400))
+    file = {"file": f"node,label,seen\n{c},fraud,03/06/2025\n{d},ok,\n"}
+    ok(
+        client.post(
+            f"{session.path}/labels/upload", files=file, data={"time": "seen", "dates": "dmy"}
+        )
+    )
+    refusal(session.post("reveal", node=e, label="ok", time="soon"), 422)
+    refusal(session.post("labels", labels=[[e, "ok"]], time=[]), 422)
+    known = {each["node"]: each["known"] for each in session.events()[-4:]}
+    assert known == {a: 1748736000, b: 1748822400, c: 1748908800, d: None}
+
+
+@pytest.mark.parametrize("column", ["id", "card"])
+def test_a_record_or_an_entity_can_be_erased(start, tmp_path, column):
+    client, mark = start(), "erase-me"
+    session = begun(client)
+    add(session, [*LATER[:5], LATER[5] | {column: mark}, *LATER[6:10]])
+    assert mark.encode() in stored_bytes(client, tmp_path)
+    prefix = "card:" * (column == "card")
+    for node in (prefix + mark, prefix + HISTORY[column][250].as_py()):
+        ok(session.post("erase", node=node))
+        refusal(session.post("node", node=node), 404)
+    assert mark.encode() not in stored_bytes(client, tmp_path)
+    file = {"file": session.get("export").content}
+    copy = Remote(client, ok(client.post("/v1/sessions/import", files=file), 201)["id"])
+    assert add(session, LATER[10:]) == add(copy.on(start()), LATER[10:])
+
+
+def test_a_blind_check_stays_blind_when_a_row_is_sent_again(start, monkeypatch):
+    monkeypatch.setattr(keyring, "FRESH_SECONDS", 0.02)
+    client = start(api_key="admin")
+    client.headers.update(bearer("admin"))
+    session = begun(client)
+    first = add(session, LATER[:20])
+    sample = ok(session.post("checks", size=5, blind=True), 201)["sample"]
+    client.headers.update(made(client, "ada", "review"))
+    hidden = {"label": None, "probabilities": None}
+    assert add(session, LATER[:20]) == [x | hidden if x["node"] in sample else x for x in first]
+    node = sample[0]
+    replies = [ok(session.post(route, node=node)) for route in ("explain", "node")]
+    assert told([*replies, session.events()], node) == set()
+
+
+def test_two_replicas_take_turns_and_answer_as_one_would(start):
+    one, other = start(), start()
+    expected, session = add(begun(one), LATER[:6]), begun(one)
+    turns = (session.on(each) for each in (one, other) * 3)
+    assert [add(each, [row])[0] for each, row in zip(turns, LATER, strict=False)] == expected
+
+
+def test_rows_that_the_memory_cannot_hold_are_refused_before_the_session_has_them(
+    client, monkeypatch
+):
+    session = begun(client)
+    add(session, LATER[:1])
+    with monkeypatch.context() as patch:
+        patch.setattr(Footprint, "size", lambda self, added: 1 << 60)
+        assert "CUTWISE_MEMORY_BYTES" in refusal(session.post("records", records=LATER), 422)
+    refusal(session.post("node", node=LATER[1]["id"]), 404)
+    assert (len(add(session, LATER)), metric(client, "session_loads_total")) == (len(LATER), 1)
