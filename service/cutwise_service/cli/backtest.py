@@ -41,6 +41,8 @@ def backtest(
     from cutwise_service.cli.terminal import check_output, errors_in_words, fail, progress_bar, tell
     from cutwise_service.web.backtest import render_backtest
 
+    if Path("-") in (output, report):
+        fail("Standard output has the figures. Give --output and --report the name of a file.")
     check_output(output, file)
     check_output(report, file)
     if output and report and output.resolve() == report.resolve():

@@ -19,6 +19,7 @@ from cutwise.replay.classes import against_rest
 from cutwise.replay.comparisons import FITS, baseline_scores, own_column_scores
 from cutwise.replay.giveaways import leaking_columns, on_giveaway, ties_tell_class
 from cutwise.replay.records import Rows, in_order_of_time
+from cutwise.schema import NUMBER
 from cutwise.session import Session, Settings
 from cutwise.values import Name, counted, shown
 
@@ -60,13 +61,13 @@ def backtest(
     given = {each.name: options.pop(each.name) for each in fields(Settings) if each.name in options}
     show = on_progress or (lambda stage, done, total: None)
     table = read_record_table(table, limits=limits, progress=on_progress, **options)
-    if len(table) < FEWEST_ROWS:
-        raise InvalidInput(
-            f"The table has {counted(len(table), 'row')}, and a backtest needs {FEWEST_ROWS} or "
-            "more. Give it a longer stretch of time."
-        )
     show("Checking the table", 0, 1)
     records = read_records(table, links, time, id, label, label_time, delay, limits=limits)
+    if (size := int((~records.graph.attributes[NUMBER].missing).sum())) < FEWEST_ROWS:
+        raise InvalidInput(
+            f"The table has {counted(size, 'record')}, and a backtest needs {FEWEST_ROWS} or "
+            "more. Give it a longer stretch of time."
+        )
     if not records.labels:
         raise InvalidInput("No row has a label. Fill some in, or name another column.", "label")
     settings = Settings.of(classes=against_rest(positive, records.labels), **given)

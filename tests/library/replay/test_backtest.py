@@ -156,7 +156,7 @@ def test_the_trees_learn_only_from_labels_that_have_come():
     [
         ({"links": ["cards"]}, "cards"),
         ({"positive": "spam"}, "no class 'spam'. Choose one of 'fraud'"),
-        ({"table": TABLE[:19]}, "19 rows, and a backtest needs 20"),
+        ({"table": TABLE[:19]}, "19 records, and a backtest needs 20"),
         ({"label_time": None}, "Say when each label became known"),
         ({"table": having(label=[""] * len(TABLE))}, "No row has a label"),
         ({"table": having(label=np.where(FRAUD, "fraud", ""))}, "Set `maturity`"),

@@ -60,6 +60,7 @@ def test_the_command_that_inspect_suggests_runs(table):
         ("--delay 7d --kinds amount=big", "`kinds` is --kinds"),
         ("--delay 7d --rare fraud --no-rare", "not both"),
         ("--delay 7d -o payments.csv", "one of the input files"),
+        ("--delay 7d -o -", "the name of a file"),
         ("--delay 7d -o out --report out", "name one file"),
     ],
 )

@@ -3,7 +3,6 @@
 import io
 import json
 
-import pytest
 from pyarrow import csv
 
 from cutwise import Session
@@ -139,14 +138,12 @@ def test_each_way_to_give_a_label_keeps_its_time(client):
     assert known == {a: 1748736000, b: 1748822400, c: 1748908800, d: None}
 
 
-@pytest.mark.parametrize("column", ["id", "card"])
-def test_a_record_or_an_entity_can_be_erased(start, tmp_path, column):
+def test_records_and_entities_can_be_erased(start, tmp_path):
     client, mark = start(), "erase-me"
     session = begun(client)
-    add(session, [*LATER[:5], LATER[5] | {column: mark}, *LATER[6:10]])
+    add(session, [*LATER[:5], LATER[5] | {"id": mark}, LATER[6] | {"card": mark}, *LATER[7:10]])
     assert mark.encode() in stored_bytes(client, tmp_path)
-    prefix = "card:" * (column == "card")
-    for node in (prefix + mark, prefix + HISTORY[column][250].as_py()):
+    for node in (mark, f"card:{mark}", "p250", f"card:{HISTORY['card'][200]}"):
         ok(session.post("erase", node=node))
         refusal(session.post("node", node=node), 404)
     assert mark.encode() not in stored_bytes(client, tmp_path)

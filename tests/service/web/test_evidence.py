@@ -160,7 +160,7 @@ def test_a_named_key_reviews_under_its_name_and_sees_what_its_role_allows(browse
         assert session.leased() == []
 
 
-def test_a_record_shows_what_was_known_when_it_came(page, server):
+def test_a_record_shows_what_its_links_tell(page, server):
     session = Stored(server, (remote := begun(server.client)).id)
     add(remote, LATER[:30])
     visit(page, session, "#review")

@@ -52,7 +52,7 @@ function attributeList(attributes) {
 
 function factList(sentences) {
   const row = (sentence) => h("li", {}, sentence);
-  return section("facts", "Known when it came", null, rows(sentences.map(row)));
+  return section("facts", "What its links tell", null, rows(sentences.map(row)));
 }
 
 function valueText({ kind, value }) {
