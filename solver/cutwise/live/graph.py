@@ -85,13 +85,13 @@ class LiveGraph:
 
     def __contains__(self, node: Name) -> bool:
         node = node if type(node) is str else as_text(node)
-        return self._find(node) >= 0 or node in self._new_places
+        return node in self._new_places or self._find(node) >= 0
 
     def index(self, node: Name) -> int:
         text, latest = node if type(node) is str else as_text(node), self._latest
         if text == latest[0]:
             return latest[1]
-        if (number := self._find(text)) < 0 and (number := self._new_places.get(text, -1)) < 0:
+        if (number := self._new_places.get(text, -1)) < 0 and (number := self._find(text)) < 0:
             raise _unknown([node])
         self._latest = text, number
         return number

@@ -8,6 +8,7 @@ import numpy as np
 
 from cutwise.arrays import Ints
 from cutwise.graph import Ids
+from cutwise.graph.ids import FEW
 
 
 class LiveIds(Sequence[str]):
@@ -23,8 +24,8 @@ class LiveIds(Sequence[str]):
         return LiveIds, (self.stored,), {"added": self.added, "places": self.places}
 
     def append(self, node: str) -> None:
+        self.places[node] = self._first + len(self.added)
         self.added.append(node)
-        self.places[node] = len(self) - 1
 
     def __len__(self) -> int:
         return self._first + len(self.added)
@@ -51,6 +52,8 @@ class LiveIds(Sequence[str]):
         return self.stored + self.added[: count - self._first]
 
     def find_all(self, nodes: Sequence[str]) -> Ints:
+        if len(nodes) <= FEW:
+            return np.array([self.places.get(x) or self.stored.find(x) for x in nodes], np.int64)
         places = self.stored.find_all(nodes)
         if self.added:
             lacking = np.flatnonzero(places < 0).tolist()

@@ -37,9 +37,10 @@ class Components:
     def grow(self, nodes: int, edges: Iterable[tuple[int, int]]) -> None:
         self._parents.extend(range(len(self._labels), len(self._labels) + nodes))
         self._labels.extend([0] * nodes)
-        for ends in edges:
-            older, newer = sorted(map(self._root, ends))
+        for one, other in edges:
+            older, newer = self._root(one), self._root(other)
             if older != newer:
+                older, newer = (older, newer) if older < newer else (newer, older)
                 self._parents[newer] = older
                 self._labels[older] += self._labels[newer]
 

@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import count
-from typing import Any
+from itertools import compress, count
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -115,25 +115,23 @@ def _addition(
     attributes = {
         id: dict(zip(names, row, strict=True)) for id, row in zip(records, cells, strict=True)
     }
-    edges, named = list[tuple[str, str, str, float]](), dict[str, str]()
+    sources, targets, kinds, dates = list[str](), list[str](), list[str](), list[float | None]()
     for link, column in rows.entities.items():
-        column = picked(column)
-        ends = zip(records, column, times, strict=True)
-        edges += [(record, entity, link, time) for record, entity, time in ends if entity]
-        named |= dict.fromkeys(filter(None, column), layout.links[link])
-    for (entity, kind), node in zip(
-        named.items(), state.graph.indices([*named]).tolist(), strict=True
-    ):
-        if node < 0:
-            attributes[entity] = {KIND: kind}
-    sources, targets, kinds, dates = map(list, zip(*edges, strict=True)) if edges else ([],) * 4
+        entities = list(filter(None, column := picked(column)))
+        sources += compress(records, column)
+        targets += entities
+        kinds += [link] * len(entities)
+        dates += compress(times, column)
+        for entity in dict.fromkeys(entities):
+            if entity not in state.graph:
+                attributes[entity] = {KIND: layout.links[link]}
     return Added(
         number=state.length,
         time=core.clock(),
         nodes=list(attributes),
         sources=sources,
         targets=targets,
-        weights=[1.0] * len(edges),
+        weights=[1.0] * len(sources),
         kinds=kinds,
         times=dates,
         columns=rows.columns,
@@ -166,19 +164,22 @@ def _commit(core: Core, learner: RecordLearner, event: Added) -> list[Predicted]
 
 def _answers(core: Core, ids: list[str], made: dict[str, Predicted]) -> Any:
     """A row of the history has no first answer, and gets the belief of now."""
-    labels, chances, classes = [], [], core.state.classes
-    for id in ids:
-        if event := made.get(id) or _first_prediction(core, id):
-            label, row = event.label, event.probabilities
-        else:
-            (now,) = tables.scores(core, core.state.graph.indices([id])).to_pylist()
-            _, label, *row = now.values()
-        labels.append(label)
-        chances.append(row)
+    answers = [made.get(id) or _first_prediction(core, id) or _belief(core, id) for id in ids]
+    chances, classes = [each.probabilities for each in answers], core.state.classes
+    labels = pa.array([each.label for each in answers], pa.string())
     columns = np.array(chances).reshape(len(ids), len(classes)).T.copy()
-    return tables.scores_table(
-        pa.array(ids, pa.string()), pa.array(labels, pa.string()), classes, columns
-    )
+    return tables.scores_table(pa.array(ids, pa.string()), labels, classes, columns)
+
+
+class _Belief(NamedTuple):
+    label: str
+    probabilities: list[float]
+
+
+def _belief(core: Core, id: str) -> _Belief:
+    (row,) = tables.scores(core, core.state.graph.indices([id])).to_pylist()
+    _, label, *chances = row.values()
+    return _Belief(label, chances)
 
 
 def _first_prediction(core: Core, id: str) -> Predicted | None:

@@ -6,21 +6,22 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from cutwise.arrays import Floats, Ints, Singles
+from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.jit import bare
-from cutwise.learner.models.trees import Boosted
+from cutwise.learner.models.trees import Boosted, Forest
 from cutwise.learner.models.user import UserModel
 from cutwise.learner.records.examples import Examples
 from cutwise.learner.records.kernels import MISSING, NEVER
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.threads import one_thread
 
-_PER_CLASS = 4000  # rows, from which the bins are made
+_PER_CLASS = 6000  # rows, from which the bins are made
+_BINS = 255  # the most that scikit-learn takes
 _SURE = 1e-6  # the least probability of the user's model
 
 
 class Model:
-    """Boosted trees for each class against the usual one (Begg and Gray, 1984).
+    """Trees for each class against the usual one (Begg and Gray, 1984).
 
     While a class has few labels, the trees have less say, and the labels of the entities more.
     """
@@ -33,65 +34,91 @@ class Model:
         counts, few = np.bincount(labels, minlength=len(self.shares)), RECORDS.few_members
         self.prior = np.log(self.shares / self.shares[usual])
         self.vote_weights = few / (few + np.minimum(informed, informed[usual]))
-        self._offsets = np.log(examples.kept[usual] / examples.kept)
         self._weights = 1 - few / (few + np.minimum(counts, counts[usual]))
-        self._trees: dict[int, Boosted] = {}
-        self._user: tuple[_Users, float] | None = None
-        if self._weights.sum() > self._weights[usual]:
+        self._contrasts: dict[int, _Contrast] = {}
+        if fitted := [label for label in np.flatnonzero(self._weights).tolist() if label != usual]:
             self._edges = _bin_edges(rows, labels)
-            with one_thread():
-                binned = self._binned(rows)
-                self._trees = _fitted(binned, labels, usual)
-                if user is not None:
-                    weight = _weight_of(user, rows, binned, labels, usual)
-                    self._user = _Users(user, rows, labels, usual), weight
+            binned, rounds = self._binned(rows), max(RECORDS.rounds // math.isqrt(len(fitted)), 20)
+            for label in fitted:
+                some = (labels == label) | (labels == usual)
+                both = rows[some] if user else rows, binned if some.all() else binned[some]
+                thinned = examples.kept[label] / examples.kept[usual]
+                with one_thread():
+                    made = _Contrast(*both, labels[some] == label, thinned, rounds, user)
+                self._contrasts[label] = made
 
     def log_odds(self, rows: Singles) -> Floats:
         """[row, class], against the usual class, and without the entities' vote."""
-        found = np.empty((len(rows), len(self.prior)))
-        found[:] = self.prior
-        binned = self._binned(rows) if self._trees else rows
-        users = self._user and self._user[0].log_odds(rows)
-        for label, trees in self._trees.items():
-            fitted = trees.log_odds(binned)
-            if users is not None and self._user:
-                fitted += self._user[1] * (users[label] - fitted)
-            shift = self._offsets[label] - self.prior[label]
-            found[:, label] += self._weights[label] * (fitted + shift)
-        return found
+        found = np.zeros((len(rows), len(self.prior)))
+        binned = self._binned(rows) if self._contrasts else rows
+        for label, contrast in self._contrasts.items():
+            found[:, label] = contrast.log_odds(rows, binned)
+        return np.asarray(self.prior + self._weights * (found - self.prior))
 
     def _binned(self, rows: Singles) -> Singles:
         _bin(rows, self._edges, out := np.empty_like(rows))
         return out
 
 
-def _fitted(binned: Singles, labels: Ints, usual: int) -> dict[int, Boosted]:
-    found, others = {}, [label for label in np.unique(labels).tolist() if label != usual]
-    rounds = max(RECORDS.rounds // math.isqrt(len(others) or 1), 20)
-    for label in others if usual in labels else ():
-        some = (labels == label) | (labels == usual)
-        members = labels[some] == label
-        fewer = min(members.sum(), (~members).sum())
-        found[label] = Boosted(
-            binned if some.all() else binned[some],
-            members,
+class _Contrast:
+    """Members against others, each of which stands for `thinned` times as many records.
+
+    It is boosting, with a forest beside it while the members are few, and the user's model.
+    """
+
+    def __init__(
+        self, rows: Singles, binned: Singles, members: Mask, thinned: float, rounds: int, user: Any
+    ) -> None:
+        fewer, self._thinned = min(members.sum(), (~members).sum()), thinned
+        weight = thinned**RECORDS.weighing
+        weights, self._shift = (
+            np.where(members, max(1 / weight, 1), max(weight, 1)),
+            math.log(weight / thinned),
+        )
+        self._boosted = Boosted(
+            binned,
+            members.astype(np.int64),
             rounds,
-            learning_rate=RECORDS.learning_rate * RECORDS.rounds / rounds,
-            max_leaf_nodes=min(max(int(math.sqrt(fewer) / 1.5), 6), 31),
+            None if weight == 1 else weights,
+            learning_rate=RECORDS.boosting_length / rounds,
+            max_leaf_nodes=min(max(int(math.sqrt(fewer) / 1.5), 6), RECORDS.leaves),
+            max_depth=RECORDS.depth,
             min_samples_leaf=min(max(len(members) // 20, 1), 20),
             max_features=RECORDS.feature_share,
-            l2_regularization=5.0,
-            max_bins=RECORDS.bins + 1,
+            l2_regularization=RECORDS.l2,
+            max_bins=_BINS,
         )
-    return found
+        self._forest_weight = max(1 - members.sum() / RECORDS.forest_members, 0) / 2
+        if self._forest_weight:
+            kept = min(RECORDS.forest_rows / (~members).sum(), 1)
+            some = members | (np.random.default_rng(2).random(len(members)) < kept)
+            self._forest = Forest(binned[some], members[some] * 1, RECORDS.forest_trees, deep=True)
+            self._forest_shift = math.log(kept / thinned)
+        self._user_weight = 0.0
+        if user is not None:
+            self._user = _Users(user, rows, members)
+            self._user_weight = _weight_of(user, rows, binned, members, rounds)
+
+    def log_odds(self, rows: Singles, binned: Singles) -> Floats:
+        found = self._boosted.log_odds(binned) + self._shift
+        if self._forest_weight:
+            others, members = self._forest.predict_proba(binned).T + 0.2 / RECORDS.forest_trees
+            found += self._forest_weight * (np.log(members / others) + self._forest_shift - found)
+        if self._user_weight:
+            users = self._user.log_odds(rows) - math.log(self._thinned)
+            found += self._user_weight * (users - found)
+        return found
 
 
 def _bin_edges(rows: Singles, labels: Ints) -> Singles:
     """[feature, edge]. Quantiles with equal weight on each class resolve the rare ones' tails."""
     rng, classes = np.random.default_rng(0), np.unique(labels)
     some = np.concatenate([rng.choice(np.flatnonzero(labels == c), _PER_CLASS) for c in classes])
-    places = np.linspace(0, len(some) - 1, RECORDS.bins + 2)[1:-1].astype(int)
-    return np.sort(rows[some].T)[:, places].copy()
+    edges = np.sort(rows[some].T)[
+        :, np.linspace(0, len(some) - 1, _BINS + 1)[1:].astype(int)
+    ].copy()
+    edges[:, -1] = np.inf
+    return edges
 
 
 @bare
@@ -109,17 +136,15 @@ def _bin(rows: Singles, edges: Singles, out: Singles) -> None:
 class _Users:
     """The setting `model`, on features that are squeezed and scaled, as linear models need."""
 
-    def __init__(self, classifier: Any, rows: Singles, labels: Ints, usual: int) -> None:
+    def __init__(self, classifier: Any, rows: Singles, members: Mask) -> None:
         from sklearn.preprocessing import StandardScaler
 
-        self._classes, self._usual = np.unique(labels).tolist(), usual
         self._scaler = StandardScaler().fit(self._squeezed(rows))
-        numbers = np.searchsorted(self._classes, labels)
-        self._model = UserModel(classifier, self._scaled(rows), numbers)
+        self._model = UserModel(classifier, self._scaled(rows), members * 1)
 
-    def log_odds(self, rows: Singles) -> dict[int, Floats]:
-        logs = np.log(np.maximum(self._model.predict_proba(self._scaled(rows)), _SURE)).T
-        return dict(zip(self._classes, logs - logs[self._classes.index(self._usual)], strict=True))
+    def log_odds(self, rows: Singles) -> Floats:
+        others, members = np.maximum(self._model.predict_proba(self._scaled(rows)), _SURE).T
+        return np.asarray(np.log(members / others))
 
     def _scaled(self, rows: Singles) -> Singles:
         return np.asarray(self._scaler.transform(self._squeezed(rows)))
@@ -129,17 +154,15 @@ class _Users:
         return np.arcsinh(np.where(rows <= MISSING, -1, np.minimum(rows, NEVER ** (1 / 3))))
 
 
-def _weight_of(user: Any, rows: Singles, binned: Singles, labels: Ints, usual: int) -> float:
+def _weight_of(user: Any, rows: Singles, binned: Singles, members: Mask, rounds: int) -> float:
     """The user's part of the log odds that does best on the newest fifth, fitted to the rest."""
-    old, new = slice(4 * len(labels) // 5), slice(4 * len(labels) // 5, None)
-    if not (trees := _fitted(binned[old], labels[old], usual)):
+    old, new = slice(4 * len(rows) // 5), slice(4 * len(rows) // 5, None)
+    if members[old].all() or not members[old].any():
         return 0.0
-    users = _Users(user, rows[old], labels[old], usual).log_odds(rows[new])
-    weights, losses = np.linspace(0, 1, 5), np.zeros(5)
-    for label, each in trees.items():
-        ours, signs = (
-            each.log_odds(binned[new]),
-            1.0 * (labels[new] == label) - (labels[new] == usual),
-        )
-        losses -= special.log_expit(signs * (ours + np.outer(weights, users[label] - ours))).sum(1)
-    return float(weights[losses.argmin()])
+    ours = _Contrast(rows[old], binned[old], members[old], 1.0, rounds, None)
+    own, users = ours.log_odds(rows[new], binned[new]), _Users(user, rows[old], members[old])
+    weights = np.linspace(0, 1, 5)
+    blends = own + np.outer(weights, users.log_odds(rows[new]) - own)
+    return float(
+        weights[special.log_expit(np.where(members[new], blends, -blends)).sum(1).argmax()]
+    )

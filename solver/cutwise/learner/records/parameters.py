@@ -17,15 +17,21 @@ class RecordParameters:
     vector_width: int = 64
 
     # Fits
-    growth: float = 0.15  # of a class's labels, at which the next fit is due
+    growth: float = 0.2  # of a class's labels, at which the next fit is due
     least_step: int = 8  # labels
     complete: float = 0.9  # of the usual share of labelled records, in a period that counts in full
-    class_rows: int = 100_000  # at most, in one fit
+    class_rows: int = 60_000  # at most, in one fit
     entity_rows: int = 8  # an entity's first records, which all serve as its examples
-    bins: int = 127
-    rounds: int = 200
-    learning_rate: float = 0.05
+    weighing: float = 0.5
+    l2: float = 5.0
+    rounds: int = 120
+    boosting_length: float = 10.0  # the rounds times the learning rate
+    depth: int = 10
+    leaves: int = 31
     feature_share: float = 0.25
+    forest_members: int = 2000  # up to so many, a forest has a say, which is at most a half
+    forest_rows: int = 8000  # of the usual class
+    forest_trees: int = 60
     few_members: float = 5.0  # with so many, trees and the neighbours' labels have an equal say
 
 

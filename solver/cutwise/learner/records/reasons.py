@@ -83,13 +83,16 @@ def facts(
         known = np.bincount(
             known[(known != NONE) & (known != timeline.assumed)], None, len(classes)
         )
-        if known.any():
-            rare = [i for i in np.flatnonzero(known).tolist() if i != timeline.usual]
-            parts = " and ".join(f"{known[i]:,} {classes[i]}" for i in rare or [timeline.usual])
-            said.append(f"of its {counted(int(known.sum()), 'labelled record')}, it has {parts}")
+        if total := int(known.sum()):
+            shown = [i for i in np.flatnonzero(known).tolist() if i != timeline.usual]
+            for label in shown or [timeline.usual]:
+                verb = "is" if known[label] == 1 else "are"
+                said.append(
+                    f"{known[label]:,} of its {counted(total, 'label')} {verb} {classes[label]}"
+                )
         if labels[entity] != NONE:
-            said.append(f"its own label is {classes[labels[entity]]}")
-        found.append((ranks.get(name, 0.0), f"This {name} {'; '.join(said)}."))
+            said.append(f"it is itself labelled {classes[labels[entity]]}")
+        found.append((ranks.get(name, 0.0), f"This {name} {', and '.join(said)}."))
     if record != NONE:
         for column in fitted.counters.plan.shape.amounts.tolist():
             sentences = _amount(table, record, column)
@@ -118,12 +121,10 @@ def _use(table: RecordTable, link: int, records: Ints, of_record: bool) -> str:
         for other, name in enumerate(table.links)
         if other != link and (count := len(np.setdiff1d(table.ids[records, other], NONE)))
     ]
-    among = (
-        f", with {', '.join(partners[:-1])}{' and ' * bool(partners[1:])}{partners[-1]}"
-        if partners
-        else ""
-    )
-    return f"was in {counted(len(records), 'record')} {when}{among}"
+    if partners[1:]:
+        partners = [", ".join(partners[:-1]), partners[-1]]
+    among = f" with {' and '.join(partners)}" if partners else ""
+    return f"was in {counted(len(records), 'record')}{among} {when}"
 
 
 def _amount(table: RecordTable, record: int, column: int) -> Iterator[str]:

@@ -151,4 +151,4 @@ def _as_numbers(column: Column, times: Floats) -> Floats:
     if column.kind in ("text", "tags"):
         lengths = (pc.utf8_length if column.kind == "text" else pc.list_value_length)(values)
         values = lengths.to_numpy(zero_copy_only=False).astype(np.float64)
-    return np.reshape(times - values if column.kind == "date" else values, (-1, 1))
+    return np.asarray(times - values if column.kind == "date" else values).reshape(-1, 1)
