@@ -95,6 +95,7 @@ def _learner_bytes(graph: Graph, classes: int) -> int:
     hubs = int(np.count_nonzero(np.diff(graph.indptr) > WALK.always_hub))
     # Links between classes and the hubs' tallies are doubles, for each of the two signs.
     size = _NODE_BYTES * len(graph) + 16 * classes * (classes + COLUMNS * hubs)
+    size += 70 * len(graph.timed)
     if graph.attributes or graph.relations:
         size += _table_row_bytes(graph) * len(graph) + 16 * graph.edges + graph.relations.nbytes
     return size

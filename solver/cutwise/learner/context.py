@@ -14,6 +14,7 @@ from cutwise.arrays import Ints, Mask, Singles
 from cutwise.graph import Graph, Where, within
 from cutwise.learner.calibration.sampling import TINY_GRAPH
 from cutwise.learner.features.edge_changes import Relation
+from cutwise.learner.features.history import History
 from cutwise.learner.features.live_table import LiveTable
 from cutwise.learner.features.relations import relation_graphs, relations_of, room_for
 from cutwise.learner.features.table import table_of
@@ -57,6 +58,8 @@ class Context:
         self.among = np.pad(self._within, (0, size - len(graph)))  # the nodes within `where`
         self.log_degrees = np.frexp(np.diff(graph.indptr))[1].astype(np.int8).tobytes()
         self._hashes = np.zeros(size, np.uint64)  # 0 until one is needed
+        self._made = made
+        self._history: History | None = None
 
     def follow(self, version: Version) -> None:
         live, since = self._live, self.table.version
@@ -67,6 +70,12 @@ class Context:
         if self._where and (nodes := live.updated[since.updates : version.updates]):
             columns = live.attributes(nodes, self._where, version)
             self.among[nodes] = within(columns, len(nodes), self._where)
+
+    def history(self) -> History:
+        """The times of the edges up to now. They are read only if they are asked for."""
+        self._history = self._history or History(self._live, self._made, len(self.among))
+        self._history.follow(self.table.version)
+        return self._history
 
     def touched(self, since: Version) -> Ints:
         """The nodes whose edges or attributes have changed since then."""

@@ -53,11 +53,28 @@ class EnsembleParameters:
 
 
 @dataclass(frozen=True)
+class TimingParameters:
+    """The trees on when a node's edges came."""
+
+    first_fit: int = 200  # labelled nodes that have an edge with a time
+    most_nodes: int = 5_000
+    ages: int = 3  # at which each is learned
+    trees: int = 30
+
+    @property
+    def boosting(self) -> dict[str, float]:
+        """A node's rows are alike, so they count as one towards the size of a leaf."""
+        sizes = dict.fromkeys(("min_samples_leaf", "l2_regularization"), 10 * self.ages)
+        return {"learning_rate": 0.12, "max_leaf_nodes": 8, **sizes}
+
+
+@dataclass(frozen=True)
 class StackParameters:
     """Each pair is the mean and the deviation of a weight's prior. `MEMBERS` has the others."""
 
     walk: tuple[float, float] = (0.9, 0.3)  # on the whole graph
     relation: tuple[float, float] = (0.0, 0.2)  # a walk on one kind or direction of edges
+    timing: tuple[float, float] = (0.3, 0.3)  # the trees on the edges' times
     pagerank: tuple[float, float] = (0.7, 0.25)  # from the labels of a list
     list_bias: tuple[float, float] = (-1.2, 2.0)  # beyond its odds against the pseudo-negatives
     lift_floor: float = 0.1  # under the log of PageRank over its stationary value
@@ -122,3 +139,4 @@ class CalibrationParameters:
 
 
 TABLE, ENSEMBLE, STACK = TableParameters(), EnsembleParameters(), StackParameters()
+TIMING = TimingParameters()

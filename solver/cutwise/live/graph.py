@@ -180,6 +180,11 @@ class LiveGraph:
             added[stored] |= weights * sign > 0 if sign else weights != 0
         return added
 
+    def timed(self, version: Version) -> TimedRows:
+        """The rows with a time whose edges exist in a version, stored or added."""
+        added = _as_timed(self.log.standing(version.rows)[0])
+        return np.concatenate([self._uncut(version.rows), added[~np.isnan(added["time"])]])
+
     def older(self, time: float) -> TimedRows:
         """The rows that would expire before `time`."""
         stored = self._uncut()
@@ -283,9 +288,9 @@ class LiveGraph:
         edges, signed = self.stored.edges + self.log.edges, self.stored.signed or self.log.signed
         return Version(len(self.nodes), self.log.length, *sizes, edges, signed)
 
-    def _uncut(self) -> TimedRows:
-        """The stored graph's timed rows whose pairs have not been removed."""
-        timed, rows = self.stored.timed, self.log.rows
+    def _uncut(self, length: int | None = None) -> TimedRows:
+        """The stored graph's timed rows whose pairs the log's first rows do not remove."""
+        timed, rows = self.stored.timed, self.log.rows[:length]
         if not len(timed):
             return timed
         return timed.compress(~np.isin(keys_of(timed), keys_of(rows[rows["weight"] == CUT])))
@@ -362,8 +367,7 @@ class LiveGraph:
 
     def _frozen(self, version: Version) -> Graph:
         graph = self.packed(version)
-        added = _as_timed(self.log.standing(version.rows)[0])
-        if len(timed := np.concatenate([self._uncut(), added[~np.isnan(added["time"])]])):
+        if len(timed := self.timed(version)):
             graph = copy(graph)  # a learner keeps the packed one, and has no use for the times
             graph.timed = with_kinds(timed, self.kinds, sorted(self.kinds))
         in_order = len(self) == len(self.stored)

@@ -48,6 +48,7 @@ def attributions(model: StackedModel, context: Context, node: int, label: int) -
         if ensemble:
             live = context.table.live_rows(nodes)
             tables = [ensemble.swapped_scores(node, some, other, live) for other in references]
-        lost = actual - np.mean([log_odds(MemberScores(walks, each)) for each in tables], axis=0)
+        others = [log_odds(MemberScores(walks, each, own.timing)) for each in tables]
+        lost = actual - np.mean(others, axis=0)
         weights += [Weight(*each, x) for each, x in zip(some, lost.tolist(), strict=True)]
     return weights

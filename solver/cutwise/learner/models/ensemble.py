@@ -111,12 +111,12 @@ class Ensemble:
         narrow, shares = self._narrow_rows(rows, means, wide), self._shares
         ridges = np.stack([*wide, self._ridge.scores(narrow)], axis=1)
         ridges = ridges.clip(-ENSEMBLE.furthest_score, ENSEMBLE.furthest_score)
-        logs = _log_ratio(np.maximum(ridges + shares, 0), shares, ENSEMBLE.chance_floor)
+        logs = log_ratio(np.maximum(ridges + shares, 0), shares, ENSEMBLE.chance_floor)
         found[:, [_ROW[name] for name in _RIDGES]] = _LOG_ODDS * ridges
         found[:, [_ROW[f"log of the {name}"] for name in _RIDGES]] = logs
         for name, classifier in self._classifiers.items():
             floor = ENSEMBLE.chance_floor / len(self._group_shares)
-            by_group = _log_ratio(classifier.predict_proba(narrow), self._group_shares, floor)
+            by_group = log_ratio(classifier.predict_proba(narrow), self._group_shares, floor)
             found[:, _ROW[name]] = by_group[:, self._group] * (shares > 0)
         found[:, _ROW["log of the class's share"]] = self._log_prior
         return found
@@ -177,5 +177,5 @@ class Ensemble:
         return np.concatenate([rows[:, self._narrow], means, *scores], axis=1, dtype=np.float32)
 
 
-def _log_ratio(chances: Floats, shares: Floats, floor: float) -> Floats:
+def log_ratio(chances: Floats, shares: Floats, floor: float) -> Floats:
     return np.log((chances + floor) / (shares + floor))

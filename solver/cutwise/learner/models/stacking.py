@@ -17,17 +17,19 @@ from cutwise.learner.features.walks.parameters import WALK
 from cutwise.learner.models.base import ALL_REAL, NO_LIST, Examples, Indices, ListPrior, Scores
 from cutwise.learner.models.ensemble import MEMBERS, Ensemble, TrainingSet
 from cutwise.learner.models.softmax import Gaussian, softmax_each
+from cutwise.learner.models.timing import TimingModel
 from cutwise.learner.models.walks import WalkModel
 from cutwise.learner.parallel import blocks
-from cutwise.learner.parameters import ENSEMBLE, STACK
+from cutwise.learner.parameters import ENSEMBLE, STACK, TIMING
 
 _NONE: Ints = np.empty(0, np.int64)
-_PAGERANK, _LIST_BIAS = -2, -1  # the features that follow the walks and the ensemble
+_TIMING, _PAGERANK, _LIST_BIAS = -3, -2, -1  # the features that follow the walks and the ensemble
 
 
 class MemberScores(NamedTuple):
     walks: Sequence[Scores]  # on the whole graph first, and then on each relation
     ensemble: Floats  # [node, member, class]
+    timing: Floats | float  # [node, class], or 0
 
 
 class StackedModel:
@@ -41,12 +43,29 @@ class StackedModel:
         self._weights = self._prior(0)
         self._data = TrainingSet(_NONE, _NONE, False, NO_LIVE_ROWS)
         self._fitted: tuple[Ints, Ensemble | None] = _NONE, None
-        self._last_scores: tuple[object, object, Floats] | None = None
+        self._moment = 0  # of the history at the last refit, or 0 if it takes no part
+        self._timing: tuple[Ints, TimingModel | None] = _NONE, None
+        self._last_scores: tuple[object, object, Floats, Floats | float] | None = None
 
     @property
     def is_needed(self) -> bool:
         """False if it would have nothing to combine with the first of its `walks`."""
-        return self.has_ensemble or len(self.list_prior.rare) > 0
+        return self.has_ensemble or len(self.list_prior.rare) > 0 or self.has_timing
+
+    @property
+    def has_timing(self) -> bool:
+        return self._moment > 0
+
+    def wants_timing(self) -> bool:
+        """Whether enough labelled nodes have an edge with a time."""
+        context = self._context
+        if context.label_count() < TIMING.first_fit or not (history := context.history()).length:
+            return False
+        return bool(np.count_nonzero(history.began(context.known())) >= TIMING.first_fit)
+
+    def choose_members(self) -> None:
+        """Settle whether the times take part. Call it before a `fit`, with all labels counted."""
+        self._moment = self._context.history().length if self.wants_timing() else 0
 
     def predict(self, nodes: Indices) -> Scores:
         found = []
@@ -60,7 +79,7 @@ class StackedModel:
         for rows in self._blocks(np.arange(len(at))):
             known, flags = self._context.label_count(), pseudo[rows] if len(pseudo) else pseudo
             walks = [walk.learn(at[rows], truth[rows], flags) for walk in self.walks]
-            members = MemberScores(walks, self._ensemble_scores(at[rows]))
+            members = self._members(walks, at[rows])
             found.append(self._scores(members, self.combine(members, truth[rows], known)))
         return Scores.joined(found)
 
@@ -86,12 +105,14 @@ class StackedModel:
 
     def refit(self, thorough: bool) -> None:
         """The fit itself waits until a score is asked for."""
-        if self.has_ensemble:
+        if self.has_ensemble or self.has_timing:
             context = self._context
             nodes = np.union1d(context.known(), self.list_prior.negatives)
             labels = context.labels[nodes].astype(np.int64)
             labels[labels < 0] = self.list_prior.usual
-            live = context.table.live_rows(nodes[nodes >= len(context.graph)])
+            new = nodes[nodes >= len(context.graph)]
+            live = context.table.live_rows(new) if self.has_ensemble else NO_LIVE_ROWS
+            self._moment = self._moment and context.history().length
             self._data = TrainingSet(nodes, labels, thorough, live)
 
     def state(self) -> Arrays:
@@ -102,6 +123,7 @@ class StackedModel:
             list=self.list_prior._asdict(),
             live=data.pop("live")._asdict(),
             data=data,
+            timing={"moment": np.array(self._moment)},
         )
 
     def load(self, state: Arrays) -> None:
@@ -111,18 +133,18 @@ class StackedModel:
             values[:] = state[f"weights.{name}"]
         self.list_prior = ListPrior(**part_of(state, "list"))
         self._data = TrainingSet(**part_of(state, "data"), live=LiveRows(**part_of(state, "live")))
+        self._moment = int(state["timing.moment"])
 
     def members(self, nodes: Ints) -> MemberScores:
-        walks = [walk.predict(nodes) for walk in self.walks]
-        return MemberScores(walks, self._ensemble_scores(nodes))
+        return self._members([walk.predict(nodes) for walk in self.walks], nodes)
 
     def combine(self, members: MemberScores, labels: Ints = _NONE, steps: int = 0) -> Floats:
         """The probabilities. With `labels`, each row then takes a step, after `steps` earlier."""
-        walks, ensemble = members
+        walks, ensemble, timing = members
         features = np.zeros((len(ensemble), len(self._weights.mean), self._classes))
         for i, each in enumerate(walks):
             features[:, i] = np.log(each.probabilities)
-        features[:, len(walks) : _PAGERANK] = ensemble
+        features[:, len(walks) : _TIMING], features[:, _TIMING] = ensemble, timing
         if len(rare := self.list_prior.rare):
             # PageRank over what it would be if the walks had mixed.
             lift = walks[0].pagerank[:, rare] * (2 * self._context.graph.edges + 1)
@@ -134,7 +156,7 @@ class StackedModel:
     def ensemble(self) -> Ensemble | None:
         """As fitted to the labels of the last `refit`, or None if those were too few."""
         data = self._data
-        if self._fitted[0] is not data.nodes:
+        if self.has_ensemble and self._fitted[0] is not data.nodes:
             fitted = None
             if len(data.nodes) >= ENSEMBLE.first_fit and np.ptp(data.labels) > 0:
                 fitted = Ensemble(self._context.table.table, self._classes, data, self._user)
@@ -144,6 +166,7 @@ class StackedModel:
     def _prior(self, listed: int, prior: ListPrior = NO_LIST) -> Gaussian:
         """Of the weights of the walks, the batch models, PageRank and a bias for a list."""
         learned = [STACK.walk, *[STACK.relation] * (len(self.walks) - 1), *MEMBERS.values()]
+        learned.append(STACK.timing)
         weight, odds = prior.pagerank_weight, np.log((listed + 1) / (len(prior.negatives) + 1))
         pagerank = np.multiply(STACK.pagerank, [weight, 1 - weight])
         bias = weight * (odds + STACK.list_bias[0]), STACK.list_bias[1]
@@ -152,15 +175,27 @@ class StackedModel:
     def _blocks(self, nodes: Ints) -> Iterator[Ints]:
         return blocks(nodes, max(16 * self._classes, 128))
 
+    def _members(self, walks: Sequence[Scores], nodes: Ints) -> MemberScores:
+        """The last batch scores are kept, since a round asks for them again to learn its label."""
+        key, last = (self._context.table.version, self._moment, nodes.tobytes()), self._last_scores
+        if last is None or last[0] is not self._data or last[1] != key:
+            scores = self._ensemble_scores(nodes), self._timing_scores(nodes)
+            self._last_scores = last = self._data, key, *scores
+        return MemberScores(walks, last[2], last[3])
+
     def _ensemble_scores(self, nodes: Ints) -> Floats:
-        """The last are kept, since a round asks for them again to learn its label."""
-        table, ensemble, last = self._context.table, self.ensemble(), self._last_scores
-        if ensemble is None:
-            return np.zeros((len(nodes), len(MEMBERS), self._classes))
-        key = table.version, nodes.tobytes()
-        if last is None or last[:2] != (ensemble, key):
-            self._last_scores = last = ensemble, key, ensemble.scores(nodes, table.live_rows(nodes))
-        return last[2]
+        if ensemble := self.ensemble():
+            return ensemble.scores(nodes, self._context.table.live_rows(nodes))
+        return np.zeros((len(nodes), len(MEMBERS), self._classes))
+
+    def _timing_scores(self, nodes: Ints) -> Floats | float:
+        if not self.has_timing:
+            return 0.0
+        data, history, (fitted_to, model) = self._data, self._context.history(), self._timing
+        if model is None or fitted_to is not data.nodes:
+            model = TimingModel(history, self._moment, data, self._classes)
+            self._timing = data.nodes, model
+        return model.scores(nodes)
 
     def _scores(self, members: MemberScores, probabilities: Floats) -> Scores:
         """A model on the attributes alone has one more vote, which is all 0 before a fit."""

@@ -137,7 +137,10 @@ class Trainer:
         self._held_out = self._held_out.then(later, self._calibration.held_out)
 
     def _work(self, task: Task, batch: int, thorough: bool, calibrate: bool = True) -> None:
-        if task.work is Work.RELEARN:
+        stack = self.stack
+        # A new member needs a weight, and the weights of the others change with it.
+        joins = task.work is Work.REFIT and not stack.has_timing and stack.wants_timing()
+        if task.work is Work.RELEARN or joins:
             self._relearn(task, batch)
         if task.work >= Work.REFIT:
             self.model.refit(thorough and task.work is Work.RELEARN)
@@ -149,6 +152,7 @@ class Trainer:
         context, parameters = self.context, self._parameters
         known, assumptions = context.known(), self._schedule.assumptions
         prior = examples.list_prior(context, task, assumptions, parameters)
+        self.stack.choose_members()
         shuffled, picks = examples.lessons(context, task, batch, parameters)
         first = examples.with_negatives(context, shuffled, prior)
         window, pick_labels = np.r_[shuffled, picks], context.labels[picks]
