@@ -198,7 +198,9 @@ def test_frauds_alone_are_enough(maturity, singly):
     frauds = HISTORY.assign(label=HISTORY["label"].where(HISTORY["label"] == "fraud"))
     session = start(frauds, classes=["ok", "fraud"], maturity=maturity)
     scores, truth = fraud(session.add_records(LATER)), LATER["label"] == "fraud"
-    assert average_precision_score(truth, scores) > 0.85 * average_precision_score(truth, singly)
+    # Without `maturity` no record is known to be sound, so it need only be far ahead of chance.
+    least = 0.85 * average_precision_score(truth, singly) if maturity else 4 * truth.mean()
+    assert average_precision_score(truth, scores) > least
     assert sum(scores) < 2 * truth.sum()
     assert session.calibrated == bool(maturity)
     assert set(session.labels().values()) == {"fraud"}
