@@ -1,5 +1,6 @@
 """Errors, notes and progress, on standard error."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -45,7 +46,8 @@ def printable(text: str) -> str:
 
 def tell(notes: Iterable[str]) -> None:
     for note in notes:
-        typer.echo(f"Note: {printable(note)}", err=True)
+        # A progress bar replaces `sys.stderr`, to keep such lines above itself.
+        typer.echo(f"Note: {printable(note)}", sys.stderr)
 
 
 def fail(message: str, options: Iterable[str] = (), prefix: str = "") -> NoReturn:

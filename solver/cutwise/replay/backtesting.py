@@ -57,7 +57,9 @@ def backtest(
         options: a session's settings but for `classes`, and the options for reading the table.
     """
     if "classes" in options:
-        raise InvalidInput("A backtest has `positive` and the rest. Leave out `classes`.")
+        raise InvalidInput(
+            "A backtest has `positive` and the rest. Leave out `classes`.", "classes", "positive"
+        )
     given = {each.name: options.pop(each.name) for each in fields(Settings) if each.name in options}
     show = on_progress or (lambda stage, done, total: None)
     table = read_record_table(table, limits=limits, progress=on_progress, **options)

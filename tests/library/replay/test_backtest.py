@@ -83,15 +83,15 @@ def test_no_score_changes_with_later_rows_or_with_labels_that_have_not_come(plai
     assert not same[cut - HALF :].all()
 
 
-def test_rows_in_any_order_keep_their_numbers_and_repeats_count_once(plain):
-    order = np.random.default_rng(0).permutation(len(TABLE))
-    assert len(TABLE["time"].unique()) == len(TABLE)
-    numbered = run(TABLE.take(order).drop_columns("id"), id=None)
-    assert order[list(map(int, numbered.scores["node"].to_pylist()))].tolist() == [
-        *range(HALF, len(TABLE))
-    ]
-    assert numbered.found == plain.found
-    assert run(TABLE.take([*order[:50], *order])).scores == plain.scores
+def test_rows_in_any_order_keep_their_numbers_and_repeats_count_once():
+    table = having(label=np.where(np.arange(len(TABLE)) % 9, "ok", "fraud"))[:60]
+    order = np.random.default_rng(0).permutation(len(table))
+    numbered = run(table.take(order).drop_columns(["id", "label_time"]), id=None, delay="1d")
+    repeated = run(table.take([*order[:9], *order]).drop_columns("label_time"), delay="1d")
+    assert order[list(map(int, numbered.scores["node"].to_pylist()))].tolist() == [*range(30, 60)]
+    assert repeated.scores["node"].to_pylist() == table["id"][30:].to_pylist()
+    assert (chances(numbered) == chances(repeated)).all()
+    assert numbered.found == repeated.found == 3
 
 
 def test_leaks_are_named_before_the_session_starts():

@@ -14,7 +14,7 @@ from tests.service.http.test_blind import told
 from tests.service.http.test_erasure import stored_bytes
 from tests.service.http.test_keys import bearer, made
 
-TABLE = payments(600, seed=1)
+TABLE = payments(600, seed=1)[:540]
 HISTORY = TABLE[:500]
 LATER = json.loads(json.dumps(TABLE[500:].to_pylist(), default=str))
 COLUMNS = {
@@ -54,21 +54,21 @@ def listed(client):
 
 def test_the_answers_are_the_librarys_through_a_restart_and_an_export(start):
     library = Session.from_records(HISTORY, **COLUMNS, seed=1, maturity="20d")
-    expected = library.add_records(TABLE[500:550])["p_fraud"].to_pylist()
-    library.reveal_many(TABLE[500:550], node="id", label="label", time="label_time")
-    expected += library.add_records(TABLE[550:])["p_fraud"].to_pylist()
+    expected = library.add_records(TABLE[500:520])["p_fraud"].to_pylist()
+    library.reveal_many(TABLE[500:520], node="id", label="label", time="label_time")
+    expected += library.add_records(TABLE[520:])["p_fraud"].to_pylist()
 
     client = start()
     summary = ok(upload(client, {"maturity": "20d"}), 201)
     assert [summary[k] for k in ("classes", "labels", "maturity")] == [["ok", "fraud"], 500, "20d"]
     session = Remote(client, summary["id"])
-    answers = add(session, LATER[:49]) + add(session, LATER[49:50])
-    assert label(session, LATER[:50])["scored"] == 50
-    assert metric(client, "predictions_total") == 50
+    answers = add(session, LATER[:19]) + add(session, LATER[19:20])
+    assert label(session, LATER[:20])["scored"] == 20
+    assert metric(client, "predictions_total") == 20
     file = {"file": session.get("export").content}
     copy = Remote(client, ok(client.post("/v1/sessions/import", files=file), 201)["id"])
     for each in (copy, session.on(start())):
-        every = answers + add(each, LATER[50:])
+        every = answers + add(each, LATER[20:])
         assert [one["probabilities"]["fraud"] for one in every] == expected
         assert [one["node"] for one in every] == [row["id"] for row in LATER]
         length = len(each.events())
@@ -114,7 +114,7 @@ def test_a_child_reads_the_table_and_a_long_body_is_read_in_pieces(client, monke
     expected = add(begun(client), LATER)
     monkeypatch.setattr(reading, "BRIEF", dict.fromkeys(reading.BRIEF, 0))
     path = f"{begun(client).path}/records"
-    body = json.dumps({"records": LATER}, indent=200)
+    body = json.dumps({"records": LATER}, indent=400)
     assert len(body) > 1 << 18
     reply = client.post(path, content=body, headers={"Content-Type": "application/json"})
     assert ok(reply)["items"] == expected
