@@ -24,9 +24,7 @@ _Tree: TypeAlias = tuple[Any, Any, Any, Any, Any, Any]
 class Boosted:
     """Gradient boosting for two classes. `shape` overrides the parameters of a tree."""
 
-    def __init__(
-        self, rows: Singles, labels: Ints, rounds: int, weights: Any = None, **shape: float
-    ) -> None:
+    def __init__(self, rows: Singles, labels: Ints, rounds: int, **shape: float) -> None:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         usual = {
@@ -36,8 +34,8 @@ class Boosted:
             "l2_regularization": 10.0,
         }
         model = HistGradientBoostingClassifier(max_iter=rounds, **BOOSTING | usual | shape)
-        self._log_odds = float(special.logit(np.average(labels, weights=weights)))
-        self._trees = boosted_trees(model.fit(rows, labels, weights), self._log_odds)
+        self._log_odds = float(special.logit(labels.mean()))
+        self._trees = boosted_trees(model.fit(rows, labels), self._log_odds)
 
     def log_odds(self, rows: Singles) -> Floats:
         return self._log_odds + self._trees.sums(rows)[:, 0]

@@ -69,17 +69,11 @@ class _Contrast:
     def __init__(
         self, rows: Singles, binned: Singles, members: Mask, thinned: float, rounds: int, user: Any
     ) -> None:
-        fewer, self._thinned = min(members.sum(), (~members).sum()), thinned
-        weight = thinned**RECORDS.weighing
-        weights, self._shift = (
-            np.where(members, max(1 / weight, 1), max(weight, 1)),
-            math.log(weight / thinned),
-        )
+        fewer, self._shift = min(members.sum(), (~members).sum()), math.log(thinned)
         self._boosted = Boosted(
             binned,
             members.astype(np.int64),
             rounds,
-            None if weight == 1 else weights,
             learning_rate=RECORDS.boosting_length / rounds,
             max_leaf_nodes=min(max(int(math.sqrt(fewer) / 1.5), 6), RECORDS.leaves),
             max_depth=RECORDS.depth,
@@ -93,21 +87,20 @@ class _Contrast:
             kept = min(RECORDS.forest_rows / (~members).sum(), 1)
             some = members | (np.random.default_rng(2).random(len(members)) < kept)
             self._forest = Forest(binned[some], members[some] * 1, RECORDS.forest_trees, deep=True)
-            self._forest_shift = math.log(kept / thinned)
+            self._forest_shift = math.log(kept)
         self._user_weight = 0.0
         if user is not None:
             self._user = _Users(user, rows, members)
             self._user_weight = _weight_of(user, rows, binned, members, rounds)
 
     def log_odds(self, rows: Singles, binned: Singles) -> Floats:
-        found = self._boosted.log_odds(binned) + self._shift
+        found = self._boosted.log_odds(binned)
         if self._forest_weight:
             others, members = self._forest.predict_proba(binned).T + 0.2 / RECORDS.forest_trees
             found += self._forest_weight * (np.log(members / others) + self._forest_shift - found)
         if self._user_weight:
-            users = self._user.log_odds(rows) - math.log(self._thinned)
-            found += self._user_weight * (users - found)
-        return found
+            found += self._user_weight * (self._user.log_odds(rows) - found)
+        return found - self._shift
 
 
 def _bin_edges(rows: Singles, labels: Ints) -> Singles:

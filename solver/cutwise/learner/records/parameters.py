@@ -22,7 +22,6 @@ class RecordParameters:
     complete: float = 0.9  # of the usual share of labelled records, in a period that counts in full
     class_rows: int = 60_000  # at most, in one fit
     entity_rows: int = 8  # an entity's first records, which all serve as its examples
-    weighing: float = 0.5
     l2: float = 5.0
     rounds: int = 120
     boosting_length: float = 10.0  # the rounds times the learning rate
