@@ -1,0 +1,35 @@
+"""The warm-up reaches every kernel that a session calls. Only a new process can show that."""
+
+import subprocess
+import sys
+
+LATER_USE = """
+from cutwise import Graph, Session, jit
+from cutwise.datasets import payments
+from cutwise.warm import warm_up
+
+warm_up()
+wanted = []
+jit._Cache.load_overload = lambda self, *_: wanted.append(self._function.__name__)
+
+table = payments(500, seed=1)
+links = {"card": "card", "device": "device", "merchant": "shop"}
+session = Session.from_records(table[:450], links, "time", label="label", delay="2d")
+node, other, *_ = session.add_records(table[450:].drop_columns("label"))["node"].to_pylist()
+session.claim("fraud", 3)
+session.reveal(node, "fraud")
+session.reveal(f"card:{table['card'][0]}", "fraud")
+session.explain(other)
+session.queue("fraud")
+
+edges = {"source": range(300), "target": [i * i % 301 for i in range(300)], "time": range(300)}
+session = Session(Graph.from_edges(edges, time="time", directed=True), classes=[*"abc"])
+session.reveal_many({node: "abc"[node % 3] for node in range(10, 300)})
+session.add([("new", 3)], time=400)
+session.predict("new")
+print(wanted)
+"""
+
+
+def test_sessions_on_records_and_on_timed_edges_need_no_further_kernel():
+    assert subprocess.check_output([sys.executable, "-c", LATER_USE], text=True) == "[]\n"
