@@ -151,9 +151,7 @@ class LiveGraph:
             self.kinds += [kind for kind in dict.fromkeys(kinds or ()) if kind not in self.kinds]
             numbers = list(map(self.kinds.index, kinds)) if kinds else 0
             dates = np.array(times, np.float64) if times else np.nan
-            self.log.add(
-                list(map(index, sources)), list(map(index, targets)), weights, numbers, dates
-            )
+            self.log.add(self.require(sources), self.require(targets), weights, numbers, dates)
             self.added_weight += sum(map(abs, weights))
         for name, (kind, width) in columns.items():
             if name in self.columns and not self.columns[name].widens_to(kind):

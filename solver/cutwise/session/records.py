@@ -122,8 +122,9 @@ def _addition(
         targets += entities
         kinds += [link] * len(entities)
         dates += compress(times, column)
-        for entity in dict.fromkeys(entities):
-            if entity not in state.graph:
+        distinct = list(dict.fromkeys(entities))
+        for entity, node in zip(distinct, state.graph.indices(distinct).tolist(), strict=True):
+            if node < 0:
                 attributes[entity] = {KIND: layout.links[link]}
     return Added(
         number=state.length,
@@ -151,12 +152,14 @@ def _commit(core: Core, learner: RecordLearner, event: Added) -> list[Predicted]
     state, first = core.state, len(learner.table)
     with core.ahead_of_log(event) as events:
         nodes = learner.table.nodes[first:].tolist()
-        chances, votes = (each.tolist() for each in learner.on_arrival(first))
-        advice = dict(
-            zip(nodes, zip(chances, votes, [None] * len(nodes), strict=True), strict=True)
-        )
+        chances, votes = learner.on_arrival(first)
+        start = nodes[0]  # the records are the addition's first nodes
+
+        def advice(node: int) -> tuple[list[float], list[list[float]], None]:
+            return chances[node - start], votes[node - start], None
+
         made = decide.predictions(
-            state, core.game, advice.__getitem__, learner.VERSION, nodes, False, event.time
+            state, core.game, advice, learner.VERSION, nodes, False, event.time
         )
         events += made
     return made

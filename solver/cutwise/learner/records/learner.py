@@ -71,26 +71,26 @@ class RecordLearner:
     def notes(self, classes: Sequence[str]) -> tuple[str, ...]:
         return self.options.assumptions.notes(self.timeline.counts, classes)
 
-    def on_arrival(self, first: int) -> tuple[Floats, Floats]:
-        """What `assess` gives, stacked, for the records that `grow` has just brought, each as of
+    def on_arrival(self, first: int) -> tuple[list[list[float]], list[list[list[float]]]]:
+        """What `assess` gives, as lists, for the records that `grow` has just brought, each as of
         its own arrival. `first` is the number of records before them."""
-        timeline, size, found = self.timeline, len(self.table), []
+        timeline, size, chances, majorities = self.timeline, len(self.table), [], []
         fits = timeline.fits[bisect_right(timeline.fits, first, key=lambda fit: fit.records) - 1 :]
         for fit, stop in zip(fits, [*(fit.records for fit in fits[1:]), size], strict=True):
             fitted = self._at(fit, stop, bisect_left(timeline.positions, stop))
             rows = fitted.counters.features[max(first, fit.records) : stop]
-            chances = self._chances(fitted, RECORD, fitted.log_odds(RECORD, rows))
-            found.append((chances, self._votes(fitted.majority(rows, self._commonest()))))
-        chances, votes = map(np.concatenate, zip(*found, strict=True)) if found[1:] else found[0]
-        return chances, votes
+            chances += self._chances(fitted, RECORD, fitted.log_odds(RECORD, rows)).tolist()
+            majorities += fitted.majority(rows, self._commonest()).tolist()
+        votes = {label: self._votes(label) for label in set(majorities)}
+        return chances, [votes[label] for label in majorities]
 
     def assess(self, node: int) -> tuple[Floats, Floats]:
         """A node's probabilities [class], and the votes [expert, class]."""
         nodes, fitted = np.array([node]), self.fitted
-        majority = np.array([self._commonest()])
+        majority = self._commonest()
         for _, rows in fitted.rows(nodes).values():
-            majority = fitted.majority(rows, self._commonest())
-        return self.probabilities(nodes)[0], self._votes(majority)[0]
+            majority = fitted.majority(rows, majority).item()
+        return self.probabilities(nodes)[0], np.array(self._votes(majority))
 
     def probabilities(self, nodes: Ints) -> Floats:
         """[node, class]: as of arrival, but with the labels that its entities have got since."""
@@ -185,10 +185,10 @@ class RecordLearner:
         counts = self.timeline.counts.labels
         return counts.index(max(counts))
 
-    def _votes(self, majority: Ints) -> Floats:
-        votes = np.zeros((len(majority), len(self.EXPERTS), self.classes))
-        votes[np.arange(len(majority)), 0, majority] = votes[:, 1, self._commonest()] = 1
-        return votes
+    def _votes(self, majority: int) -> list[list[float]]:
+        """[expert, class]"""
+        labels = range(self.classes)
+        return [[float(label == x) for label in labels] for x in (majority, self._commonest())]
 
     def _chances(self, fitted: Fitted, kind: str, log_odds: Floats) -> Floats:
         """Where `shares` are given, they take the place of the labels' own (a prior shift)."""
