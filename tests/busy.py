@@ -43,7 +43,9 @@ def busy(**settings):
         [(NODE, "n5", 1.0, "card"), ("late", "n5", 2.0, "pay")], time="2030-01-01", key=NODE
     )
     session.add(attributes={NODE: {"town": VALUE}, "late": {"age": 40, "risk": 0.5}})
+    session.add([("n7", "n8", 1.0, "pay")] * 1001, time="2028-01-01")
     session.remove([("n3", NODE), ("n4", "n6")], before="2029-01-01")
+    session.slide()  # so many edges are gone that the graph is folded
     session.play(truth(8, 10))
     session.keep_curve()
     session.lease("n10", reviewer="ada")

@@ -58,9 +58,12 @@ def search(graph: Graph | GraphSnapshot, text: Name, limit: int = 20) -> list[st
     """Ids that are `text` or begin with it, and then those that hold it in any letter case."""
     graph, limit = _snapshot(graph), as_count(limit, "`limit`", 1)
     text = text if isinstance(text, str) else as_text(text, "The text")
-    stored, new = graph.stored.ids, graph.nodes[len(graph.stored) : len(graph)]
-    start = bisect_left(stored, text)
-    near = chain(stored[start : start + limit], new)
+    stored, new = graph.base.ids, graph.nodes[len(graph.base) : len(graph)]
+    if graph.folded:  # its ids are in their order of arrival
+        near = chain(stored.sifted(lambda block: text in block), new)
+    else:
+        start = bisect_left(stored, text)
+        near = chain(stored[start : start + limit], new)
     found = nsmallest(limit, (node for node in near if node.startswith(text)))
     folded = text.casefold()
     likely = chain(stored.sifted(lambda block: folded in block.casefold()), new)
@@ -157,7 +160,7 @@ def _value(cell: Column) -> Any:
 
 def _arcs(graph: GraphSnapshot, chosen: Ints, u: Ints, v: Ints) -> list[list[int]]:
     """`u`, `v` and the result are places in `chosen`."""
-    if not (graph.stored.relations.directed and len(u)):
+    if not (graph.base.relations.directed and len(u)):
         return []
     relations = graph.relation_rows(chosen).items()
     arrays = [rows[:, chosen] for name, rows in relations if name.endswith("outgoing")]

@@ -39,6 +39,12 @@ class Growth(NamedTuple):
         rows = self.rows + len(event.sources) + len(event.attributes)
         return Growth(self.nodes + len(event.nodes), rows, self.stored_bytes + size)
 
+    def folded(self, nodes: int, edges: int) -> "Growth":
+        """Roughly what stays once so many nodes have left, and so many edges are gone."""
+        share = max(0, 1 - max(nodes / max(self.nodes, 1), edges / max(self.rows, 1)))
+        rows, size = int(self.rows * share), int(self.stored_bytes * share)
+        return Growth(max(self.nodes - nodes, 0), rows, size)
+
 
 def graph_bytes(nodes: int, edges: int, more: int = 0) -> int:
     """The memory of a loaded graph. `more` is for its attributes and its relations."""
@@ -67,16 +73,16 @@ class Footprint:
         coming: Mapping[str, tuple[str, int]] | None = None,
     ) -> None:
         """`coming` has the kind and the width of each column that is about to be added."""
-        graph, self.basis = live.stored, self.basis_of(live, classes)
+        graph, self.basis = live.base, self.basis_of(live, classes)
         settings = replace(requested, classes=classes, solver=requested.budget_and_solver(graph)[1])
-        self.graph = graph_bytes(len(graph), graph.edges, graph.evidence_bytes)
-        self._unchanged = session_bytes(graph, settings)
+        self.graph = _loaded_bytes(live.stored)
+        self._unchanged = session_bytes(graph, settings) + live.folded * _loaded_bytes(graph)
         new = [x for name, x in live.columns.items() if x is not graph.attributes.get(name)]
         new += [Column.empty(*each) for each in (coming or {}).values()]
         row = _table_row_bytes(graph, new) if new or graph.attributes or graph.relations else 0
         # The learner and the solvers work on a packed copy of a graph that has changed.
         self._copy = 24 * graph.edges + graph.evidence_bytes + (16 + row * bool(new)) * len(graph)
-        self._node = 320 + row + graph.attributes.nbytes // len(graph)
+        self._node = 320 + row + graph.attributes.nbytes // max(len(graph), 1)
         self._row = 150 if graph.relations else 70
         if requested.solver == "cvxpy" or requested.rule == "paper":
             self._row += 500
@@ -84,11 +90,15 @@ class Footprint:
     @staticmethod
     def basis_of(live: LiveGraph, classes: tuple[str, ...]) -> tuple[object, ...]:
         """What a footprint was made from. When this changes, make a new one."""
-        return live.stored, classes, live.version.columns
+        return live.stored, classes, live.version.columns, live.base
 
     def size(self, added: Growth) -> int:
         changed = self._copy + added.nodes * self._node + added.rows * self._row
         return self._unchanged + 2 * added.stored_bytes + changed * bool(added.nodes or added.rows)
+
+
+def _loaded_bytes(graph: Graph) -> int:
+    return graph_bytes(len(graph), graph.edges, graph.evidence_bytes)
 
 
 def _learner_bytes(graph: Graph, classes: int) -> int:
@@ -112,7 +122,7 @@ def _table_row_bytes(graph: Graph, new: Sequence[Column] = ()) -> int:
             plain += len(column.values.unique()) or TABLE.few_values
         else:
             plain += 1 + bool(column.missing.any())
-    components = min(components, TABLE.components, TABLE.component_cells // len(graph))
+    components = min(components, TABLE.components, TABLE.component_cells // max(len(graph), 1))
     views = (1 + len(graph.relations)) * (1 + graph.signed)
     by_view = min((plain + components) * (views - 1), TABLE.relation_columns) + 8 * views
     # Means over one hop and two, and for plain columns the least and the most.

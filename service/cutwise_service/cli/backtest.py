@@ -49,6 +49,7 @@ def backtest(
         fail("--output and --report name one file. Give each its own.")
     settings: dict[str, Any] = {
         "maturity": flags.maturity,
+        "window": flags.window,
         "baseline": flags.baseline,
         "seed": flags.seed,
     }

@@ -228,6 +228,14 @@ class RecordSettingFlags:
             show_default=False,
         ),
     ] = None
+    window: Annotated[
+        str | None,
+        _setting(
+            metavar="DURATION",
+            help="Rows that are older than this, such as 90d, leave the graph.",
+            show_default=False,
+        ),
+    ] = None
     baseline: Annotated[
         str | None,
         _setting(

@@ -36,5 +36,5 @@ class Backlog:
             return True
         work = length - self.saved + self.added_bytes // _ADDED_BYTES
         work += self.removals * graph.version.rows // _SEARCHED_ROWS
-        grown = graph.version != graph.first
+        grown = graph.folded or graph.version != graph.first
         return work >= events * max(1, grown * self.snapshot_bytes / _SMALL_SNAPSHOT_BYTES)

@@ -112,7 +112,7 @@ async def labels_of(
         return partial(jobs.labels_for, source, settings.limits, data, settings.max_batch)
 
     graph = live.stored
-    if (len(live), live.version.updates) != (len(graph), 0):
+    if live.folded or (len(live), live.version.updates) != (len(graph), 0):
         async with workers.room(footprint.packing_bytes(live, edges=False)):
             graph = await workers.run(live.without_edges)
     async with AsyncExitStack() as stack:

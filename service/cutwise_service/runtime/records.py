@@ -43,6 +43,7 @@ async def start(
     def reveal(session: Session) -> tuple[str, ...]:
         rows = list(zip(read["nodes"], read["labels"], strict=True))
         session.reveal_many(rows, time=read["times"], reviewer=reviewer)
+        session.slide()
         return session.notes
 
     async with AsyncExitStack() as on_failure:

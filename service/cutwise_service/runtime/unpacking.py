@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from cutwise.footprint import Growth
 from cutwise.graph import dump_graph, graph_facts
 from cutwise.limits import Limits
-from cutwise.log import Added, Charted, GraphSet, encode
+from cutwise.log import Added, Charted, Folded, GraphSet, encode
 from cutwise.session import Settings, read_session
 from cutwise_service.runtime.jobs import Packed
 
@@ -32,7 +32,7 @@ class Unpacked:
 def unpacked(file: IO[bytes], limits: Limits) -> Unpacked:
     settings, journal = read_session(file, limits)
     graphs: dict[str, Packed] = {}
-    events, setups, growth, charted = [], list[GraphSet](), Growth(), 0
+    events, setups, growth, charted, gone = [], list[GraphSet](), Growth(), 0, 0
     for event in journal.read(0):
         if isinstance(event, GraphSet):
             if event.graph not in graphs:
@@ -41,11 +41,13 @@ def unpacked(file: IO[bytes], limits: Limits) -> Unpacked:
                 graphs[event.graph] = Packed(dump_graph(graph), facts, {})
             event = replace(event, graph=graphs[event.graph].facts["id"])
             if setups and setups[-1].graph != event.graph:
-                growth = Growth()
+                growth, gone = Growth(), 0
             setups.append(event)
         events.append(encode(event))
         if isinstance(event, Added):
-            growth = growth.after(event, len(events[-1]))
+            growth, gone = growth.after(event, len(events[-1])), gone + event.gone
+        elif isinstance(event, Folded):
+            growth, gone = growth.folded(len(event.left), gone), 0
         elif isinstance(event, Charted):
             charted = event.until
     needed = {setup.graph for setup in setups if setup.number >= charted}

@@ -197,7 +197,7 @@ class Ids(Sequence[str]):
 
 def near_misses(named: Sequence[str], ids: Ids) -> list[str]:
     """A note if one of the first names is no id, but may be how the graph's file spelt one."""
-    sides = SIDES if ids[-1].startswith(SIDES) else ()
+    sides = SIDES if ids and ids[-1].startswith(SIDES) else ()
     for name in named[:_CHECKED]:
         for id in [side + name for side in sides] or [name.strip().removesuffix(".0")]:
             if id != name and id in ids and name not in ids:

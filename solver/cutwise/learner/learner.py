@@ -211,6 +211,12 @@ class Learner:
             forget(self._live.stored)
         return moved
 
+    def folded(self, places: Ints) -> Self:
+        """The same, after its own graph was folded. No labelled node has left that."""
+        if self._context:
+            forget(self._context.graph)
+        return self.moved(self._live, places, self.classes, self.options)
+
     # Saving
 
     def state(self) -> Arrays:

@@ -1,8 +1,8 @@
 """A stored graph together with what one session has added to it. See docs/live.md."""
 
-from cutwise.live.graph import LiveGraph, Version
+from cutwise.live.graph import LiveGraph, Version, places_without
 from cutwise.live.rows import ROW
 from cutwise.live.snapshot import GraphSnapshot
 from cutwise.live.tombstone import tombstone_of
 
-__all__ = ["ROW", "GraphSnapshot", "LiveGraph", "Version", "tombstone_of"]
+__all__ = ["ROW", "GraphSnapshot", "LiveGraph", "Version", "places_without", "tombstone_of"]

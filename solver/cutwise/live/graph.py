@@ -15,9 +15,9 @@ from scipy.sparse.csgraph import connected_components
 
 from cutwise.arrays import Arrays, Ints, Mask, json_part
 from cutwise.errors import UnknownNode
-from cutwise.graph import Attributes, Column, Graph, Relations
+from cutwise.graph import Attributes, Column, Graph, Relations, dump_graph, load_graph
 from cutwise.graph.edges import Matrix
-from cutwise.graph.timed import TIMED, TimedRows, with_kinds
+from cutwise.graph.timed import TIMED, TimedRows, with_kinds, with_nodes
 from cutwise.live.ids import LiveIds
 from cutwise.live.rows import CUT, RowLog, keys_of, pair_keys, summed, widened, without
 from cutwise.live.stored_rows import untimed_rows
@@ -53,16 +53,22 @@ class _Stored(msgspec.Struct):
 class LiveGraph:
     """A `stored` graph, which it never changes or copies, and a log of changes to that.
 
-    New nodes come after the others, so an index holds for good. A change costs what it adds, and
-    a packed graph of any version is built when it is asked for.
+    A change costs what it adds, and a packed graph of any version is built when it is asked for.
+    The log applies to `base`, which is the stored graph until `fold` compacts the two. New nodes
+    come after the others, so an index and a version hold until then.
     """
 
     def __init__(self, stored: Graph) -> None:
         self.stored = stored
-        self.nodes = LiveIds(stored.ids)
-        self.kinds = list(stored.relations.by_kind)  # with "" for directed edges that have none
-        self.columns: dict[str, Column] = dict(stored.attributes)  # those of later ones are empty
-        self.schema = stored.attributes.schema
+        self._start(stored)
+
+    def _start(self, base: Graph) -> None:
+        """It replaces each part and changes none, since a `GraphSnapshot` may share them."""
+        self.base = base
+        self.nodes = LiveIds(base.ids)
+        self.kinds = list(base.relations.by_kind)  # with "" for directed edges that have none
+        self.columns: dict[str, Column] = dict(base.attributes)  # those of later ones are empty
+        self.schema = base.attributes.schema
         self._defined = list(self.columns.items())  # each column in every kind that it has had
         # A node's numbers in them, by which their memory grows.
         self.cells = sum(_dense_width(column) for column in self.columns.values())
@@ -70,7 +76,7 @@ class LiveGraph:
         self.updated: list[int] = []  # the node of each update
         self.added_weight = 0.0  # the sum of |w| over all that was ever added
         self.first = self.version = self._version()
-        self._find, self._new_places = stored.ids.find, self.nodes.places
+        self._find, self._new_places = base.ids.find, self.nodes.places
         self._latest: tuple[str | None, int] = None, 0  # a round asks for its node many times
         self._updates: list[bytes] = []  # as JSON, which takes a fraction of a dict's memory
         self._updates_of: dict[int, list[int]] = {}
@@ -92,7 +98,7 @@ class LiveGraph:
         if text == latest[0]:
             return latest[1]
         if (number := self._new_places.get(text, -1)) < 0 and (number := self._find(text)) < 0:
-            raise _unknown([node])
+            raise self._unknown([node])
         self._latest = text, number
         return number
 
@@ -101,7 +107,7 @@ class LiveGraph:
         names = [node if type(node) is str else as_text(node) for node in nodes]
         places = self.indices(names)
         if lacking := dict.fromkeys(compress(names, places < 0)):
-            raise _unknown(list(lacking))
+            raise self._unknown(list(lacking))
         return places
 
     def indices(self, nodes: Sequence[str]) -> Ints:
@@ -117,9 +123,18 @@ class LiveGraph:
         return self.nodes.column(nodes)
 
     @property
+    def folded(self) -> bool:
+        return self.base is not self.stored
+
+    @property
     def reshaped(self) -> bool:
-        """Whether its nodes or edges are other than the stored ones."""
-        return self.version[:2] != self.first[:2]
+        """Whether its nodes or edges may be other than the stored ones."""
+        return self.folded or self.version[:2] != self.first[:2]
+
+    @property
+    def garbage(self) -> int:
+        """The rows of edges that are gone, and the updates that a node had before its last."""
+        return self.log.length - self.log.edges + len(self.updated) - len(self._updates_of)
 
     def change(
         self,
@@ -141,18 +156,18 @@ class LiveGraph:
             self.nodes.append(node)
         if removed:
             self.log.cut(*(list(map(index, ends)) for ends in zip(*removed, strict=True)))
-        if before is not None:
-            self._expire_stored(before)
-            gone = self.log.expire(before)
-            # Subtracting weights can leave a rounding error, which must not pass for an edge.
-            bare = gone[~self.are_tied(gone["source"], gone["target"])]
-            self.log.add(bare["source"], bare["target"], CUT, until=0)
         if sources:
             self.kinds += [kind for kind in dict.fromkeys(kinds or ()) if kind not in self.kinds]
             numbers = list(map(self.kinds.index, kinds)) if kinds else 0
             dates = np.array(times, np.float64) if times else np.nan
             self.log.add(self.require(sources), self.require(targets), weights, numbers, dates)
             self.added_weight += sum(map(abs, weights))
+        if before is not None:
+            self._expire_stored(before)
+            gone = self.log.expire(before)
+            # Subtracting weights can leave a rounding error, which must not pass for an edge.
+            bare = gone[~self.are_tied(gone["source"], gone["target"])]
+            self.log.add(bare["source"], bare["target"], CUT, until=0)
         for name, (kind, width) in columns.items():
             if name in self.columns and not self.columns[name].widens_to(kind):
                 for number in self._updated_with(name):
@@ -164,15 +179,52 @@ class LiveGraph:
             self._update(index(node), msgspec.json.encode(values))
         self.version = self._version()
 
+    def fold(self, leaving: Ints) -> None:
+        """Make a new base of the graph as it is, less these nodes. The others keep their order.
+
+        Timed edges stay in the log, where they expire at little cost. Those of records never
+        expire apart from their nodes, and so go into the base.
+        """
+        places = places_without(len(self), leaving)
+        timed = with_kinds(self.timed(self.version), self.kinds, sorted(self.kinds))
+        timed, records = with_nodes(timed, places), self.schema.records
+        edges, cuts = self.log.standing(self.log.length)
+        if not records:
+            own = self._uncut()
+            edges = np.concatenate([_as_timed(edges), untimed_rows(self.base, own)])
+            edges = edges[np.isnan(edges["time"])]
+            cuts = np.concatenate([_as_timed(cuts), own])
+        self._built = {}
+        matrix = self._summed(len(self), edges, cuts)
+        base = self._graph(self.version, matrix, edges, cuts)
+        base = base.subgraph(np.flatnonzero(places >= 0), base.notes)
+        self._start(base)
+        if records:
+            base.timed = timed
+        elif len(timed):
+            self._add_rows(timed)
+            self.added_weight = float(np.abs(timed["weight"]).sum())
+        self.version = self._version()
+
+    def isolated(self) -> Ints:
+        """The nodes without an edge. Rows that cancel each other count, as one may expire first."""
+        edges, cuts = self.log.standing(self.log.length)
+        tied = np.zeros(len(self), bool)
+        for matrix in (self.base.adjacency(), *self.base.relations.values()):
+            tied |= np.diff(without(widened(matrix, len(self)), cuts).indptr) > 0
+        for rows in (edges, self._uncut()):
+            tied[rows["source"]] = tied[rows["target"]] = True
+        return np.flatnonzero(~tied)
+
     def are_tied(self, sources: Ints, targets: Ints, sign: int = 0) -> Mask:
         """For each pair, whether it has a stored edge or an added one: any, or one of a `sign`."""
         keys, (edges, cuts) = pair_keys(sources, targets), self.log.standing(self.log.length)
         edges = edges[edges["weight"] * sign > 0] if sign else edges
         added, cut = (np.isin(keys, keys_of(x)) for x in (edges, cuts))
         if not sign:  # rows that cancel each other have no weight now, but will once one expires
-            added |= ~cut & np.isin(keys, keys_of(self.stored.timed))
-        stored = np.flatnonzero(~cut & (np.maximum(sources, targets) < len(self.stored)))
-        arrays = (self.stored.adjacency(), *self.stored.relations.values()) if len(stored) else ()
+            added |= ~cut & np.isin(keys, keys_of(self.base.timed))
+        stored = np.flatnonzero(~cut & (np.maximum(sources, targets) < len(self.base)))
+        arrays = (self.base.adjacency(), *self.base.relations.values()) if len(stored) else ()
         for each in arrays:
             weights = each[sources[stored], targets[stored]]
             added[stored] |= weights * sign > 0 if sign else weights != 0
@@ -233,11 +285,11 @@ class LiveGraph:
 
     def components(self) -> Ints:
         """The number of each node's component. Rows that cancel each other still connect."""
-        if not self.reshaped:
-            return self.stored.component_of
+        if self.version[:2] == self.first[:2]:
+            return self.base.component_of
         edges, cuts = self.log.standing(self.log.length)
         ones = np.ones(len(edges), bool), (edges["source"], edges["target"])
-        stored = without(widened(self.stored.adjacency(), len(self)), cuts).astype(bool)
+        stored = without(widened(self.base.adjacency(), len(self)), cuts).astype(bool)
         found: Ints = connected_components(
             stored + sparse.csr_array(ones, stored.shape), directed=False
         )[1]
@@ -251,13 +303,13 @@ class LiveGraph:
         """A `Graph` whose nodes keep their indices, so its ids need not be sorted."""
         version = version or self.version
         if version == self.first:
-            return self.stored
+            return self.base
         graph: Graph = self._cached("packed", version, self._packed)
         return graph
 
     def frozen(self) -> Graph:
         """An ordinary graph with the same nodes, edges, times and attributes."""
-        if self.version == self.first:
+        if self.version == self.first and not self.folded:
             return self.stored
         graph: Graph = self._cached("frozen", self.version, self._frozen)
         return graph
@@ -269,9 +321,12 @@ class LiveGraph:
         nodes, updates = self.nodes.added, list(map(msgspec.Raw, self._updates))
         stored = _Stored(nodes, self.kinds, columns, self.updated, updates, self.added_weight)
         stored.fields = self.schema.fields
-        return {"rows": self.log.rows, "rest": json_part(stored)}
+        base = np.frombuffer(dump_graph(self.base) if self.folded else b"", np.uint8)
+        return {"rows": self.log.rows, "rest": json_part(stored), "base": base}
 
     def load(self, state: Arrays) -> None:
+        if len(state["base"]):
+            self._start(load_graph(state["base"].tobytes(), ""))
         stored = msgspec.json.decode(state["rest"].data, type=_Stored)
         self.log, self.kinds, self.added_weight = RowLog(state["rows"]), stored.kinds, stored.weight
         for node, update in zip(stored.updated, stored.updates, strict=True):
@@ -281,14 +336,20 @@ class LiveGraph:
         self.change(stored.nodes, (), (), (), None, None, {}, {}, (), None)
         self.schema = self.schema.with_fields(stored.fields).describing(self.columns)
 
+    def _unknown(self, nodes: list[Any]) -> UnknownNode:
+        s, names = "s" * (len(nodes) > 1), listed(nodes, 10)
+        left = " Under a `window`, old nodes leave the graph." * self.folded
+        advice = f"Check the id{s}, or add the node{s}.{left}"
+        return UnknownNode(f"The graph has no node{s} {names}. {advice}")
+
     def _version(self) -> Version:
         sizes = len(self.updated), len(self.kinds), len(self._defined)
-        edges, signed = self.stored.edges + self.log.edges, self.stored.signed or self.log.signed
+        edges, signed = self.base.edges + self.log.edges, self.base.signed or self.log.signed
         return Version(len(self.nodes), self.log.length, *sizes, edges, signed)
 
     def _uncut(self, length: int | None = None) -> TimedRows:
         """The stored graph's timed rows whose pairs the log's first rows do not remove."""
-        timed, rows = self.stored.timed, self.log.rows[:length]
+        timed, rows = self.base.timed, self.log.rows[:length]
         if not len(timed):
             return timed
         return timed.compress(~np.isin(keys_of(timed), keys_of(rows[rows["weight"] == CUT])))
@@ -300,9 +361,12 @@ class LiveGraph:
             return
         added = _as_timed(self.log.standing(self.log.length)[0])
         stored, added = (rows[np.isin(keys_of(rows), keys)] for rows in (stored, added))
-        rows = np.concatenate([untimed_rows(self.stored, stored), stored, added])
+        rows = np.concatenate([untimed_rows(self.base, stored), stored, added])
         rows = rows[~(rows["time"] < before)]
         self.log.cut(keys >> 32, keys & 0xFFFFFFFF)
+        self._add_rows(rows)
+
+    def _add_rows(self, rows: TimedRows) -> None:
         self.log.add(rows["source"], rows["target"], rows["weight"], rows["kind"], rows["time"])
 
     def _update(self, node: int, values: bytes) -> None:
@@ -339,19 +403,23 @@ class LiveGraph:
         return self._built[name][1]
 
     def _adjacency(self, version: Version) -> Any:
-        edges, cuts = self.log.standing(version.rows)
-        return summed(without(widened(self.stored.adjacency(), version.nodes), cuts), edges)
+        return self._summed(version.nodes, *self.log.standing(version.rows))
+
+    def _summed(self, nodes: int, edges: Any, cuts: Any) -> Any:
+        return summed(without(widened(self.base.adjacency(), nodes), cuts), edges)
 
     def _packed(self, version: Version) -> Graph:
-        stored, n = self.stored, version.nodes
-        edges, cuts = self.log.standing(version.rows)
+        adjacency = self._cached("adjacency", version, self._adjacency)
+        return self._graph(version, adjacency, *self.log.standing(version.rows))
+
+    def _graph(self, version: Version, adjacency: Any, edges: Any, cuts: Any) -> Graph:
+        stored, n = self.base, version.nodes
         by_kind, directed = {}, stored.relations.directed
         for number, kind in enumerate(self.kinds[: version.kinds]):
             before = widened(stored.relations.by_kind.get(kind, sparse.csr_array((1, 1))), n)
             by_kind[kind] = summed(without(before, cuts), edges[edges["kind"] == number], directed)
         attributes = Attributes(self._packed_columns(version), self.schema)
-        matrix = Matrix.of_symmetric(self._cached("adjacency", version, self._adjacency))
-        relations = Relations(by_kind, directed)
+        matrix, relations = Matrix.of_symmetric(adjacency), Relations(by_kind, directed)
         return type(stored)(self.nodes.first(n), matrix, stored.notes, None, attributes, relations)
 
     def _packed_columns(self, version: Version) -> dict[str, Column]:
@@ -368,18 +436,20 @@ class LiveGraph:
         if len(timed := self.timed(version)):
             graph = copy(graph)  # a learner keeps the packed one, and has no use for the times
             graph.timed = with_kinds(timed, self.kinds, sorted(self.kinds))
-        in_order = len(self) == len(self.stored)
+        in_order = len(self) == len(self.base) and not self.folded
         return graph if in_order else graph.subgraph(graph.ids.order(), graph.notes)
+
+
+def places_without(size: int, leaving: Ints) -> Ints:
+    """The index of each of so many nodes once some have left, which is -1 for those."""
+    stays = np.ones(size, bool)
+    stays[leaving[leaving >= 0]] = False
+    return np.where(stays, stays.cumsum() - 1, -1)
 
 
 def _as_timed(rows: Any) -> TimedRows:
     timed: TimedRows = rows[list(TIMED.names or ())].astype(TIMED)
     return timed
-
-
-def _unknown(nodes: list[Any]) -> UnknownNode:
-    s, names = "s" * (len(nodes) > 1), listed(nodes, 10)
-    return UnknownNode(f"The graph has no node{s} {names}. Check the id{s}, or add the node{s}.")
 
 
 def _dense_width(column: Column) -> int:

@@ -53,7 +53,8 @@ class LiveIds(Sequence[str]):
 
     def find_all(self, nodes: Sequence[str]) -> Ints:
         if len(nodes) <= FEW:
-            return np.array([self.places.get(x) or self.stored.find(x) for x in nodes], np.int64)
+            new, find = self.places, self.stored.find
+            return np.array([new[x] if x in new else find(x) for x in nodes], np.int64)
         places = self.stored.find_all(nodes)
         if self.added:
             lacking = np.flatnonzero(places < 0).tolist()

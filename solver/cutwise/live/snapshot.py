@@ -44,15 +44,15 @@ class GraphSnapshot(LiveGraph):
     def rows(self, nodes: Ints) -> Any:
         """W[nodes] as a SciPy array."""
         self._scans += 1
-        if not self.reshaped:
-            return self.stored.adjacency()[nodes]
+        if self.version[:2] == self.first[:2]:
+            return self.base.adjacency()[nodes]
         if self._scans > _MOST_SCANS:
             return self.adjacency()[nodes].sorted_indices()
-        return self._rows_of(self.stored.adjacency(), nodes, *self._near(nodes))
+        return self._rows_of(self.base.adjacency(), nodes, *self._near(nodes))
 
     def relation_rows(self, nodes: Ints) -> dict[str, Any]:
         """The rows of `nodes` in each relation's matrix, named and ordered as in `Relations`."""
-        stored, (edges, cuts), found = self.stored.relations, self._near(nodes), {}
+        stored, (edges, cuts), found = self.base.relations, self._near(nodes), {}
         for kind in sorted(self.kinds):
             own = edges[edges["kind"] == self.kinds.index(kind)]
             named = {kind: own}
@@ -68,14 +68,14 @@ class GraphSnapshot(LiveGraph):
     def strengths(self) -> Floats:
         """The sum of |w| over each node's stored edges and added rows, even if some were cut."""
         edges = self.log.standing(self.log.length)[0]
-        sums = np.pad(self.stored.degrees, (0, len(self) - len(self.stored)))
+        sums = np.pad(self.base.degrees, (0, len(self) - len(self.base)))
         for end in ("source", "target"):
             sums += np.bincount(edges[end], np.abs(edges["weight"]), len(self))
         return sums
 
     def count_edges(self) -> int:
         edges, cuts = self.log.standing(self.log.length)
-        stored, count = widened(self.stored.adjacency(), len(self)), self.stored.edges
+        stored, count = widened(self.base.adjacency(), len(self)), self.base.edges
         if len(cut := np.unique(keys_of(cuts))):
             count -= int(np.count_nonzero(stored[cut >> 32, cut & 0xFFFFFFFF]))
         new = merge_rows(len(self), edges["source"], edges["target"], edges["weight"], "sum")[0]

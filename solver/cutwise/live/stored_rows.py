@@ -10,6 +10,8 @@ from cutwise.live.rows import CANCELLED
 
 def untimed_rows(graph: Graph, timed: TimedRows) -> TimedRows:
     """What some pairs weigh beyond `timed`, which has all their timed rows. The times are NaN."""
+    if not len(timed):
+        return timed
     directed, sources, targets = graph.relations.directed, timed["source"], timed["target"]
     ends = np.r_[sources, targets], np.r_[targets, sources]
     shape, found = (len(graph),) * 2, []

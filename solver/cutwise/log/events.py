@@ -145,7 +145,7 @@ class Frozen(_Event, frozen=True, kw_only=True, tag="answers"):
 
 
 class Added(_Event, frozen=True, kw_only=True, tag="addition"):
-    """The graph changes: `removed` pairs and edges with a time `before` go, and the rest comes.
+    """The graph changes: `removed` pairs go, the rest comes, and edges with a time `before` go.
 
     If its nodes or edges do, the inner books start again, with `slack` for the past.
     """
@@ -170,6 +170,20 @@ class Added(_Event, frozen=True, kw_only=True, tag="addition"):
     unchanged: list[str] = []  # the other nodes named under the key, whose erasure must find it
     # If it adds records: the first one's number and the next free one. Their predictions follow.
     records: tuple[int, int] | None = None
+    # Under a window on edges, the latest time so far, from which its key and its nodes grow old.
+    latest: float | None = None
+
+
+class Folded(_Event, frozen=True, kw_only=True, tag="fold"):
+    """The graph and its changes become one again, and the inner books start with `slack`.
+
+    Under a window, the nodes that have `left` go with their labels, predictions and leases, and
+    so do the keys from `before` this time. Their scored rounds still count.
+    """
+
+    left: list[str]
+    before: float | None
+    slack: float
 
 
 @dataclass(frozen=True)
@@ -228,6 +242,7 @@ Event: TypeAlias = (
     | Frozen
     | Erased
     | Added
+    | Folded
     | Charted
 )
 

@@ -1,6 +1,7 @@
 """Where a session's log is kept."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Protocol, cast
 
@@ -13,7 +14,7 @@ from cutwise.log.events import Event, GraphSet, decode, encode
 
 _PAGE = 512
 _CODEC = pa.Codec("zstd")
-_lines = msgspec.json.Encoder().encode_lines
+encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class Journal(Protocol):
@@ -32,7 +33,45 @@ class Journal(Protocol):
         """Hold on to a graph that an event is about to name."""
 
 
-class MemoryJournal:
+class OwnJournal(Journal, ABC):
+    """One that the library keeps itself as JSON Lines, and so can search and rewrite as text."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def rewrite(
+        self,
+        marks: Sequence[bytes],
+        change: Callable[[Event], Event],
+        closing: Event,
+        graphs: Mapping[str, Graph],
+    ) -> None:
+        """In one step, `change` what `search` finds, append `closing`, and put other `graphs` in
+        the place of those with these ids."""
+
+    @abstractmethod
+    def _texts(self) -> Iterable[bytes]:
+        """The whole log, in pieces of whole lines."""
+
+    def search(self, marks: Sequence[bytes]) -> Iterator[Event]:
+        """The events whose lines hold one of the `marks`. No other is decoded."""
+        for text in self._texts():
+            if has_any(text, marks):
+                yield from (decode(line) for line in text.split(b"\n") if has_any(line, marks))
+
+    def extend(self, events: Iterable[Event]) -> None:
+        """Append any number of events, of which few are in memory at once."""
+        events = iter(events)
+        while page := list(islice(events, _PAGE)):
+            self.append(page)
+
+    def check_next(self, events: Sequence[Event]) -> None:
+        if events[0].number != len(self):
+            raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
+
+
+class MemoryJournal(OwnJournal):
     """The journal of a session that lives in one process. Full pages of events are compressed."""
 
     def __init__(self) -> None:
@@ -44,16 +83,17 @@ class MemoryJournal:
         return (len(self._pages) - 1) * _PAGE + len(self._pages[-1])
 
     def append(self, events: Sequence[Event]) -> None:
-        if events[0].number != len(self):
-            raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
+        self.check_next(events)
         # Either way the log changes in one step, which Ctrl-C cannot interrupt.
         last = cast("list[bytes]", self._pages[-1])
         if len(events) < (room := _PAGE - len(last)):
             last += list(map(encode, events))
             return
         full = len(events) - (len(events) - room) % _PAGE
-        packed = [_packed(b"".join(line + b"\n" for line in last) + _lines(events[:room]))]
-        packed += [_packed(_lines(events[at : at + _PAGE])) for at in range(room, full, _PAGE)]
+        packed = [_packed(b"".join(line + b"\n" for line in last) + encode_lines(events[:room]))]
+        packed += [
+            _packed(encode_lines(events[at : at + _PAGE])) for at in range(room, full, _PAGE)
+        ]
         self._pages[-1:] = [*packed, list(map(encode, events[full:]))]
 
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
@@ -72,15 +112,41 @@ class MemoryJournal:
     def keep(self, graph: Graph) -> None:
         self._graphs[graph.id] = graph
 
-    def become(self, other: "MemoryJournal") -> None:
-        """Replace this journal's events and graphs with those of `other`, in one step."""
-        self.__dict__ = other.__dict__
+    def rewrite(
+        self,
+        marks: Sequence[bytes],
+        change: Callable[[Event], Event],
+        closing: Event,
+        graphs: Mapping[str, Graph],
+    ) -> None:
+        new = MemoryJournal()
+        new._pages = list(self._pages)
+        for place, text in enumerate(self._texts()):
+            if place == len(self._pages) - 1:
+                new._pages[place] = rewritten(text, marks, change).splitlines()
+            elif has_any(text, marks):
+                new._pages[place] = _packed(rewritten(text, marks, change))
+        for id, graph in self._graphs.items():
+            new.keep(graphs.get(id, graph))
+        new.append([closing])
+        self.__dict__ = new.__dict__
 
-    def extend(self, events: Iterable[Event]) -> None:
-        """Append any number of events, of which few are in memory at once."""
-        events = iter(events)
-        while page := list(islice(events, _PAGE)):
-            self.append(page)
+    def _texts(self) -> Iterator[bytes]:
+        for page in self._pages:
+            if isinstance(page, tuple):
+                yield _CODEC.decompress(*page, asbytes=True)
+            else:
+                yield b"\n".join(page)
+
+
+def has_any(text: bytes, marks: Sequence[bytes]) -> bool:
+    return any(map(text.__contains__, marks))
+
+
+def rewritten(text: bytes, marks: Sequence[bytes], change: Callable[[Event], Event]) -> bytes:
+    """Lines of events, with `change` done to those that hold one of the `marks`."""
+    lines = text.split(b"\n")
+    return b"\n".join(encode(change(decode(x))) if has_any(x, marks) else x for x in lines)
 
 
 def _packed(text: bytes) -> tuple[bytes, int]:

@@ -60,7 +60,7 @@ class Scores(msgspec.Struct):
     expected_mistakes: float = 0.0
     commonest_mistakes: int = 0
     solves: int = 0
-    nameless: int = 0  # rounds whose nodes were erased
+    nameless: int = 0  # rounds whose nodes were erased, or have left
     bin_rounds: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
     bin_right: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
     bin_confidence: list[float] = msgspec.field(default_factory=lambda: [0.0] * _BINS)

@@ -1,5 +1,7 @@
 """The checks of a session, and the verdicts that their samples have so far."""
 
+from collections.abc import Mapping
+
 from cutwise.log.events import NAMELESS, CheckDrawn
 
 
@@ -14,17 +16,32 @@ class Samples:
         self.holding: dict[str, list[int]] = {}  # from a sampled node to its places in `checks`
         self.shares: dict[int, float] = {}
         self.withheld: set[str] = set()  # the unlabelled nodes in the samples of blind checks
+        self.departed: list[dict[str, int]] = []  # [check]: the last label of each node that left
         self._classes = classes
         self._verdicts: list[list[int]] = []  # [check][class]
-        self._sizes: list[int] = []  # of the samples, without erased nodes
+        self._sizes: list[int] = []  # of the samples, without the nodes that can get no verdict
 
-    def add(self, check: CheckDrawn) -> None:
-        for node in filter(None, check.sample):
+    def add(self, check: CheckDrawn, departed: Mapping[str, int] | None = None) -> None:
+        """A snapshot gives the nodes that have `departed` since."""
+        departed = dict(departed or {})
+        present = [node for node in check.sample if node != NAMELESS and node not in departed]
+        for node in present:
             self.holding.setdefault(node, []).append(len(self.checks))
-        self.withheld.update(filter(None, check.sample) if check.blind else ())
+        self.withheld.update(present if check.blind else ())
         self.checks.append(check)
-        self._verdicts.append([0] * self._classes)
-        self._sizes.append(len(check.sample) - check.sample.count(NAMELESS))
+        self.departed.append(departed)
+        labels = list(departed.values())
+        self._verdicts.append([labels.count(label) for label in range(self._classes)])
+        self._sizes.append(len(present) + sum(self._verdicts[-1]))
+        self._find_shares()
+
+    def depart(self, node: str, label: int) -> None:
+        """A sampled node leaves the graph. Its verdict stands, and if it has none, none is due."""
+        for place in self.holding.pop(node):
+            self.departed[place][node] = label
+            self._sizes[place] -= label < 0
+        self.withheld.discard(node)
+        self._find_shares()
 
     def add_class(self) -> None:
         self._classes += 1

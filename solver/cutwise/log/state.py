@@ -16,6 +16,7 @@ from cutwise.log.events import (
     Corrected,
     Erased,
     Event,
+    Folded,
     GraphSet,
     Labelled,
     Leased,
@@ -27,6 +28,7 @@ from cutwise.log.events import (
 from cutwise.log.journal import Journal
 from cutwise.log.ledger import Ledger, Run, Scores, added_in_turn, loss_of, losses_of
 from cutwise.log.samples import Samples
+from cutwise.schema import NUMBER
 
 NONE = -1
 # The columns over nodes, and what each holds for a new one.
@@ -70,6 +72,12 @@ class State:
         self.ledger = Ledger()
         self.samples = Samples(len(self.classes))
         self.keys: dict[str, int] = {}  # from a key's digest to the number of its addition
+        # Under a window: the latest time of an edge, and the time before which nodes last left.
+        self.latest: float | None = None
+        self.horizon: float | None = None
+        # What `latest` was when each key came, and when each node was last named without an edge.
+        self.key_times: dict[str, float] = {}
+        self.named_times: dict[str, float] = {}
         # For each addition of records, its event's number and that of its first record.
         self.additions: list[int] = []
         self.first_records: list[int] = []
@@ -157,6 +165,8 @@ class State:
             self._restart(event, self.graph if stays else LiveGraph(journal.graph(event.graph)))
         elif isinstance(event, Added):
             self._added(event)
+        elif isinstance(event, Folded):
+            self._folded(event)
         elif isinstance(event, Charted):
             self.charted = event
         elif isinstance(event, Erased):
@@ -295,9 +305,46 @@ class State:
             self.first_records.append(first)
         if event.key:
             self.keys[event.key] = event.number
+        if event.latest is not None:
+            self.latest = event.latest
+            named = {*event.nodes, *event.attributes}.difference(event.sources, event.targets)
+            self.named_times.update(dict.fromkeys(sorted(named), event.latest))
+            if event.key:
+                self.key_times[event.key] = event.latest
         if graph.version != before:
             self.changes += 1
             self.changed_at = event.number
+
+    def _folded(self, event: Folded) -> None:
+        leaving = self.graph.indices(event.left)
+        leaving = leaving[leaving != NONE]  # the tombstone of a deleted graph may lack some
+        for node in self.samples.holding.keys() & event.left:
+            self.samples.depart(node, self.label_of(node))
+        self.scores.nameless += int((np.asarray(self.answered)[leaving] != NONE).sum())
+        for name in COLUMNS:
+            column = getattr(self, name)
+            setattr(self, name, array(column.typecode, np.delete(column, leaving).tobytes()))
+        for node in event.left:
+            if self.pending.pop(node, None):
+                del self.pending_since[node]
+                self.leases.pop(node, None)
+        self.graph.fold(leaving)
+        if event.before is not None:
+            self._forget(event.before)
+        self._reopen_books(event)
+
+    def _forget(self, before: float) -> None:
+        """Drop what serves only to answer the retries of calls that have left the window."""
+        self.horizon = before
+        for key in [key for key, time in self.key_times.items() if time < before]:
+            del self.keys[key], self.key_times[key]
+        self.named_times = {node: x for node, x in self.named_times.items() if x >= before}
+        if self.additions and NUMBER in self.graph.columns:
+            numbers = self.graph.columns[NUMBER].values
+            places = np.searchsorted(self.first_records, numbers[~np.isnan(numbers)], "right")
+            kept = np.unique(places[places > 0] - 1).tolist()
+            self.additions = [self.additions[place] for place in kept]
+            self.first_records = [self.first_records[place] for place in kept]
 
     def _erased(self, event: Erased) -> None:
         self.scores.solves += event.solves
@@ -321,7 +368,6 @@ class State:
             column = array(getattr(self, name).typecode, [empty]) * len(graph)
             np.asarray(column)[places] = np.asarray(getattr(self, name))[known]
             setattr(self, name, column)
-        self.uncredited = array("b", (np.asarray(self.labels) != NONE).tobytes())
         self.pending = {
             node: widened(made, len(self.classes))
             for node, made in self.pending.items()
@@ -329,12 +375,16 @@ class State:
         }
         self.pending_since = {node: self.pending_since[node] for node in self.pending}
         self.leases = {node: lease for node, lease in self.leases.items() if node in graph}
-        self.ledger = Ledger(slack=event.slack, most_pending=len(self.pending))
         if graph is not self.graph:
-            self.moved_at = event.number
+            self.moved_at, self.latest, self.horizon = event.number, None, None
         self.setup, self.graph = event, graph
         if event.erasure:
             self.erased_at = event.number
+        self._reopen_books(event)
+
+    def _reopen_books(self, event: GraphSet | Folded) -> None:
+        self.uncredited = array("b", (np.asarray(self.labels) != NONE).tobytes())
+        self.ledger = Ledger(slack=event.slack, most_pending=len(self.pending))
         self.changes += 1
         self.changed_at = event.number
         self.recount()

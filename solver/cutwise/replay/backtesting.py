@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import timedelta
-from itertools import pairwise
+from itertools import compress, pairwise
 from time import perf_counter
 from typing import Any
 
@@ -123,7 +123,8 @@ def _play(rows: Rows, settings: Settings, limits: Limits, show: Progress) -> Any
             nodes = rows.ids.take(due) if layout.id else pa.array(due).cast(pa.string())
             labels = (settings.classes[member] for member in rows.members[due].tolist())
             known = list(zip(nodes.to_pylist(), labels, strict=True))
-            session.reveal_many(known, time=rows.label_times[due])
+            here = session.live.indices([node for node, _ in known]) >= 0  # within the `window`
+            session.reveal_many(list(compress(known, here)), time=rows.label_times[due[here]])
         if begin:
             pieces.append(session.add_records(rows.table.take(np.arange(begin, end))))
             show("Scoring", end - start, size - start)

@@ -15,6 +15,7 @@ from cutwise.log.events import (
     CheckDrawn,
     Corrected,
     Erased,
+    Folded,
     Frozen,
     GraphSet,
     Labelled,
@@ -205,6 +206,13 @@ def _addition(event: Added, log: _Log) -> bool:
     )
 
 
+def _fold(event: Folded, log: _Log) -> bool:
+    """Only a record takes a label with it."""
+    state = log.state
+    labelled = (state.label_of(node) != NONE for node in event.left)
+    return _amounts(event.slack) and bool(state.graph.schema.records or not any(labelled))
+
+
 def _records(event: Added, layout: RecordLayout) -> bool:
     records = {node: row for node, row in event.attributes.items() if NUMBER in row}
     return (
@@ -230,6 +238,7 @@ _FITS: dict[type, Callable[[Any, _Log], bool]] = {
     Frozen: _answers,
     Erased: _erased,
     Added: _addition,
+    Folded: _fold,
     Charted: lambda event, log: event.until == log.state.moved_at,
 }
 

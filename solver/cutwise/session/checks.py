@@ -61,8 +61,10 @@ def draw(core: Core, size: int, error: float | None, confidence: float, blind: b
 def verdicts(core: Core, id: int) -> Verdicts:
     state = core.state
     drawn = decide.check_with_id(state, id)
-    labels = [state.label_of(node) for node in drawn.sample]
-    return Verdicts(drawn, state.classes, labels, core.journal.read, state.is_unlabelled)
+    departed = state.samples.departed[drawn.id - 1]
+    labels = [departed.get(node, state.label_of(node)) for node in drawn.sample]
+    missed = sum(label < 0 for label in departed.values())
+    return Verdicts(drawn, state.classes, labels, core.journal.read, state.is_unlabelled, missed)
 
 
 def _surest_first(core: Core) -> tuple[Ints, Ints, Floats]:

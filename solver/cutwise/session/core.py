@@ -13,7 +13,8 @@ from cutwise.arrays import Ints, Mask
 from cutwise.graph import Graph
 from cutwise.learner import Learner, Options, RecordLearner, Source, learner_for
 from cutwise.limits import DEFAULT_LIMITS
-from cutwise.log.events import Added, Corrected, Event, GraphSet, Labelled
+from cutwise.live import places_without
+from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labelled
 from cutwise.log.journal import Journal, MemoryJournal, opening
 from cutwise.log.state import NONE, State
 from cutwise.programs import Programs
@@ -135,11 +136,7 @@ class Core:
 
     def _game_for(self, state: State) -> Game:
         game = self.game
-        if (state.setup, state.graph, state.graph.reshaped) == (
-            game.setup,
-            game.graph,
-            game.reshaped,
-        ):
+        if game.suits(state):
             return game
         return Game(self.requested, state.setup, state.graph, self._programs)
 
@@ -166,14 +163,20 @@ class Core:
         self.dirty = dirty
 
     @contextmanager
-    def ahead_of_log(self, first: Event) -> Iterator[list[Event]]:
-        """Apply an event, and give a list for those that depend on it. All are kept, or none."""
-        self.dirty, later = True, list[Event]()
-        self._apply(first)
-        yield later
-        self.journal.append([first, *later])
-        for event in later:
-            self.state.apply(event, self.journal)
+    def ahead_of_log(self) -> Iterator[Callable[[Sequence[Event]], None]]:
+        """Gives a function that applies events, so that later ones can be decided from them.
+
+        At the end the journal keeps all of them, or none.
+        """
+        self.dirty, applied = True, list[Event]()
+
+        def apply(events: Sequence[Event]) -> None:
+            applied.extend(events)
+            for event in events:
+                self._apply(event)
+
+        yield apply
+        self.journal.append(applied)
         self.dirty = False
 
     def _apply_all(self, events: Iterable[Event]) -> None:
@@ -215,6 +218,8 @@ class Core:
         state, old_graph, classes = self.state, self.state.graph, self.state.classes
         if isinstance(event, Labelled):
             source = self.source_of(event.node, event.prediction is not None)
+        elif isinstance(event, Folded):
+            places = places_without(len(old_graph), old_graph.indices(event.left))
         state.apply(event, self.journal)
         if isinstance(event, (Labelled, Corrected)):
             node = state.graph.index(event.node)
@@ -226,8 +231,11 @@ class Core:
             self.pass_on_shares()
         elif isinstance(event, Added):
             self.learner.grow()
-            if state.graph.reshaped != self.game.reshaped:
-                self.game = self._game_for(state)
+            self.game = self._game_for(state)
+        elif isinstance(event, Folded):
+            self.learner = self.learner.folded(places)
+            self.game, self._selector = self._game_for(state), None
+            self.pass_on_shares()
         elif isinstance(event, GraphSet):
             if state.classes != classes or state.graph is not old_graph:
                 moved = state.graph, state.graph.places_of(old_graph), len(state.classes)

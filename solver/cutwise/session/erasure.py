@@ -1,9 +1,10 @@
 """Erasing a node: the one rewrite of a log. Every event keeps its number."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import Any, assert_never
 
+import msgspec
 from msgspec.structs import replace
 
 from cutwise.errors import Conflict, InvalidInput, UnknownNode
@@ -16,23 +17,26 @@ from cutwise.log.events import (
     Corrected,
     Erased,
     Event,
+    Folded,
     Frozen,
     GraphSet,
     Labelled,
     Leased,
-    Losses,
     Predicted,
     Released,
     widened,
 )
-from cutwise.log.journal import Journal, MemoryJournal, opening
-from cutwise.log.state import NONE, State
+from cutwise.log.journal import Journal, OwnJournal, opening
+from cutwise.log.state import State
 from cutwise.programs import Programs
 from cutwise.session import decide
 from cutwise.session.core import Core
 from cutwise.session.game import Game
 from cutwise.session.settings import Settings
 from cutwise.values import shown
+
+_GRAPH_SET = b'"type":"graph"'
+_KEY_WITHOUT_DIGEST = b'","digest":null'  # as an erasure up to format 3 left it
 
 
 class Erasure:
@@ -52,7 +56,15 @@ class Erasure:
         state: State | None = None,
     ) -> None:
         self.node, self.graphs, self._journal = node, graphs, journal
-        state = state or _state_of(settings, journal)
+        if state and isinstance(journal, OwnJournal):
+            past = journal.search([msgspec.json.encode(node)])
+        else:
+            past = _applied(state := State(settings.classes, *opening(journal)), journal)
+        rounds = _scored_rounds(past, node)
+        self._losses = {
+            made.number: state.losses_of(widened(made, len(state.classes)), state.class_numbers[x])
+            for made, x in rounds
+        }
         graph = graphs.get(state.setup.graph, state.graph.stored)
         try:
             settings.check(graph, state.setup.added_classes)
@@ -60,24 +72,22 @@ class Erasure:
             raise Conflict(f"The session cannot do without that node. {error}") from None
         game = Game(settings, state.setup, state.graph, Programs)
         self.closing = replace(decide.restart(state, game, settings, graph, now), erasure=True)
-        self.answered, self.losses = _scored_round(state, journal, node)
 
     def events(self) -> Iterator[tuple[Event, bool]]:
         """Each event before `closing` as it is to be, and whether that is a change."""
         for event in self._journal.read(0, self.closing.number):
-            new = self._rewritten(event)
+            new = self.rewritten(event)
             yield new, new != event
 
-    def _rewritten(self, event: Event) -> Event:
+    def rewritten(self, event: Event) -> Event:
         match event:
             case GraphSet() if event.graph in self.graphs:
                 return replace(event, graph=self.graphs[event.graph].id)
             case Predicted(node=self.node):
                 return _blank(event, solves=event.solves)
             case Labelled(node=self.node):
-                # The round that still counts keeps its losses, as the last correction left them.
-                counts = event.prediction == self.answered
-                return _blank(event, changed=True, losses=self.losses if counts else None)
+                # A round that still counts keeps its losses, as the last correction left them.
+                return _blank(event, changed=True, losses=self._losses.get(event.prediction or 0))
             case Corrected(node=self.node):
                 return _blank(event, changed=True)
             case Leased(node=self.node) | Released(node=self.node):
@@ -92,51 +102,54 @@ class Erasure:
                 return _addition(event, self.node)
             case GraphSet() | Predicted() | Labelled() | Corrected() | Leased() | Released():
                 return event
+            case Folded():
+                return replace(event, left=[each for each in event.left if each != self.node])
             case Charted() | Erased():
                 return event
         # A kind of event that is missing above fails here, and so cannot keep the node's data.
         assert_never(event)
 
 
-def erase_in_memory(core: Core, node: str) -> None:
+def erase_in_place(core: Core, node: str) -> None:
     """Rewrite a journal that the session itself keeps, and read it afresh."""
-    old, new = core.journal, MemoryJournal()
-    if not isinstance(old, MemoryJournal):
+    journal = core.journal
+    if not isinstance(journal, OwnJournal):
         raise InvalidInput("Only its keeper can rewrite this journal: give it an `Erasure`.")
-    used = {event.graph for event in old.read(0, core.state.length) if isinstance(event, GraphSet)}
-    graphs = {id: without_node(old.graph(id), node) for id in used if node in old.graph(id)}
-    if not graphs and not was_added(old, node):
+    used = {event.graph for event in journal.search([_GRAPH_SET]) if isinstance(event, GraphSet)}
+    graphs = {id: without_node(old, node) for id in used if node in (old := journal.graph(id))}
+    if not graphs and not was_added(journal, node):
         raise UnknownNode(f"No graph of this session has the node {shown(node)}.")
-    erasure = Erasure(core.requested, old, node, graphs, core.clock(), core.state)
-    for id in used:
-        new.keep(graphs.get(id) or old.graph(id))
-    new.extend(event for event, _ in erasure.events())
-    new.append([erasure.closing])
+    erasure = Erasure(core.requested, journal, node, graphs, core.clock(), core.state)
+    marks = msgspec.json.encode(node), _GRAPH_SET, _KEY_WITHOUT_DIGEST
     core.dirty = True
-    old.become(new)
+    journal.rewrite(marks, erasure.rewritten, erasure.closing, graphs)
     core.load(None)
 
 
 def was_added(journal: Journal, node: str) -> bool:
-    return any(isinstance(event, Added) and node in event.nodes for event in journal.read(0))
+    own = isinstance(journal, OwnJournal) and journal.search([msgspec.json.encode(node)])
+    events = own or journal.read(0)
+    return any(isinstance(event, Added) and node in event.nodes for event in events)
 
 
-def _state_of(settings: Settings, journal: Journal) -> State:
-    state = State(settings.classes, *opening(journal))
+def _applied(state: State, journal: Journal) -> Iterator[Event]:
     for event in journal.read(1):
         state.apply(event, journal)
-    return state
+        yield event
 
 
-def _scored_round(state: State, journal: Journal, node: str) -> tuple[int, Losses | None]:
-    """The number of the prediction that the node's label scores, and what that round lost."""
-    if (label := state.label_of(node)) == NONE:
-        return NONE, None
-    if (number := state.answered[state.graph.index(node)]) == NONE:
-        return NONE, None
-    (made,) = journal.read(number, number + 1)
-    assert isinstance(made, Predicted)
-    return number, state.losses_of(widened(made, len(state.classes)), label)
+def _scored_rounds(events: Iterable[Event], node: str) -> list[tuple[Predicted, str]]:
+    """A node's rounds that count, with their labels. It has several if it left and came back."""
+    made, labels = dict[int, Predicted](), dict[int, str | None]()
+    for event in events:
+        match event:
+            case Predicted() if event.node == node:
+                made[event.number] = event
+            case Labelled(prediction=int(number)) if event.node == node:
+                labels[number] = event.label
+            case Corrected(answered=Predicted(number=number)) if event.node == node:
+                labels[number] = event.label
+    return [(made[number], label) for number, label in labels.items() if label is not None]
 
 
 def _addition(event: Added, node: str) -> Event:

@@ -39,7 +39,7 @@ class Game:
         programs: ProgramsFactory,
     ) -> None:
         self.setup, self.graph = setup, LiveGraph.of(graph)
-        self.reshaped = self.graph.reshaped
+        self.reshaped, self._base = self.graph.reshaped, self.graph.base
         self.seed = settings.seed
         self.settings = settings.resolved(setup)
         if self.reshaped and settings.solve == "auto" and settings.rule != "paper":
@@ -59,6 +59,11 @@ class Game:
             eager = laplacian and self.settings.solve == "always"
             self.rule = baselines.BaselineGuard(relaxation, eager, self.answers)
         self._comparator_at = (-1, 0.0)
+
+    def suits(self, state: State) -> bool:
+        graph = state.graph
+        same = graph is self.graph and graph.base is self._base and graph.reshaped == self.reshaped
+        return same and state.setup == self.setup
 
     def current_settings(self) -> Settings:
         """The settings, with K and the solver resolved on the graph as it is now."""

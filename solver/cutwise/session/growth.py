@@ -23,6 +23,7 @@ from cutwise.readers.frames import table_rows
 from cutwise.schema import Schema, Update
 from cutwise.schema.rows import RowReader
 from cutwise.schema.times import later_times, unlike_times
+from cutwise.session import window
 from cutwise.session.core import Core
 from cutwise.session.results import Changes
 from cutwise.session.settings import Settings
@@ -58,7 +59,7 @@ def add(
         notes += dropped + check_kinds(rows, list(filter(None, graph.kinds))) + update.notes
         done = change(core, key, named, rows, times, update, admit=admit)
         if done.changed and done.nodes:
-            notes += near_misses(graph.nodes.added[-done.nodes :], graph.stored.ids)
+            notes += near_misses(graph.nodes.added[-done.nodes :], graph.base.ids)
         return replace(done, notes=tuple(notes)) if notes else done
 
 
@@ -86,10 +87,17 @@ def remove(core: Core, edges: Iterable[Sequence[Name]], before: Any, key: str | 
         ends = zip(rows.sources.tolist(), rows.targets.tolist(), strict=True)
         pairs = [(rows.ids[u], rows.ids[v]) for u, v in ends if u != v]
         graph = core.state.graph
-        latest = np.r_[graph.stored.timed["time"][-1000:], graph.log.rows["time"][-1000:]]
+        latest = np.r_[graph.base.timed["time"][-1000:], graph.log.rows["time"][-1000:]]
         notes = [] if date is None else unlike_times(date, latest)
         done = change(core, key, [], _NO_EDGES, None, _NO_VALUES, pairs, date)
         return replace(done, notes=tuple(notes))
+
+
+def slide(core: Core) -> None:
+    if core.requested.window:
+        change(core, None, [], _NO_EDGES, None, _NO_VALUES)
+    if fold := window.fold_of_edges(core, ()):
+        core.commit([fold])
 
 
 def _without_records(core: Core) -> Schema:
@@ -140,14 +148,20 @@ def change(
         digest = _digest((sorted(named), edges, update.values, removed, before))
         if key in state.keys:
             return _repeat(core, state.keys[key], digest)
+    latest, expiring = window.advance(core, times or ())
+    if expiring is not None:
+        before = max(expiring, -np.inf if before is None else before)
+    if fold := window.fold_of_edges(core, chain(named, update.again, *removed)):
+        core.commit([fold])
     gone, asked = 0, [*named, *chain(*removed)] if key else []
     if removed or before is not None:
         ends = np.array([list(map(graph.index, pair)) for pair in removed], np.int64).reshape(-1, 2)
         tied = graph.are_tied(*ends.T) if removed else np.zeros(0, bool)
         removed, cut = list(compress(removed, tied)), np.unique(pair_keys(*ends[tied].T))
         old = NO_TIMES if before is None else graph.older(before)
-        gone = len(cut) + int((~np.isin(keys_of(old), cut)).sum())
-        before = before if len(old) else None
+        late = 0 if before is None else int((np.array(times or (), np.float64) < before).sum())
+        gone = len(cut) + int((~np.isin(keys_of(old), cut)).sum()) + late
+        before = before if len(old) or late else None
     nodes = [node for node in dict.fromkeys(named) if node not in graph]
     attributes = update.every_value()
     held = chain(nodes, edges["sources"], edges["targets"], attributes, *removed)
@@ -165,6 +179,7 @@ def change(
         key=key,
         digest=digest,
         unchanged=sorted(set(asked).difference(held)) if key else [],
+        latest=latest,
         **edges,
     )
     check_limits(event, graph, core.limits)
@@ -196,7 +211,7 @@ def check_limits(event: Added, graph: LiveGraph, limits: Limits) -> None:
     if graph.columns or event.columns:
         cells = graph.cells + sum(width for _, width in event.columns.values())
         limits.check("max_attribute_bytes", 4 * cells * nodes, "bytes or more of attributes")
-    check_total(graph.stored.total_weight + graph.added_weight + sum(map(abs, event.weights)))
+    check_total(graph.base.total_weight + graph.added_weight + sum(map(abs, event.weights)))
 
 
 def _times(time: Any, edges: int, schema: Schema) -> list[float | None] | None:
@@ -223,5 +238,5 @@ def _digest(value: object) -> str:
 
 
 def _counted(event: Added, changed: bool) -> Changes:
-    edges = len(event.sources) + event.gone
+    edges = len(event.sources) or event.gone
     return Changes(len(event.nodes), edges, len(event.attributes), changed)

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable
-from itertools import compress, count
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from cutwise.learner import RecordLearner, usual_first
 from cutwise.log.events import Added, Predicted, widened
 from cutwise.readers import RecordRows, later_records
 from cutwise.schema import KIND, NUMBER, RECORD, Value
-from cutwise.session import decide, tables
+from cutwise.session import decide, tables, window
 from cutwise.session.core import Core
 from cutwise.session.growth import check_limits
 from cutwise.values import shown
@@ -42,16 +42,32 @@ def add(core: Core, table: Any, admit: Callable[[Added], None] | None) -> Any:
     rows, first = later_records(table, graph.schema, graph.columns, core.limits), _next_number(core)
     ids = rows.ids or [str(number) for number in range(first, first + len(rows))]
     new = _new_rows(core, learner, rows, ids)
-    made = {}
+    # Those that came before may leave the window during this call.
+    known = set(ids).difference(ids[row] for row in new) if len(new) < len(ids) else ()
+    answers = {id: _first_prediction(core, id) or _belief(core, id) for id in known}
     if new:
         _check_times(learner, rows, core.clock())
+        window.check_times(core, times := [rows.times[row] for row in new], learner.table.latest)
+        slide(core)
         event = _addition(core, learner, rows, ids, new, first)
         core.game.answers.check(event.attributes)
         check_limits(event, graph, core.limits)
         if admit:
             admit(event)
-        made = {each.node: each for each in _commit(core, learner, event)}
-    return _answers(core, ids, made)
+        additions: Iterator[Added] = iter([event])
+        if window.records_until_fold(core, learner, times) < len(new):
+            additions = _between_folds(core, learner, rows, ids, new)
+            additions = chain([event := next(additions)], additions)
+            if admit:  # it has seen how much comes, and must also know the event that leads
+                admit(event)
+        answers.update((made.node, made) for made in _commit(core, learner, additions))
+    return _table(core, ids, [answers[id] for id in ids])
+
+
+def slide(core: Core) -> None:
+    assert isinstance(core.learner, RecordLearner)
+    if fold := window.fold_of_records(core, core.learner):
+        core.commit([fold])
 
 
 def _next_number(core: Core) -> int:
@@ -104,7 +120,7 @@ def _addition(
     core: Core, learner: RecordLearner, rows: RecordRows, ids: list[str], new: list[int], first: int
 ) -> Added:
     """The records come first among its nodes, in order, and then the entities that are new."""
-    state, layout = core.state, learner.table.layout
+    state, layout, columns = core.state, learner.table.layout, core.state.graph.columns
 
     def picked(column: list[Any]) -> list[Any]:
         return column if len(new) == len(column) else [column[row] for row in new]
@@ -135,7 +151,11 @@ def _addition(
         weights=[1.0] * len(sources),
         kinds=kinds,
         times=dates,
-        columns=rows.columns,
+        columns={
+            name: (kind, width)
+            for name, (kind, width) in rows.columns.items()
+            if (old := columns.get(name)) is None or (old.kind, old.width) != (kind, width)
+        },
         fields=rows.fields,
         attributes=attributes,
         removed=[],
@@ -147,27 +167,45 @@ def _addition(
     )
 
 
-def _commit(core: Core, learner: RecordLearner, event: Added) -> list[Predicted]:
+def _between_folds(
+    core: Core, learner: RecordLearner, rows: RecordRows, ids: list[str], new: list[int]
+) -> Iterator[Added]:
+    """Additions that end where a fold is due, so that it comes after the same record however the
+    rows are split into calls. Each must be applied before the next is asked for."""
+    times = np.array(rows.times)[new]
+    while new:
+        size = window.records_until_fold(core, learner, times)
+        yield _addition(core, learner, rows, ids, new[:size], _next_number(core))
+        new, times = new[size:], times[size:]
+
+
+def _commit(core: Core, learner: RecordLearner, additions: Iterable[Added]) -> list[Predicted]:
     """The predictions need the records in the graph, and are kept together with them."""
-    state, first = core.state, len(learner.table)
-    with core.ahead_of_log(event) as events:
-        nodes = learner.table.nodes[first:].tolist()
-        chances, votes = learner.on_arrival(first)
-        start = nodes[0]  # the records are the addition's first nodes
-
-        def advice(node: int) -> tuple[list[float], list[list[float]], None]:
-            return chances[node - start], votes[node - start], None
-
-        made = decide.predictions(
-            state, core.game, advice, learner.VERSION, nodes, False, event.time
-        )
-        events += made
+    made: list[Predicted] = []
+    with core.ahead_of_log() as apply:
+        for event in additions:
+            first = len(learner.table)
+            apply([event])
+            apply(predictions := _predictions(core, learner, first, event.time))
+            made += predictions
+            if fold := window.fold_of_records(core, learner):
+                apply([fold])
     return made
 
 
-def _answers(core: Core, ids: list[str], made: dict[str, Predicted]) -> Any:
-    """A row of the history has no first answer, and gets the belief of now."""
-    answers = [made.get(id) or _first_prediction(core, id) or _belief(core, id) for id in ids]
+def _predictions(core: Core, learner: RecordLearner, first: int, now: float) -> list[Predicted]:
+    """For the records from `first` on, which have just come."""
+    nodes = learner.table.nodes[first:].tolist()
+    chances, votes = learner.on_arrival(first)
+    start = nodes[0]  # the records are the addition's first nodes
+
+    def advice(node: int) -> tuple[list[float], list[list[float]], None]:
+        return chances[node - start], votes[node - start], None
+
+    return decide.predictions(core.state, core.game, advice, learner.VERSION, nodes, False, now)
+
+
+def _table(core: Core, ids: list[str], answers: "list[Predicted | _Belief]") -> Any:
     chances, classes = [each.probabilities for each in answers], core.state.classes
     labels = pa.array([each.label for each in answers], pa.string())
     columns = np.array(chances).reshape(len(ids), len(classes)).T.copy()
@@ -180,6 +218,7 @@ class _Belief(NamedTuple):
 
 
 def _belief(core: Core, id: str) -> _Belief:
+    """A row of the history has no first answer, and gets the belief of now."""
     (row,) = tables.scores(core, core.state.graph.indices([id])).to_pylist()
     _, label, *chances = row.values()
     return _Belief(label, chances)

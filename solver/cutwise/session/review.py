@@ -62,7 +62,9 @@ def release(core: Core, node: Name, reviewer: str | None, force: bool) -> bool:
 def _unclaimed(core: Core, check: int, count: int) -> list[int]:
     state = core.state
     leased = {lease.node for lease in state.active_leases(core.clock())}
-    waiting = filter(state.is_unlabelled, decide.check_with_id(state, check).sample)
+    drawn = decide.check_with_id(state, check)
+    leased.update(state.samples.departed[drawn.id - 1])  # their ids may have come back since
+    waiting = filter(state.is_unlabelled, drawn.sample)
     free = (state.graph.index(node) for node in waiting if node not in leased)
     return [node for _, node in zip(range(count), free, strict=False)]
 

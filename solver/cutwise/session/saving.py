@@ -25,7 +25,7 @@ from cutwise.log.journal import MemoryJournal
 from cutwise.session.admission import admit
 from cutwise.session.settings import Settings
 
-FORMAT = 3  # 2 added the setting `rare` and graphs with a schema, and 3 the setting `maturity`
+FORMAT = 3  # 2 added the setting `rare` and graphs with a schema, and 3 `maturity` and `window`
 
 _HEAD, _EVENTS = "session.json", "events.jsonl"
 

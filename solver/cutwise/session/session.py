@@ -94,6 +94,7 @@ class Session:
         where: Mapping[str, Wanted | list[Wanted]] | None = None,
         baseline: str | None = None,
         maturity: str | float | timedelta | None = None,
+        window: str | float | timedelta | None = None,
         name: str | None = None,
     ) -> None:
         """Start a session in memory.
@@ -119,6 +120,8 @@ class Session:
                 never trails by much: a class, or with two classes the chance of the second.
             maturity: on records, an age such as "30d" from which one without a label is learned
                 from as the usual class.
+            window: an age such as "90d", counted from the latest time, at which records and timed
+                edges leave the graph.
             name: for people to know it by.
         """
         given = locals()
@@ -157,6 +160,7 @@ class Session:
         session.limits = options.get("limits", DEFAULT_LIMITS)
         labels = list(zip(history.nodes, history.labels, strict=True))
         session.reveal_many(labels, time=history.label_times)
+        session.slide()
         return session
 
     @classmethod
@@ -480,6 +484,14 @@ class Session:
         """
         return growth.remove(self._core, edges, before, key)
 
+    def slide(self) -> None:
+        """Let all that is older than the `window` leave. Each addition does so by itself.
+
+        It is for the start of a session whose stored graph has a longer history.
+        """
+        with self._core.turn() as core:
+            (records if core.state.graph.schema.records else growth).slide(core)
+
     def move(self, graph: Graph) -> None:
         """Go on with another graph, which must hold every labelled node.
 
@@ -508,7 +520,7 @@ class Session:
         Its round keeps its losses, without a name. The guarantee counts this as a move.
         """
         with self._core.turn() as core:
-            erasure.erase_in_memory(core, as_text(node))
+            erasure.erase_in_place(core, as_text(node))
 
     # Looking
 

@@ -54,6 +54,7 @@ class Settings:
     where: Where | None = None
     baseline: str | None = None
     maturity: str | None = None
+    window: str | None = None
     name: str | None = None
 
     @classmethod
@@ -90,6 +91,7 @@ class Settings:
             where=checked_where(raw.where),
             baseline=None if raw.baseline is None else as_text(raw.baseline, "`baseline`"),
             maturity=None if raw.maturity is None else duration_text(raw.maturity, "maturity"),
+            window=None if raw.window is None else _checked_window(raw.window, raw.maturity),
         ).named(raw.name)
 
     def named(self, name: str | None) -> Settings:
@@ -145,7 +147,7 @@ class Settings:
         )
 
     def check(self, graph: Graph, added_classes: tuple[str, ...] = ()) -> None:
-        """Refuse a graph whose attributes do not suit `where`, `baseline` and `maturity`."""
+        """Refuse a graph whose attributes do not suit `where`, `baseline` and the durations."""
         schema = graph.attributes.schema
         if schema.records:
             check_records(graph)
@@ -153,6 +155,8 @@ class Settings:
             if not schema.records:
                 raise InvalidInput("`maturity` is for a session on a table of records.", "maturity")
             Duration.of(self.maturity, "maturity").among(schema.time.kind == "date")
+        if self.window is not None and schema.time.kind:
+            Duration.of(self.window, "window").among(schema.time.kind == "date")
         selected(graph, self.where)
         if name := self.baseline:
             model_answers(named_column(graph, name, "baseline"), name, self.classes, added_classes)
@@ -197,6 +201,18 @@ def _checked_classes(classes: Iterable[Name], rule: RuleName) -> tuple[str, ...]
             "Use the rule guarded, or play one class against the rest."
         )
     return names
+
+
+def _checked_window(window: Any, maturity: Any) -> str:
+    if not (length := Duration.of(window, "window").length):
+        raise InvalidInput("`window` must be above 0. Leave it out to keep everything.", "window")
+    if maturity is not None and Duration.of(maturity, "maturity").length >= length:
+        raise InvalidInput(
+            "`window` must be longer than `maturity`, or records would leave before they mature.",
+            "window",
+            "maturity",
+        )
+    return duration_text(window, "window")
 
 
 def _checked_rare(rare: Any, classes: tuple[str, ...]) -> str | bool | None:

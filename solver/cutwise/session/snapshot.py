@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from cutwise.arrays import Arrays, json_part, nested, part_of
+from cutwise.graph import Graph
 from cutwise.learner import AnyLearner, Learner, RecordLearner, learner_for
 from cutwise.live import LiveGraph
 from cutwise.log.events import Charted, CheckDrawn, GraphSet, Leased, Predicted, encode
@@ -18,6 +19,7 @@ from cutwise.session.settings import Settings
 
 _VERSION = 9
 _SEAL_BYTES = hashlib.sha256().digest_size
+_Checks = list[tuple[CheckDrawn, dict[str, int]]]
 
 
 class _Head(msgspec.Struct):
@@ -29,6 +31,10 @@ class _Head(msgspec.Struct):
     moved_at: int
     charted: Charted | None
     keys: dict[str, int]
+    latest: float | None
+    horizon: float | None
+    key_times: dict[str, float]
+    named_times: dict[str, float]
     additions: list[int]
     first_records: list[int]
     next_record: int
@@ -46,9 +52,9 @@ def dump(settings: Settings, journal: Journal, state: State, learner: AnyLearner
     nodes = np.flatnonzero((np.asarray(state.labels) != NONE) | (np.asarray(state.authors) != NONE))
     arrays: Arrays = {
         "head": json_part(head),
-        "checks": json_part(state.samples.checks),
+        "checks": json_part([*zip(state.samples.checks, state.samples.departed, strict=True)]),
         "last": np.frombuffer(_last_event(journal, state.length), np.uint8),
-        "stored": np.array(state.graph.first),
+        "stored": np.array(_shape(state.graph.stored)),
         "nodes": nodes,
         **{name: np.asarray(getattr(state, name))[nodes] for name in COLUMNS},
         **nested(live=state.graph.state(), learner=learner.state()),
@@ -72,7 +78,7 @@ def load(
         if arrays["last"].tobytes() != _last_event(journal, head.length):
             return None
         graph = LiveGraph(journal.graph(head.setup.graph))
-        if arrays["stored"].tolist() != list(graph.first):  # only the ids of it may be left
+        if arrays["stored"].tolist() != _shape(graph.stored):  # only the ids of it may be left
             return None
         graph.load(part_of(arrays, "live"))
         state = State(settings.classes, head.setup, graph)
@@ -81,8 +87,8 @@ def load(
         for name in COLUMNS:
             np.asarray(getattr(state, name))[arrays["nodes"]] = arrays[name]
         state.recount()
-        for check in msgspec.json.decode(arrays["checks"].data, type=list[CheckDrawn]):
-            state.samples.add(check)
+        for check, departed in msgspec.json.decode(arrays["checks"].data, type=_Checks):
+            state.samples.add(check, departed)
         for node in state.samples.holding:
             state.samples.note(node, NONE, state.label_of(node))
         options = settings.resolved(head.setup).learner_options(state.samples.shares)
@@ -93,6 +99,10 @@ def load(
         return state, learner
     except (LookupError, ValueError, msgspec.DecodeError):
         return None
+
+
+def _shape(graph: Graph) -> list[int]:
+    return [len(graph), graph.edges, len(graph.relations), len(graph.attributes)]
 
 
 def _seal(body: bytes | memoryview, settings: Settings, learner: str) -> bytes:

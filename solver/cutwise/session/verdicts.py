@@ -23,6 +23,7 @@ class Verdicts:
         labels: a class's number for each sampled node, or -1 while it is open.
         read: gives the events from one number and below another.
         is_unlabelled: tells whether a node outside of the sample still lacks a label.
+        missed: how many sampled nodes left the window without a label. They count as erased ones.
     """
 
     def __init__(
@@ -32,11 +33,12 @@ class Verdicts:
         labels: Sequence[int],
         read: Callable[[int, int], Iterable[Event]],
         is_unlabelled: Callable[[str], bool],
+        missed: int = 0,
     ) -> None:
         self._drawn, self._classes, self._read = drawn, classes, read
         self._is_unlabelled = is_unlabelled
         self._counts = Counter(labels)
-        self._waiting = self._counts[NONE] - drawn.sample.count(NAMELESS)
+        self._waiting = self._counts[NONE] - drawn.sample.count(NAMELESS) - missed
         rows = zip(drawn.places, drawn.answers, labels, strict=True)
         self._against = sorted(place for place, answer, label in rows if answer != label)
 

@@ -31,6 +31,7 @@ def test_a_new_session_tells_its_settings_as_resolved(client):
         "where": None,
         "baseline": None,
         "maturity": None,
+        "window": None,
         "name": None,
         "events": 1,
     }

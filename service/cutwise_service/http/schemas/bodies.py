@@ -94,6 +94,8 @@ class SessionSettings(Body):
     """The attribute with your present model's answers: a class, or the second class's chance."""
     maturity: Name | float | None = None
     """A record of this age, such as 30d, that has no label is learned from as the usual class."""
+    window: Name | float | None = None
+    """Records and timed edges that are older than this, such as 90d, leave the graph."""
     name: Name | None = None
 
 

@@ -42,6 +42,7 @@ class SessionSummary:
     where: Where | None
     baseline: str | None
     maturity: str | None
+    window: str | None
     name: str | None
     created: datetime
     events: int
@@ -130,6 +131,7 @@ class LoggedEvent:
         "answers",
         "erased",
         "addition",
+        "fold",
         "curve",
     ]
     format: int

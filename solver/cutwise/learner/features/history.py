@@ -68,7 +68,7 @@ class History:
         out = np.zeros((len(nodes), COLUMNS), np.float32)
         asked = np.array([nodes, moments], np.int64)
         _describe_all(self._entries, self._ends, asked, self._clock[moments], out)
-        out[:, OUTGOING] *= self._live.stored.relations.directed
+        out[:, OUTGOING] *= self._live.base.relations.directed
         return out
 
     def _append(self, rows: TimedRows) -> None:

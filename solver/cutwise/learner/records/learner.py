@@ -37,15 +37,18 @@ class RecordLearner:
     EXPERTS: ClassVar[tuple[str, ...]] = ("neighbours", "commonest class")
 
     def __init__(self, graph: LiveGraph, classes: int, options: Options) -> None:
+        self._start(graph, classes, options)
+        self.timeline.follow()
+
+    def _start(self, graph: LiveGraph, classes: int, options: Options) -> None:
         self.classes, self.options, self.table = classes, options, RecordTable(graph)
         maturity, assumed = math.inf, replace(options.assumptions, shares={})
         if options.maturity is not None:
             maturity = Duration.of(options.maturity, "maturity").among(self.table.dated)
         usual = assumed.usual_class(Counts.of_history([0] * classes), assumed.rare)
         self.timeline = Timeline(self.table, classes, usual, maturity)
-        self.timeline.follow()
         self._fitted: Fitted | None = None
-        self._among = Growing(within(graph.stored.attributes, len(graph.stored), self._where))
+        self._among = Growing(within(graph.base.attributes, len(graph.base), self._where))
         self.interrupted = False
 
     # Asking
@@ -158,6 +161,13 @@ class RecordLearner:
         for node, label, source, time in given:
             moved.learn(int(places[node]), label, source, len(given), time)
         return moved
+
+    def folded(self, places: Ints) -> Self:
+        """After its own graph was folded, so that node i is `places[i]`, or has left."""
+        before = self.timeline
+        self._start(self.table.live, self.classes, self.options)
+        self.timeline.take_over(before, places)
+        return self
 
     # Saving
 

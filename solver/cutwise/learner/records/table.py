@@ -77,12 +77,12 @@ class RecordTable:
         return np.flatnonzero((self.ids[:stop, : len(self.links)] == entity).any(axis=1))
 
     def _read_stored(self) -> None:
-        live, graph = self.live, self.live.stored
+        live, graph = self.live, self.live.base
         self._version = live.first._replace(columns=live.version.columns)
         times, numbers = (graph.attributes[name].values for name in (self.layout.time, NUMBER))
         nodes = np.flatnonzero(~np.isnan(numbers))
         nodes = nodes[np.lexsort((numbers[nodes], times[nodes]))]
-        self.next_number = int(numbers[nodes].max(initial=-1)) + 1
+        self.next_number = int(np.nanmax(live.stored.attributes[NUMBER].values, initial=-1)) + 1
         self._link_of_kind = np.array([self.links.index(kind) for kind in live.kinds])
 
         self.id_names, self.number_names = [*self.links], list[str]()
@@ -147,7 +147,7 @@ def _as_numbers(column: Column, times: Floats) -> Floats:
     values = column.values
     if column.kind == "vector":
         some = values[:, : RECORDS.vector_width]
-        return np.nan_to_num(some.toarray() if sparse.issparse(some) else some).astype(np.float64)
+        return np.asarray(np.nan_to_num(some.toarray() if sparse.issparse(some) else some), float)
     if column.kind in ("text", "tags"):
         lengths = (pc.utf8_length if column.kind == "text" else pc.list_value_length)(values)
         values = lengths.to_numpy(zero_copy_only=False).astype(np.float64)

@@ -116,16 +116,32 @@ class Timeline:
                 time, node = heapq.heappop(due)
                 if self._waiting.get(node, (None,))[0] == time:
                     self._change(node, *self._waiting.pop(node)[1:], position, time)
-            while oldest < now:
-                if self.current[node := table.nodes.item(self._matured)] == NONE:
-                    self._change(node, self.assumed, Source.HISTORY, position, oldest)
-                self._matured += 1
-                oldest = self._maturing()
+            if oldest < now:
+                oldest = self._mature(position, now)
             if self._grown:
                 if _reached(self._tally, self._limits):
                     self.fits.append(FitPoint(position, len(self), [*self._tally]))
                     self._limits = _limits(self._tally)
                 self._grown = False
+
+    def take_over(self, old: "Timeline", places: Ints) -> None:
+        """Start with the labels of the nodes that stay, where node i of `old` is `places[i]`.
+
+        A fit is due at once, since the counters can no longer be replayed as they were.
+        """
+        self._make_room()
+        self._records, known = len(self._table), old.standing(FitPoint(old._records, len(old), []))
+        stays = (places[known.nodes] != NONE) & (known.labels != self.assumed)
+        for node, label, _, time in zip(*(column[stays].tolist() for column in known), strict=True):
+            self._change(places.item(node), label, Source(old.sources[node]), self._records, time)
+        self._mature(self._records, self._table.latest)
+        self._waiting = {places.item(n): x for n, x in old._waiting.items() if places[n] != NONE}
+        self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
+        # Labels that have left count too, up to as many as stay. So while labels come at a steady
+        # rate, the next fold brings a fit before their growth would.
+        self._tally = [min(was, 2 * now) for was, now in zip(old._tally, self._tally, strict=True)]
+        self.fits = [FitPoint(self._records, len(self), [*self._tally])]
+        self._limits, self._grown = _limits(self._tally), False
 
     def standing(self, fit: FitPoint) -> Standing:
         """The labels that a fit sees. One with a time counts from then, even if it came later."""
@@ -137,7 +153,7 @@ class Timeline:
         )
         clock, places = self._table.clock[: fit.records], self._table.places[nodes[last]]
         positions = np.where(np.isnan(times), given, clock.searchsorted(times, "right"))
-        times = np.where(np.isnan(times), self._table.clock[np.maximum(given, 1) - 1], times)
+        times = np.where(np.isnan(times), np.r_[clock[:1], clock, 0.0][given], times)
         positions = np.maximum(positions, places + 1)
         order = np.lexsort((places, positions))
         return Standing(nodes[last][order], labels[order], positions[order], times[order])
@@ -175,7 +191,16 @@ class Timeline:
 
     def _maturing(self) -> float:
         """The time after which the next record is mature."""
-        return float(self._table.clock.item(self._matured) + self._maturity)
+        clock = self._table.clock
+        return float(clock.item(self._matured) + self._maturity) if len(clock) else math.inf
+
+    def _mature(self, position: int, now: float) -> float:
+        """Assume a label for each record that is mature by `now`. Gives when the next one is."""
+        while (oldest := self._maturing()) < now:
+            if self.current[node := self._table.nodes.item(self._matured)] == NONE:
+                self._change(node, self.assumed, Source.HISTORY, position, oldest)
+            self._matured += 1
+        return oldest
 
     def _change(self, node: int, label: int, source: Source, position: int, time: float) -> None:
         old, usual, assumed = self.current[node], self.usual, self.assumed
