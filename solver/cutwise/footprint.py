@@ -5,6 +5,7 @@ The factors are the growth of resident memory on the public graphs, rounded up.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,16 @@ from cutwise.learner.features.encoding import is_plain
 from cutwise.learner.features.walks.arrays import COLUMNS
 from cutwise.learner.features.walks.parameters import WALK
 from cutwise.learner.parameters import TABLE
+from cutwise.learner.records.parameters import RECORDS
 from cutwise.live import LiveGraph
 from cutwise.log import Added
+from cutwise.schema import NUMBER
 from cutwise.session import Settings
 
 _NODE_BYTES = 180 + 5 * cores()  # each thread that scores keeps its own push state
 _SAMPLE_ROWS = 500
+# For each feature of a record: itself with its share of the counters, and what a fit to it leaves.
+_RECORD_BYTES, _FITTED_BYTES = 7, 12
 
 
 class Growth(NamedTuple):
@@ -84,6 +89,12 @@ class Footprint:
         self._copy = 24 * graph.edges + graph.evidence_bytes + (16 + row * bool(new)) * len(graph)
         self._node = 320 + row + graph.attributes.nbytes // max(len(graph), 1)
         self._row = 150 if graph.relations else 70
+        self._fitted_node = self._unfitted = 0
+        if graph.attributes.schema.records:  # their learner packs no graph
+            features = _record_features(graph, len(classes), new)
+            self._copy, self._node, self._row = 0, 320 + _RECORD_BYTES * features, 100
+            self._fitted_node = _FITTED_BYTES * features
+            self._unfitted = max(RECORDS.class_rows - _records(graph), 0)
         if requested.solver == "cvxpy" or requested.rule == "paper":
             self._row += 500
 
@@ -94,6 +105,7 @@ class Footprint:
 
     def size(self, added: Growth) -> int:
         changed = self._copy + added.nodes * self._node + added.rows * self._row
+        changed += min(added.nodes, self._unfitted) * self._fitted_node
         return self._unchanged + 2 * added.stored_bytes + changed * bool(added.nodes or added.rows)
 
 
@@ -102,6 +114,10 @@ def _loaded_bytes(graph: Graph) -> int:
 
 
 def _learner_bytes(graph: Graph, classes: int) -> int:
+    if graph.attributes.schema.records:
+        records = _records(graph)
+        size = _RECORD_BYTES * records + _FITTED_BYTES * min(records, RECORDS.class_rows)
+        return size * _record_features(graph, classes)
     hubs = int(np.count_nonzero(np.diff(graph.indptr) > WALK.always_hub))
     # Links between classes and the hubs' tallies are doubles, for each of the two signs.
     size = _NODE_BYTES * len(graph) + 16 * classes * (classes + COLUMNS * hubs)
@@ -109,6 +125,18 @@ def _learner_bytes(graph: Graph, classes: int) -> int:
     if graph.attributes or graph.relations:
         size += _table_row_bytes(graph) * len(graph) + 16 * graph.edges + graph.relations.nbytes
     return size
+
+
+def _records(graph: Graph) -> int:
+    return int(np.count_nonzero(~graph.attributes[NUMBER].missing))
+
+
+def _record_features(graph: Graph, classes: int, new: Sequence[Column] = ()) -> int:
+    """About how many a record has: for each link, each pair of links and each column."""
+    links, columns = len(graph.relations.by_kind), [*graph.attributes.values(), *new]
+    features = 26 * links + 24 * comb(min(links, RECORDS.paired_links), 2)
+    features += sum(1 + min(column.width, RECORDS.vector_width) for column in columns)
+    return int(features * (0.7 + 0.3 * min(classes - 1, RECORDS.counted_classes)))
 
 
 def _table_row_bytes(graph: Graph, new: Sequence[Column] = ()) -> int:

@@ -1,7 +1,7 @@
 """Where a session's log is kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Protocol, cast
 
@@ -11,6 +11,8 @@ import pyarrow as pa
 from cutwise.errors import Conflict, InvalidInput
 from cutwise.graph import Graph
 from cutwise.log.events import Event, GraphSet, decode, encode
+
+GRAPH_SET = b'"type":"graph"'  # the mark of such an event's line
 
 _PAGE = 512
 _CODEC = pa.Codec("zstd")
@@ -45,10 +47,12 @@ class OwnJournal(Journal, ABC):
         marks: Sequence[bytes],
         change: Callable[[Event], Event],
         closing: Event,
-        graphs: Mapping[str, Graph],
     ) -> None:
-        """In one step, `change` what `search` finds, append `closing`, and put other `graphs` in
-        the place of those with these ids."""
+        """In one step, `change` what `search` finds, and append `closing`."""
+
+    @abstractmethod
+    def retain(self, ids: Iterable[str]) -> None:
+        """Drop every graph but these."""
 
     @abstractmethod
     def _texts(self) -> Iterable[bytes]:
@@ -59,6 +63,9 @@ class OwnJournal(Journal, ABC):
         for text in self._texts():
             if has_any(text, marks):
                 yield from (decode(line) for line in text.split(b"\n") if has_any(line, marks))
+
+    def graph_ids(self) -> set[str]:
+        return {event.graph for event in self.search([GRAPH_SET]) if isinstance(event, GraphSet)}
 
     def extend(self, events: Iterable[Event]) -> None:
         """Append any number of events, of which few are in memory at once."""
@@ -117,7 +124,6 @@ class MemoryJournal(OwnJournal):
         marks: Sequence[bytes],
         change: Callable[[Event], Event],
         closing: Event,
-        graphs: Mapping[str, Graph],
     ) -> None:
         new = MemoryJournal()
         new._pages = list(self._pages)
@@ -126,10 +132,11 @@ class MemoryJournal(OwnJournal):
                 new._pages[place] = rewritten(text, marks, change).splitlines()
             elif has_any(text, marks):
                 new._pages[place] = _packed(rewritten(text, marks, change))
-        for id, graph in self._graphs.items():
-            new.keep(graphs.get(id, graph))
         new.append([closing])
-        self.__dict__ = new.__dict__
+        self._pages = new._pages
+
+    def retain(self, ids: Iterable[str]) -> None:
+        self._graphs = {id: self._graphs[id] for id in ids}
 
     def _texts(self) -> Iterator[bytes]:
         for page in self._pages:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby, islice
 from threading import RLock
 from typing import Self, cast
@@ -15,6 +15,7 @@ from cutwise.learner import Learner, Options, RecordLearner, Source, learner_for
 from cutwise.limits import DEFAULT_LIMITS
 from cutwise.live import places_without
 from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labelled
+from cutwise.log.folder import FolderJournal
 from cutwise.log.journal import Journal, MemoryJournal, opening
 from cutwise.log.state import NONE, State
 from cutwise.programs import Programs
@@ -75,12 +76,25 @@ class Core:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.lock.release()
+        try:
+            if self._snapshot_due and not (self.dirty or self.learner.interrupted):
+                self.keep_snapshot()
+        finally:
+            self.lock.release()
+
+    def keep_snapshot(self) -> None:
+        """A log in a folder gets one after each fold, so that a restart reads little of it."""
+        self._snapshot_due = False
+        if isinstance(self.journal, FolderJournal):
+            with suppress(OSError):  # the command is in the log, and must not seem to have failed
+                self.journal.keep_snapshot(self.snapshot())
 
     def load(self, saved: bytes | None) -> None:
         """Read the journal, from the start or from where the snapshot `saved` was taken."""
-        self.dirty = True
+        self.dirty, self._snapshot_due = True, False
         settings, journal = self.requested, self.journal
+        if saved is None and isinstance(journal, FolderJournal):
+            saved = journal.snapshot()
         loaded = snapshot.load(saved, settings, journal, self._learner_type) if saved else None
         if loaded is None:
             state = State(settings.classes, *opening(journal))
@@ -98,6 +112,11 @@ class Core:
 
     def snapshot(self) -> bytes:
         return snapshot.dump(self.requested, self.journal, self.state, self.learner)
+
+    def use(self, journal: Journal) -> None:
+        """Go on with a copy of the journal."""
+        self.journal, self.curves = journal, CurveCache(journal, self._game_for)
+        self.keep_snapshot()
 
     def catch_up(self) -> None:
         # Read first: a journal that fails must not cost a reload.
@@ -235,6 +254,7 @@ class Core:
         elif isinstance(event, Folded):
             self.learner = self.learner.folded(places)
             self.game, self._selector = self._game_for(state), None
+            self._snapshot_due = True
             self.pass_on_shares()
         elif isinstance(event, GraphSet):
             if state.classes != classes or state.graph is not old_graph:

@@ -26,7 +26,7 @@ from cutwise.log.events import (
     Released,
     widened,
 )
-from cutwise.log.journal import Journal, OwnJournal, opening
+from cutwise.log.journal import GRAPH_SET, Journal, OwnJournal, opening
 from cutwise.log.state import State
 from cutwise.programs import Programs
 from cutwise.session import decide
@@ -35,7 +35,6 @@ from cutwise.session.game import Game
 from cutwise.session.settings import Settings
 from cutwise.values import shown
 
-_GRAPH_SET = b'"type":"graph"'
 _KEY_WITHOUT_DIGEST = b'","digest":null'  # as an erasure up to format 3 left it
 
 
@@ -115,14 +114,17 @@ def erase_in_place(core: Core, node: str) -> None:
     journal = core.journal
     if not isinstance(journal, OwnJournal):
         raise InvalidInput("Only its keeper can rewrite this journal: give it an `Erasure`.")
-    used = {event.graph for event in journal.search([_GRAPH_SET]) if isinstance(event, GraphSet)}
+    journal.retain(used := journal.graph_ids())  # in case the last erasure was cut short
     graphs = {id: without_node(old, node) for id in used if node in (old := journal.graph(id))}
     if not graphs and not was_added(journal, node):
         raise UnknownNode(f"No graph of this session has the node {shown(node)}.")
     erasure = Erasure(core.requested, journal, node, graphs, core.clock(), core.state)
-    marks = msgspec.json.encode(node), _GRAPH_SET, _KEY_WITHOUT_DIGEST
+    marks = msgspec.json.encode(node), GRAPH_SET, _KEY_WITHOUT_DIGEST
+    for graph in graphs.values():
+        journal.keep(graph)
     core.dirty = True
-    journal.rewrite(marks, erasure.rewritten, erasure.closing, graphs)
+    journal.rewrite(marks, erasure.rewritten, erasure.closing)
+    journal.retain(graphs[id].id if id in graphs else id for id in used)
     core.load(None)
 
 

@@ -26,12 +26,24 @@ from cutwise.learner import Learner
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.live import LiveGraph
 from cutwise.log.events import Added, Charted, Event, Predicted
+from cutwise.log.folder import FolderJournal
 from cutwise.log.journal import Journal
 from cutwise.log.state import NONE
 from cutwise.options import RECORD_OPTIONS
 from cutwise.programs import Programs, SolverName
 from cutwise.readers.frames import label_rows
-from cutwise.session import checks, decide, erasure, growth, records, review, rounds, tables, views
+from cutwise.session import (
+    checks,
+    decide,
+    erasure,
+    folders,
+    growth,
+    records,
+    review,
+    rounds,
+    tables,
+    views,
+)
 from cutwise.session.checks import DEFAULT_CHECK_SIZE, DEFAULT_CONFIDENCE
 from cutwise.session.core import Core
 from cutwise.session.export import write_accepted, write_log
@@ -201,7 +213,10 @@ class Session:
 
     @name.setter
     def name(self, name: str | None) -> None:
-        self._core.requested = self.requested.named(name)
+        settings = self.requested.named(name)
+        if isinstance(self.journal, FolderJournal):
+            folders.write_settings(self.journal, settings)
+        self._core.requested = settings
 
     @property
     def K(self) -> float:
@@ -679,6 +694,23 @@ class Session:
         """Go on from a file that `save` wrote, or that the service exported."""
         with open(path, "rb") as file:
             session = cls.resume(*read_session(file, limits, model))
+        session.limits = limits
+        return session
+
+    def keep_in(self, folder: str | PathLike[str]) -> None:
+        """Move the log from memory to a new or empty folder, and write every later event there.
+
+        `open` goes on from there, even if the process was killed. One process may use it at a time.
+        """
+        with self._core.turn() as core:
+            core.use(folders.copy_to(folder, core.requested, core.journal))
+
+    @classmethod
+    def open(
+        cls, folder: str | PathLike[str], limits: Limits = DEFAULT_LIMITS, *, model: Any = None
+    ) -> Self:
+        """Go on from a folder that `keep_in` began. Unlike `load`, it trusts what it reads."""
+        session = cls.resume(*folders.read(folder, model))
         session.limits = limits
         return session
 

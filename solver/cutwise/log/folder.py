@@ -1,0 +1,135 @@
+"""A journal in a folder. This is a stored format: old folders must always open.
+
+`events.jsonl` has an event on each line, and an empty line after each command. What follows the
+last empty line was cut short, and does not count. Each graph is a file beside it, and so is
+the latest snapshot, which is only a cache.
+"""
+
+import hashlib
+import mmap
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from cutwise.errors import CutwiseError
+from cutwise.files import replacing
+from cutwise.graph import Graph, load_graph
+from cutwise.graph.mapped import write_graph
+from cutwise.log.events import Event, decode, encode
+from cutwise.log.journal import OwnJournal, encode_lines, has_any, rewritten
+
+EVENTS, _SNAPSHOT = "events.jsonl", "snapshot"
+
+_NUMBER = re.compile(rb'"number":(\d+)')  # an event's own comes before any other on its line
+_PIECE_BYTES = 1 << 20
+
+
+class FolderJournal(OwnJournal):
+    """It holds no event in memory, and finds one by bisecting the file."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._path = folder, folder / EVENTS
+        self._graphs: WeakValueDictionary[str, Graph] = WeakValueDictionary()
+        self._end = 0, 0  # of the last whole command, in bytes and in events
+
+    def __len__(self) -> int:
+        # The file has the last word, since Ctrl-C may come between a write and its being noted.
+        if (size := self._path.stat().st_size) and size != self._end[0]:
+            with self._mapped() as text:
+                end = text.rfind(b"\n\n")
+                last = text.rfind(b"\n", 0, end) + 1
+                self._end = (end + 2, _number_at(text, last) + 1) if end > 0 else (0, 0)
+        return self._end[1]
+
+    def append(self, events: Sequence[Event]) -> None:
+        self.check_next(events)
+        text, start = encode_lines(events) + b"\n", self._end[0]
+        with self._path.open("r+b") as file:
+            file.truncate(file.seek(start))
+            file.write(text)
+        self._end = start + len(text), events[-1].number + 1
+
+    def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
+        stop = len(self) if stop is None else min(stop, len(self))
+        if start < stop:
+            with self._path.open("rb") as file:
+                file.seek(self._offset(start))
+                yield from map(decode, islice(filter(b"\n".__ne__, file), stop - start))
+
+    def graph(self, id: str) -> Graph:
+        if (graph := self._graphs.get(id)) is None:
+            graph = self._graphs[id] = load_graph(self._graph_path(id).read_bytes(), id)
+        return graph
+
+    def keep(self, graph: Graph) -> None:
+        with replacing(self._graph_path(graph.id)) as file:
+            write_graph(graph, file)
+        self._graphs[graph.id] = graph
+
+    def rewrite(
+        self,
+        marks: Sequence[bytes],
+        change: Callable[[Event], Event],
+        closing: Event,
+    ) -> None:
+        self.check_next([closing])
+        (self.folder / _SNAPSHOT).unlink(missing_ok=True)
+        with replacing(self._path) as file:
+            for text in self._texts():
+                file.write(rewritten(text, marks, change) if has_any(text, marks) else text)
+            file.write(encode(closing) + b"\n\n")
+            self._end = 0, 0
+
+    def retain(self, ids: Iterable[str]) -> None:
+        """It also drops the files that a crash left half written."""
+        found = {*self.folder.glob("*.graph"), *self.folder.glob(".cutwise-*.part")}
+        for path in found.difference(map(self._graph_path, ids)):
+            path.unlink()
+
+    def snapshot(self) -> bytes | None:
+        with suppress(FileNotFoundError):
+            return (self.folder / _SNAPSHOT).read_bytes()
+        return None
+
+    def keep_snapshot(self, snapshot: bytes) -> None:
+        with replacing(self.folder / _SNAPSHOT) as file:
+            file.write(snapshot)
+
+    def _texts(self) -> Iterable[bytes]:
+        left = len(self) and self._end[0]
+        with self._path.open("rb") as file:
+            while text := (file.read(_PIECE_BYTES) + file.readline())[:left]:
+                left -= len(text)
+                yield text
+
+    def _offset(self, number: int) -> int:
+        """Where an event's line begins."""
+        low, high = 0, self._end[0]  # it begins at or after `low`, and before `high`
+        with self._mapped() as text:
+            while (found := _number_at(text, low)) < number and high - low > 1:
+                middle = (low + high) // 2
+                line = text.find(b"\n{", middle - 1, high) + 1
+                if line and _number_at(text, line) <= number:
+                    low = line
+                else:
+                    high = middle
+        if found != number:
+            raise CutwiseError(f"{self._path} lacks event {number}. Restore a backup.")
+        return low
+
+    def _mapped(self) -> mmap.mmap:
+        with self._path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def _graph_path(self, id: str) -> Path:
+        """An id may come from anyone's saved session, so it is no safe name for a file."""
+        return self.folder / f"{hashlib.blake2b(id.encode(), digest_size=8).hexdigest()}.graph"
+
+
+def _number_at(text: mmap.mmap, line: int) -> int:
+    if not (found := _NUMBER.search(text[line : line + 100])):
+        raise CutwiseError(f"{EVENTS} is damaged at byte {line:,}. Restore a backup.")
+    return int(found[1])
