@@ -3,6 +3,7 @@
 import csv
 import http.client
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,3 +83,9 @@ def megabytes(server: Server, field: str = "VmRSS") -> int:
     """The server's resident memory on Linux; VmHWM is its peak."""
     lines = Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
     return round(next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024)
+
+
+def cpu_seconds(server: Server) -> float:
+    """The processor time of all of the server's threads so far, on Linux."""
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

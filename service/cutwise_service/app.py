@@ -49,6 +49,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=lifespan,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # `Observer` does these
     )
     app.state.service = service
     work = rounds, sessions, graphs, growth, records, looks, labels, review, checks, reports

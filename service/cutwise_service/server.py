@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from cutwise_service.app import create_app
 from cutwise_service.errors import CannotStart
 from cutwise_service.http.access import is_loopback
+from cutwise_service.http.connection import Connection
 from cutwise_service.runtime import logs
 from cutwise_service.runtime.service import unopenable
 from cutwise_service.settings import ServerSettings
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # Longer than a proxy keeps an idle connection, so that it never sends on one that is closing.
 KEEP_ALIVE_SECONDS = 75
+# The requests in flight hold more objects than Python's default of 700, and none is garbage yet.
+GC_THRESHOLDS = 10_000, 2, 2
 
 
 def read_settings(**flags: Any) -> ServerSettings:
@@ -51,8 +54,10 @@ def run(settings: ServerSettings) -> None:
         log.info("Starting. The first start after an install compiles the solver.")
         app = create_app(settings)
         gc.freeze()  # what is loaded by now stays, and full collections need not walk it
+        gc.set_threshold(*GC_THRESHOLDS)
         config = uvicorn.Config(
             app,
+            http=Connection,
             log_config=None,
             access_log=False,
             proxy_headers=False,

@@ -3,8 +3,8 @@
 import hmac
 import ipaddress
 import re
+from functools import lru_cache
 
-from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -21,6 +21,7 @@ _OPEN = re.compile(r"/|/healthz|/openapi\.json|/docs|/(?:docs|assets)/.*")
 _HOST = re.compile(r"(?:\[(?P<address>[^\]]+)\]|(?P<name>[^:\[\]]+))(?::[0-9]*)?")
 
 
+@lru_cache(64)
 def is_loopback(host: str) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
@@ -42,7 +43,8 @@ class Access:
         await (refusal or self._app)(scope, receive, send)
 
     async def _refusal(self, scope: Scope) -> Response | None:
-        headers, guarded = Headers(scope=scope), not _OPEN.fullmatch(scope["path"])
+        pairs, guarded = reversed(scope["headers"]), not _OPEN.fullmatch(scope["path"])
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in pairs}
         scheme, _, token = headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         scope["caller"] = OWNER if guarded else None
@@ -67,7 +69,7 @@ class Access:
             {"WWW-Authenticate": "Bearer"},
         )
 
-    def _refuse_foreign(self, headers: Headers, guarded: bool) -> Response | None:
+    def _refuse_foreign(self, headers: dict[str, str], guarded: bool) -> Response | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         parts = _HOST.fullmatch(host)
         name = parts["address"] or parts["name"] if parts else ""

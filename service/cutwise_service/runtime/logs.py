@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _STANDARD_ERROR = 2
+_encode = json.JSONEncoder(default=str).encode
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 
 
@@ -25,7 +26,7 @@ class JsonFormatter(logging.Formatter):
         entry.update(item for item in vars(record).items() if item[0] not in _BUILT_IN)
         if record.exc_info:
             entry["exception"] = self.formatException(record.exc_info)
-        return json.dumps(entry, default=str)
+        return _encode(entry)
 
 
 def configure(level: str) -> None:

@@ -18,6 +18,7 @@ from cutwise_service.runtime.health import Health
 from cutwise_service.runtime.keyring import Keyring
 from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.sessions import Sessions
+from cutwise_service.runtime.turns import Turns
 from cutwise_service.runtime.workers import Workers
 from cutwise_service.settings import ServerSettings
 from cutwise_service.store.database import Database, DatabaseFailed
@@ -47,9 +48,15 @@ class Service:
         self.sessions = Sessions(settings, self.database, self.graphs, cache, self.metrics)
         self.eraser = Eraser(self.database, self.graphs, self.sessions, cache)
         self.workers = Workers(settings)
+        self.turns = Turns(settings, self.workers, self.sessions)
 
-    async def command(self, session: str, command: Callable[[Session], T]) -> T:
-        """The result of `command`, once all that it appended is committed."""
+    async def command(
+        self, session: str, command: Callable[[Session], T], short: bool = False
+    ) -> T:
+        """The result of `command`, once all that it appended is committed.
+
+        One that is `short` reads and writes little, and may share its turn and its commit.
+        """
         current = visit.current()
 
         def run(loaded: Session) -> T:
@@ -57,7 +64,7 @@ class Service:
                 current.withheld = loaded.withheld
             return command(loaded)
 
-        return await self.workers.in_turn(session, lambda: self.sessions.run(session, run))
+        return await self.turns.command(session, run, short)
 
     def close(self) -> None:
         self.eraser.close()

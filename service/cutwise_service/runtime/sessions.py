@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cutwise import CutwiseError, Session
 from cutwise.footprint import Footprint, Growth, session_bytes
@@ -25,12 +25,15 @@ from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.solving import Allowance, Solvers
 from cutwise_service.settings import ServerSettings
 from cutwise_service.store.database import Database, DatabaseFailed
-from cutwise_service.store.journal import Overtaken, StoredJournal
+from cutwise_service.store.journal import Overtaken, StoredJournal, commit_held
 from cutwise_service.store.sessions import SessionRecord, SessionStore
 
 T = TypeVar("T")
 
 ATTEMPTS = 12
+DRAFT_SECONDS = 0.02  # after which no further command joins those that await their commit
+# A draft that is overtaken costs a reload. So there are none for this long after another's write.
+SHARED_SECONDS = 60
 
 _CONTESTED = (
     "Other replicas keep writing to this session first. Try again, or send all of its requests "
@@ -74,13 +77,29 @@ class _Loaded:
     def probably_current(self) -> bool:
         """Whether this replica is the one that writes, so that asking first would be a waste."""
         now = time.monotonic()
-        return (
-            now - self.wrote_at < 1 and now - self.overtaken_at > 10 and not self.journal.admitted
-        )
+        return now - self.wrote_at < 1 and now - self.overtaken_at > 10 and not self.journal.behind
+
+
+class Result(NamedTuple):
+    value: Any = None
+    error: BaseException | None = None
+
+
+@dataclass(eq=False)
+class Draft:
+    """The results of some commands. With `loaded`, they count only once that is committed.
+
+    A session is not `sound` after a fault, though the events that it gave before are.
+    """
+
+    id: str
+    results: list[Result]
+    loaded: _Loaded | None = None
+    sound: bool = True
 
 
 class Sessions:
-    """Callers bring one command at a time for each session; other replicas may bring theirs."""
+    """Callers bring one command or draft at a time for each session. Replicas bring theirs."""
 
     def __init__(
         self,
@@ -162,6 +181,59 @@ class Sessions:
                     seconds = 1 + 3 * (loaded.overtaken_at - began)
         raise Unavailable(_CONTESTED)
 
+    def draft(self, id: str, commands: Sequence[Callable[[Session], Any]]) -> Draft | None:
+        """Run the first few `commands`, and hold their events back for `commit`.
+
+        None says that nothing was done, and that each needs `run`.
+        """
+        loaded: _Loaded | None = self._cache.get(("session", id))
+        began = time.monotonic()
+        if not loaded or loaded.journal.behind or began - loaded.overtaken_at < SHARED_SECONDS:
+            return None
+        journal, graph = loaded.journal, loaded.session.live.stored
+        hopeful, length = loaded.probably_current(), loaded.session.log_length
+        if self._graphs.has_changed(graph) or not graph.edges:
+            return None
+        if not hopeful and journal.length() != length:
+            return None
+        self._graphs.touch(graph)
+        draft = Draft(id, [])
+        with journal.holding(length):
+            for command in commands:
+                loaded.allowance.renew()
+                try:
+                    draft.results.append(Result(command(loaded.session)))
+                except Overtaken:
+                    return None
+                except BaseException as error:
+                    draft.results.append(Result(error=error))
+                    draft.sound = isinstance(error, CutwiseError) and not journal.admitted
+                if not draft.sound:
+                    self._cache.drop(("session", id))
+                if not draft.sound or time.monotonic() - began > DRAFT_SECONDS:
+                    break
+        if journal.held:
+            draft.loaded = loaded
+        elif hopeful and journal.length() != length:
+            return None
+        return draft
+
+    def commit(self, drafts: Sequence[Draft]) -> dict[str, Callable[[], None]]:
+        """Keep all of their events or none. It gives what writes each snapshot that is now due."""
+        held = {draft: draft.loaded for draft in drafts if draft.loaded}
+        try:
+            commit_held(self._database, [loaded.journal for loaded in held.values()])
+        except Overtaken:
+            for loaded in held.values() if len(held) == 1 else ():
+                loaded.overtaken_at = time.monotonic()
+                self._metrics.conflicts.inc()
+            raise
+        return {
+            draft.id: partial(self._save, draft.id, loaded)
+            for draft, loaded in held.items()
+            if draft.sound and self._note_write(draft.id, loaded)
+        }
+
     @contextmanager
     def reserved(self, journal: StoredJournal, seconds: float) -> Iterator[None]:
         """Without this, a stream of quick commands on another replica would starve a slow one."""
@@ -200,19 +272,23 @@ class Sessions:
         finally:
             journal.seen = None
         if session.log_length > length:
-            loaded.wrote_at = time.monotonic()
-            if loaded.has_changed():
-                self._keep(id, loaded)
-            self._save_if_due(id, loaded)
+            if self._note_write(id, loaded):
+                self._save(id, loaded)
         elif hopeful and journal.length() != length:
             raise Overtaken
         return result
 
+    def _note_write(self, id: str, loaded: _Loaded) -> bool:
+        """Whether a snapshot is due."""
+        loaded.wrote_at = time.monotonic()
+        if loaded.has_changed():
+            self._keep(id, loaded)
+        return self._is_due(loaded)
+
     def _caught_up(self, id: str, loaded: _Loaded) -> _Loaded:
         """The session with every event that any replica has committed."""
-        if loaded.journal.admitted:  # it would undo that addition by reading its whole log again
-            self._cache.drop(("session", id))
-            return self._load(id)
+        if loaded.journal.behind:  # the session cannot take back what the log never got
+            return self._reload(id, loaded)
         try:
             behind = loaded.journal.length() - loaded.session.log_length
             if behind == 0:
@@ -230,8 +306,13 @@ class Sessions:
             self._cache.drop(("session", id))
             raise
         # Far behind, a snapshot is quicker; ahead, the database was put back to an earlier state.
+        return self._reload(id, loaded)
+
+    def _reload(self, id: str, old: _Loaded) -> _Loaded:
         self._cache.drop(("session", id))
-        return self._load(id)
+        loaded = self._load(id)
+        loaded.overtaken_at = old.overtaken_at
+        return loaded
 
     def _load(self, id: str) -> _Loaded:
         """An erasure while the log is read would leave a mix of the old and the new."""
@@ -245,7 +326,8 @@ class Sessions:
                 if self.store.record(id).erased_at == record.erased_at:
                     raise
             else:
-                self._save_if_due(id, loaded)
+                if self._is_due(loaded):
+                    self._save(id, loaded)
                 return loaded
 
     def _read(self, record: SessionRecord) -> _Loaded:
@@ -289,10 +371,9 @@ class Sessions:
         self._cache.put(("session", id), loaded, loaded.weigh())
         self._graphs.touch(loaded.session.live.stored)
 
-    def _save_if_due(self, id: str, loaded: _Loaded) -> None:
-        session = loaded.session
-        if loaded.backlog.is_due(session.log_length, session.live, self._settings.snapshot_events):
-            self._save(id, loaded)
+    def _is_due(self, loaded: _Loaded) -> bool:
+        session, events = loaded.session, self._settings.snapshot_events
+        return loaded.backlog.is_due(session.log_length, session.live, events)
 
     def _save(self, id: str, loaded: _Loaded) -> None:
         backlog = loaded.backlog

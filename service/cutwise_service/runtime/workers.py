@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from typing import TypeVar
 
-from cutwise_service.errors import Unavailable
 from cutwise_service.runtime.budget import Budget
 from cutwise_service.runtime.children import Children
 from cutwise_service.settings import ServerSettings
@@ -31,10 +30,9 @@ class Workers:
         self._settings = settings
         # Solves that run or wait hold threads, so the spare ones are always there for the rest.
         count = settings.max_running_solves + settings.max_waiting_solves + SPARE_THREADS
-        self._threads = ThreadPoolExecutor(count, "cutwise")
+        self.threads = ThreadPoolExecutor(count, "cutwise")
         self._idle = Budget(count)
         self._brief = Budget(BRIEF_READS_AT_ONCE)
-        self._lines: dict[str, Budget] = {}
         self._large = 0
         self.memory = Budget(settings.share_bytes)
         self.children = Children(settings)
@@ -43,7 +41,7 @@ class Workers:
     async def run(self, work: Callable[[], T]) -> T:
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
         async with self._idle.held():
-            return await loop.run_in_executor(self._threads, context.run, work)
+            return await loop.run_in_executor(self.threads, context.run, work)
 
     async def briefly(self, work: Callable[[], T]) -> T:
         """Run work that parses a little input. Only a few do at once, as they hold the GIL."""
@@ -75,18 +73,5 @@ class Workers:
             if not self._large:
                 gc.set_threshold(*self._thresholds)
 
-    async def in_turn(self, session: str, work: Callable[[], T]) -> T:
-        """Run `work` after the earlier requests for the same session."""
-        line = self._lines.get(session) or self._lines.setdefault(session, Budget(1))
-        if not line.free and line.waiting >= self._settings.max_waiting_requests:
-            past = self._settings.past("max_waiting_requests", "Try again in a moment")
-            raise Unavailable(f"The line of requests for this session would grow {past}")
-        try:
-            async with line.held():
-                return await self.run(work)
-        finally:
-            if line.free and self._lines.get(session) is line:
-                del self._lines[session]
-
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.threads.shutdown(wait=False, cancel_futures=True)

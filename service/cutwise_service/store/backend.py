@@ -67,6 +67,13 @@ class Backend(ABC):
     def begin_long(self, connection: Connection) -> None:  # noqa: B027
         """Called first in a write that may hold long values."""
 
+    def begin_shared(self, connection: Connection) -> None:  # noqa: B027
+        """Called first in a write for several sessions, which must not wait for one of them."""
+
+    def is_held_up(self, error: BaseException) -> bool:
+        """Whether the driver's `error` says that such a write gave way to another."""
+        return False
+
     def note_deletion(self, connection: Connection) -> None:  # noqa: B027
         """Called in the transaction that deletes a user's data."""
 

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 import msgspec
-from sqlalchemy import Connection, bindparam, case, func, or_, select, text
+from sqlalchemy import Connection, bindparam, case, exc, func, or_, select, text
 
 from cutwise.graph import Graph
 from cutwise.log import Added, Event, GraphSet, decode, encode
@@ -33,6 +34,28 @@ _APPEND = text(
     "AND NOT EXISTS (SELECT 1 FROM sessions "
     "WHERE id = :session AND reserved_by <> :writer AND reserved_until > :now) "
     "ON CONFLICT DO NOTHING"  # an error would put the event in PostgreSQL's log
+)
+# The same for the events of several sessions, from JSON rows [session, number, body, previous].
+_APPEND_ROWS = (
+    "INSERT INTO events (session, number, body) "
+    "SELECT session, number, body FROM (SELECT {}) AS batch "
+    "WHERE (SELECT 1 FROM events WHERE session = batch.session AND number = batch.previous) = 1 "
+    "AND (SELECT 1 FROM sessions "
+    "WHERE id = batch.session AND reserved_by <> :writer AND reserved_until > :now) IS NULL "
+    "ON CONFLICT DO NOTHING"
+)
+_APPEND_ON_SQLITE = text(
+    _APPEND_ROWS.format(
+        "json_extract(value, '$[0]') AS session, json_extract(value, '$[1]') AS number, "
+        "json_extract(value, '$[2]') AS body, json_extract(value, '$[3]') AS previous "
+        "FROM json_each(:rows)"
+    )
+)
+_APPEND_ON_POSTGRESQL = text(
+    _APPEND_ROWS.format(
+        "value ->> 0 AS session, CAST(value ->> 1 AS bigint) AS number, value ->> 2 AS body, "
+        "CAST(value ->> 3 AS bigint) AS previous FROM jsonb_array_elements(CAST(:rows AS jsonb))"
+    )
 )
 # One statement for many rows. An encoded event holds no line break.
 _INSERT_LINES = text(
@@ -71,8 +94,26 @@ class StoredJournal:
         self.on_addition: Callable[[Added, int], None] = lambda event, size: None
         self.seen: int | None = None  # during a command, the length of the log as that knows it
         self.admitted: Added | None = None  # which its session holds, though the log does not
+        self.held: list[Event] = []  # and so are these, until `commit_held`
+        self._holding = False
+
+    @property
+    def behind(self) -> bool:
+        """Whether its session has applied what the log lacks."""
+        return bool(self.admitted or self.held)
+
+    @contextmanager
+    def holding(self, length: int) -> Iterator[None]:
+        """Within this, events are only `held`. The session reads them as if they were stored."""
+        self._holding, self.seen = True, length
+        try:
+            yield
+        finally:
+            self._holding, self.seen = False, None
 
     def length(self) -> int:
+        if self._holding and self.held:
+            return self.held[-1].number + 1
         ((last,),) = self._database.rows(_LAST, {"session": self._session})
         if last is None:
             raise NotFound("session", self._session)
@@ -84,11 +125,25 @@ class StoredJournal:
         self.admitted = event
 
     def append(self, events: Sequence[Event]) -> None:
-        first, rest = events[0], events[1:]
-        kept, self._kept = self._kept, None
+        first = events[0]
         body = encode(first).decode()
         if isinstance(first, Added) and first is not self.admitted:
             self.before_addition(first, len(body))
+        if self._holding:
+            self.held += events
+        else:
+            self._write(events, body)
+            self.on_commit(events)
+        if self.seen:
+            self.seen += len(events)
+        if isinstance(first, Added):
+            self.admitted = None
+            self.on_addition(first, len(body))
+
+    def _write(self, events: Sequence[Event], body: str) -> None:
+        """`body` is the first event, encoded."""
+        first, rest = events[0], events[1:]
+        kept, self._kept = self._kept, None
         values = {
             "session": self._session,
             "previous": first.number - 1,
@@ -116,17 +171,15 @@ class StoredJournal:
                 self._database.transact(insert, len(body) + len(rest) * len(typical))
         except Refused:
             raise Overtaken from None
-        if self.seen:
-            self.seen += len(events)
-        if isinstance(first, Added):
-            self.admitted = None
-            self.on_addition(first, len(body))
-        self.on_commit(events)
 
     def read(self, start: int, stop: int | None = None, step: int | None = None) -> Iterator[Event]:
         """`step` events are read at once. A session reads with no `stop` to catch up."""
         step, catching_up = step or PAGE_EVENTS, stop is None
         stop = self.length() if stop is None else stop
+        if self._holding and self.held and stop > (stored := self.held[0].number):
+            yield from self.read(start, stored, step)
+            yield from self.held[max(start - stored, 0) : stop - stored]
+            return
         for first in range(start, stop, step):
             end = min(stop, first + step)
             values = {"session": self._session, "start": first, "stop": end}
@@ -176,6 +229,46 @@ class StoredJournal:
     def keep(self, graph: Graph) -> None:
         """Every graph of the service is stored before a session sees it."""
         self._kept = graph.id, len(graph)
+
+
+def commit_held(database: Database, journals: Sequence[StoredJournal]) -> None:
+    """Store what one writer's journals hold, in one transaction. Raises `Overtaken` if one is."""
+    if any(isinstance(event, GraphSet) for journal in journals for event in journal.held):
+        if len(journals) > 1:
+            raise Overtaken  # a move takes locks of its own, and so shares no transaction
+        journals[0]._write(journals[0].held, encode(journals[0].held[0]).decode())
+    else:
+        _write_together(database, journals)
+    for journal in journals:
+        events, journal.held = journal.held, []
+        journal.on_commit(events)
+
+
+def _write_together(database: Database, journals: Sequence[StoredJournal]) -> None:
+    rows = [
+        (journal._session, event.number, encode(event).decode(), journal.held[0].number - 1)
+        for journal in journals
+        for event in journal.held
+    ]
+    listed = msgspec.json.encode(rows).decode()
+    values = {"rows": listed, "writer": journals[0]._writer, "now": time.time()}
+    statement = _APPEND_ON_SQLITE if database.is_sqlite else _APPEND_ON_POSTGRESQL
+
+    def insert(connection: Connection) -> None:
+        if len(journals) > 1:
+            database.backend.begin_shared(connection)
+        try:
+            if connection.execute(statement, values).rowcount != len(rows):
+                raise Overtaken
+        except exc.DBAPIError as error:
+            if len(journals) > 1 and database.backend.is_held_up(error.orig or error):
+                raise Overtaken from None
+            raise
+
+    try:
+        database.transact(insert, len(listed) if len(listed) > LONG_BYTES else 0)
+    except Refused:
+        raise Overtaken from None
 
 
 def insertion(database: Database, session: str, batch: Sequence[Event]) -> Step:

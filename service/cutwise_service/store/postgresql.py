@@ -30,6 +30,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 2.0
 CONNECT_SECONDS = 10  # for each host, so that a dead one leaves time for the next
 KEEPALIVE_SECONDS = 10
+SHARED_LOCK_SECONDS = 0.05
 
 
 class PostgreSQL(Backend):
@@ -56,6 +57,13 @@ class PostgreSQL(Backend):
             "SELECT set_config(name, 'lz4', true) FROM pg_settings "
             "WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)"
         )
+
+    def begin_shared(self, connection: Connection) -> None:
+        link = cast(_Connection, connection.connection.driver_connection)
+        link.opening += f" SET LOCAL lock_timeout = {_milliseconds(SHARED_LOCK_SECONDS)};"
+
+    def is_held_up(self, error: BaseException) -> bool:
+        return isinstance(error, psycopg.errors.LockNotAvailable)
 
     def is_read_only(self, error: BaseException) -> bool:
         return isinstance(error, psycopg.errors.ReadOnlySqlTransaction)

@@ -13,6 +13,7 @@ import uvicorn
 
 from cutwise import Session
 from cutwise_service.app import create_app
+from cutwise_service.http.connection import Connection
 from cutwise_service.runtime import footprint
 from cutwise_service.settings import ServerSettings
 from tests.service.api import CLUBS, metric, new_graph, new_session, ok, until
@@ -25,7 +26,7 @@ def app(tmp_path):
 
 @pytest.fixture
 def client(app):
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    server = uvicorn.Server(uvicorn.Config(app, http=Connection, log_config=None, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -72,17 +73,17 @@ def test_a_request_leaves_the_line_with_its_client(app, client, held):
     with ThreadPoolExecutor() as pool:
         first = pool.submit(session.predict, 0)
         until(began.is_set)
-        line = app.state.service.workers._lines[session.id]
+        line = app.state.service.turns._lines[session.id]
         with sent(session, "reveal", node=1, label=CLUBS[0]), sent(session, "claim"):
-            until(lambda: line.waiting == 2)
+            until(lambda: len(line) == 2)
             last = pool.submit(session.reveal, 2, CLUBS[1])
-            until(lambda: line.waiting == 3)
-        until(lambda: line.waiting == 1)
+            until(lambda: len(line) == 3)
+        until(lambda: len(line) == 1)
         go.set()
         assert first.result()["node"] == "0"
         assert last.result()["changed"]
     assert [event.get("node") for event in session.events()] == [None, "0", "2"]
-    assert app.state.service.workers._lines == {}
+    until(lambda: app.state.service.turns._lines == {})
 
 
 def test_a_claim_whose_client_goes_meanwhile_leaves_no_lease(client, held):
@@ -124,7 +125,7 @@ def test_an_export_stops_with_its_client_and_keeps_its_turn_until_then(app, clie
     with client.stream("GET", f"{session.path}/scores.csv"):
         until(began.is_set)
     ok(client.get("/healthz"))
-    assert not app.state.service.workers._lines[session.id].free
+    assert session.id in app.state.service.turns._lines
     began.clear()
     go.set()
     until(lambda: metric(client, "request_seconds_count", route="/v1/sessions/{id}/scores.csv"))

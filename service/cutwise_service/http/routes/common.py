@@ -17,7 +17,7 @@ from cutwise_service.runtime.service import Service
 T = TypeVar("T")
 
 PAGE_SIZE = 100
-_FEW = 20  # so many answers take little memory, with any number of classes
+FEW = 20  # so many answers take little memory and time, with any number of classes
 
 GraphId = Annotated[str, Path(openapi_examples={"built in": {"value": "karate"}})]
 SessionId = Annotated[str, Path(openapi_examples={"the newest": {"value": "my-session"}})]
@@ -42,7 +42,7 @@ async def room_for(service: Service, id: str, count: int, more: int = 0) -> Asyn
 
     `more` bytes are held with it.
     """
-    if count > _FEW:
+    if count > FEW:
         record = await service.workers.run(lambda: service.sessions.store.record(id))
         more += footprint.batch_bytes(count, len(record.classes))
     async with service.workers.room(more):
@@ -59,7 +59,7 @@ async def room_for_top(
         count = min(limit, len(session.live))
         return footprint.batch_bytes(count, len(session.classes) if with_classes else 0)
 
-    async with service.workers.room(await service.command(id, size) if limit > _FEW else 0):
+    async with service.workers.room(await service.command(id, size) if limit > FEW else 0):
         yield
 
 

@@ -17,9 +17,7 @@ router = common.router("Erasure")
 async def erase_from_session(request: Request, id: SessionId, body: Erase) -> Response:
     """Erase a node from a session and its graphs. Of a graph that others use, it gets a copy."""
     service = service_of(request)
-    return reply(
-        await service.workers.in_turn(id, lambda: service.eraser.from_session(id, body.node))
-    )
+    return reply(await service.turns.alone(id, lambda: service.eraser.from_session(id, body.node)))
 
 
 @router.post("/v1/graphs/{id}/erase", response_model=ErasureOutcome)

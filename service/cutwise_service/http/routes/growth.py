@@ -66,7 +66,8 @@ async def add_to_session(
         return reply(Addition(**vars(done), predictions=made, labels=[*labels.items()]))
 
     async with common.room_for(service, id, len(body.predict), size):
-        return await service.command(id, command)
+        items = body.edges, body.nodes, body.attributes or (), body.predict
+        return await service.command(id, command, short=max(map(len, items)) <= common.FEW)
 
 
 @router.post("/v1/sessions/{id}/remove", response_model=Changes)

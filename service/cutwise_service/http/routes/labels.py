@@ -33,7 +33,7 @@ async def add_labels(request: Request, id: SessionId, body: RevealMany) -> Respo
         )
 
     async with service.workers.room(footprint.batch_bytes(len(body.labels))):
-        return reply(await service.command(id, command))
+        return reply(await service.command(id, command, short=len(body.labels) <= common.FEW))
 
 
 @router.post("/v1/sessions/{id}/labels/upload", response_model=UploadCounts)

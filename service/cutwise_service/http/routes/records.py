@@ -48,7 +48,7 @@ async def add_records(request: Request, id: RecordsId, body: AddRecords) -> Resp
         return reply(Page(_answers(session.add_records(list(rows), admit=admit))))
 
     async with common.room_for(service, id, len(rows), footprint.records_bytes(rows)):
-        return await service.command(id, command)
+        return await service.command(id, command, short=len(rows) <= common.FEW)
 
 
 def _answers(scores: Any) -> list[RecordAnswer]:

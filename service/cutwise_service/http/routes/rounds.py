@@ -21,7 +21,7 @@ async def predict(request: Request, id: SessionId, body: Predict) -> Response:
     def command(session: Session) -> Prediction:
         return session.predict(body.node, body.programs, body.peek)
 
-    return reply(await service_of(request).command(id, command))
+    return reply(await service_of(request).command(id, command, short=True))
 
 
 @router.post("/v1/sessions/{id}/reveal", response_model=Outcome)
@@ -41,7 +41,7 @@ async def reveal(request: Request, id: SessionId, body: Reveal) -> Response:
             time=body.time,
         )
 
-    return reply(await service_of(request).command(id, command))
+    return reply(await service_of(request).command(id, command, short=True))
 
 
 @router.post("/v1/sessions/{id}/predictions", response_model=Page[Prediction])
@@ -54,4 +54,4 @@ async def predict_many(request: Request, id: SessionId, body: PredictMany) -> Re
         return reply(Page(session.predict_many(body.nodes, body.programs, body.peek)))
 
     async with common.room_for(service, id, len(body.nodes)):
-        return await service.command(id, command)
+        return await service.command(id, command, short=len(body.nodes) <= common.FEW)

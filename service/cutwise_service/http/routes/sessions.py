@@ -44,7 +44,7 @@ async def get_session(request: Request, id: SessionId) -> Response:
 async def delete_session(request: Request, id: SessionId) -> Response:
     """Delete a session with its labels and its log, for good."""
     service = service_of(request)
-    await service.workers.in_turn(id, lambda: service.sessions.delete(id))
+    await service.turns.alone(id, lambda: service.sessions.delete(id))
     return Response(status_code=204)
 
 

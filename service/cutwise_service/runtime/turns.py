@@ -1,0 +1,181 @@
+"""The line of requests for each session, and group commit for the short ones.
+
+A request has its session to itself until it is committed. But short requests that wait next to
+each other share a turn, and the turns of all sessions that are ready share a transaction. Nobody
+is answered before that has ended, not even with a refusal, which may rest on another's event.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Lock
+from typing import Any, TypeVar
+
+from cutwise import Session
+from cutwise_service.errors import Abandoned, Unavailable
+from cutwise_service.runtime import visit
+from cutwise_service.runtime.job_queue import JobQueue
+from cutwise_service.runtime.sessions import Draft, Result, Sessions
+from cutwise_service.runtime.workers import Workers
+from cutwise_service.settings import ServerSettings
+from cutwise_service.store.journal import Overtaken
+
+T = TypeVar("T")
+
+_UNWATCHED_SECONDS = 0.1  # most waits are shorter, and it takes a task to notice a client's going
+
+
+@dataclass(eq=False)
+class _Request:
+    """`done` gets the result of a `short` command, or None for a turn of the request's own."""
+
+    done: asyncio.Future[Result | None]
+    short: Callable[[Session], Any] | None
+
+
+@dataclass(eq=False)
+class _Turn:
+    """Without a `draft`, its requests go back into the line, to run one by one."""
+
+    session: str
+    requests: list[_Request]
+    draft: Draft | None = None
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
+
+    def fail(self, error: BaseException) -> None:
+        self.draft = Draft(self.session, [Result(error=error)] * len(self.requests))
+
+
+class Turns:
+    def __init__(self, settings: ServerSettings, workers: Workers, sessions: Sessions) -> None:
+        self._settings, self._workers, self._sessions = settings, workers, sessions
+        self._lines: dict[str, deque[_Request]] = {}  # of the sessions that are at work
+        self._jobs = JobQueue(workers.threads)
+        self._decided: list[_Turn] = []
+        self._lock = Lock()
+
+    async def alone(self, session: str, work: Callable[[], T]) -> T:
+        """Run `work` after the earlier requests for the same session."""
+        await self._wait(session, None)
+        return await self._run(session, work)
+
+    async def command(self, session: str, command: Callable[[Session], T], short: bool) -> T:
+        context = copy_context()
+        shared = (lambda loaded: context.run(command, loaded)) if short else None
+        result = await self._wait(session, shared)
+        if result is None:
+            return await self._run(session, lambda: self._sessions.run(session, command))
+        if result.error:
+            raise result.error
+        value: T = result.value
+        return value
+
+    # In the event loop
+
+    async def _wait(self, session: str, short: Callable[[Session], Any] | None) -> Result | None:
+        loop, line = asyncio.get_running_loop(), self._lines.get(session)
+        if line is None:
+            line = self._lines[session] = deque()
+            loop.call_soon(self._next, session)  # after the requests that came with this one
+        elif len(line) >= self._settings.max_waiting_requests:
+            past = self._settings.past("max_waiting_requests", "Try again in a moment")
+            raise Unavailable(f"The line of requests for this session would grow {past}")
+        line.append(request := _Request(loop.create_future(), short))
+
+        def leave(_: object) -> None:
+            if request in line and not request.done.done():
+                line.remove(request)
+                request.done.set_exception(Abandoned())
+
+        timer = loop.call_later(
+            _UNWATCHED_SECONDS, lambda: visit.current().watch().add_done_callback(leave)
+        )
+        try:
+            return await request.done
+        except asyncio.CancelledError:
+            if not request.done.cancelled() and request.done.result() is None:
+                self._next(session)  # its turn had just come
+            raise
+        finally:
+            timer.cancel()
+
+    async def _run(self, session: str, work: Callable[[], T]) -> T:
+        try:
+            return await self._workers.run(work)
+        finally:
+            self._next(session)
+
+    def _next(self, session: str) -> None:
+        line = self._lines[session]
+        while line and line[0].done.cancelled():
+            line.popleft()
+        if not line:
+            del self._lines[session]
+        elif not line[0].short or len(line) == len(self._lines) == 1:
+            line.popleft().done.set_result(None)
+        else:
+            turn = _Turn(session, [])
+            while line and line[0].short is not None:
+                turn.requests.append(line.popleft())
+            self._jobs.start(partial(self._decide, turn))
+
+    def _answer(self, turns: list[_Turn]) -> None:
+        for turn in turns:
+            results = turn.draft.results if turn.draft else []
+            for request, result in zip(turn.requests, results, strict=False):
+                if not request.done.cancelled():
+                    request.done.set_result(result)
+            for request in reversed(turn.requests[len(results) :]):
+                request.short = request.short if turn.draft else None
+                self._lines[turn.session].appendleft(request)
+            turn.loop.call_soon(self._next, turn.session)
+
+    # In threads
+
+    def _decide(self, turn: _Turn) -> None:
+        try:
+            commands = [request.short for request in turn.requests if request.short]
+            turn.draft = self._sessions.draft(turn.session, commands)
+        except BaseException as error:
+            turn.fail(error)
+        if not (turn.draft and turn.draft.loaded):
+            self._end([turn])
+            return
+        with self._lock:
+            self._decided.append(turn)
+            if len(self._decided) == 1:
+                self._jobs.add(self._commit_decided)  # behind the turns that wait now
+
+    def _commit_decided(self) -> None:
+        with self._lock:
+            turns, self._decided = self._decided, []
+        self._commit(turns)
+
+    def _commit(self, turns: list[_Turn]) -> None:
+        try:
+            due = self._sessions.commit([turn.draft for turn in turns if turn.draft])
+        except Overtaken:
+            if len(turns) > 1:  # it does not say which, and nothing was kept
+                for turn in turns:
+                    self._jobs.add(partial(self._commit, [turn]))
+                return
+            turns[0].draft, due = None, {}
+        except BaseException as error:
+            due = {}
+            for turn in turns:
+                turn.fail(error)
+        for turn in turns:
+            if turn.session in due:
+                self._jobs.add(partial(self._save, turn, due[turn.session]))
+        if others := [turn for turn in turns if turn.session not in due]:
+            self._end(others)
+
+    def _save(self, turn: _Turn, save: Callable[[], None]) -> None:
+        save()
+        self._end([turn])
+
+    def _end(self, turns: list[_Turn]) -> None:
+        turns[0].loop.call_soon_threadsafe(self._answer, turns)
