@@ -51,7 +51,7 @@ def run(settings: ServerSettings) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: sys.exit(0))
         logs.configure(settings.log_level)
-        log.info("Starting. The first start after an install compiles the solver.")
+        log.info("Starting.")
         app = create_app(settings)
         gc.freeze()  # what is loaded by now stays, and full collections need not walk it
         gc.set_threshold(*GC_THRESHOLDS)

@@ -7,6 +7,7 @@ of the checks' setting and of every file of the library that its own imports, ho
 """
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -68,8 +69,11 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         for each in self._caches():
             with suppress(OSError):
-                if (found := each.load_overload(signature, context)) or _is_writable(each):
+                if found := each.load_overload(signature, context):
                     return found
+                if _is_writable(each):
+                    break
+        _announce_compiling()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -81,6 +85,14 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         for folder in _FOLDERS:
             with suppress(RuntimeError):  # NUMBA_CACHE_DIR is not set
                 yield folder(self._function)
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger("cutwise").warning(
+        "Cutwise is compiling the code that this needs. That can take half a minute, and is done "
+        "only once after an install."
+    )
 
 
 def _is_writable(each: Any) -> bool:
@@ -98,6 +110,7 @@ bare = kernel(error_model="numpy", _nrt=False)
 def part(function: F, inline: bool = False) -> F:
     """A piece of `bare` kernels, which is compiled within them and has no entry from Python."""
     options = {"error_model": "numpy", "_nrt": False, "forceinline": inline}
+    options["no_cfunc_wrapper"] = True
     return cast(F, numba.extending.register_jitable(**options)(function))
 
 
@@ -137,26 +150,41 @@ def sources(file: Path) -> set[Path]:
 def _digest(file: Path) -> str:
     digest = hashlib.blake2b(repr(numba.config.BOUNDSCHECK).encode(), digest_size=8)
     for source in sorted(sources(file)):
-        digest.update(source.read_bytes())
+        digest.update(_contents(source))
     return digest.hexdigest()
 
 
 @cache
 def _imported(file: Path) -> frozenset[Path]:
     """The library's files that this one imports. A package stands for all that is in it."""
-    files: set[Path] = set()
-    for module in _modules(file):
-        if module.is_relative_to(_LIBRARY):
-            files.update(module.rglob("*.py") if module.is_dir() else [module.with_suffix(".py")])
-    return frozenset(filter(Path.is_file, files))
+    return frozenset(each for module in _modules(file) for each in _files(module))
+
+
+@cache
+def _files(module: Path) -> tuple[Path, ...]:
+    if not module.is_relative_to(_LIBRARY):
+        return ()
+    files = module.rglob("*.py") if module.is_dir() else [module.with_suffix(".py")]
+    return tuple(filter(Path.is_file, files))
+
+
+@cache
+def _contents(file: Path) -> bytes:
+    return file.read_bytes()
 
 
 def _modules(file: Path) -> Iterator[Path]:
     """Where each module that the file imports would be, if it were the library's."""
-    for dots, origin, names in _IMPORT.findall(_COMMENT.sub("", file.read_text("utf-8"))):
+    for dots, origin, names in _IMPORT.findall(_COMMENT.sub("", _contents(file).decode())):
+        if not (dots or origin in ("", _LIBRARY.name) or origin.startswith(f"{_LIBRARY.name}.")):
+            continue
         base = file.parents[len(dots) - 1] if dots else _LIBRARY.parent
         module = base.joinpath(*origin.split("."))
-        if module.is_relative_to(_LIBRARY) or not origin:
-            # `from a import b` may name the module a.b, and `import a.b` reaches all of a.
-            for inner in (module / name for name in _NAME.findall(names)):
-                yield inner if inner.is_dir() or inner.with_suffix(".py").is_file() else module
+        inside = _names_in(module)
+        # `from a import b` may name the module a.b, and `import a.b` reaches all of a.
+        yield from {module / name if name in inside else module for name in _NAME.findall(names)}
+
+
+@cache
+def _names_in(module: Path) -> frozenset[str]:
+    return frozenset(each.stem for each in module.iterdir()) if module.is_dir() else frozenset()

@@ -1,8 +1,13 @@
 """Compiling ahead of time, so that no round waits for it."""
 
+import atexit
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
+from threading import Event, Thread, current_thread
 
 import numpy as np
+from numba.core import event
 
 from cutwise import programs
 from cutwise.datasets import payments
@@ -12,30 +17,61 @@ from cutwise.readers import Graph
 from cutwise.rules import experts
 from cutwise.selection import Selector
 from cutwise.session import Session
-from cutwise.session.settings import Settings
 
-
-def warm_up(settings: Settings | None = None) -> None:
-    """Compile or load what any session needs, or what these resolved settings do on any graph."""
-    if settings is None:
-        _warm_everything()
-        return
-    learner = warmed_up(attributes=False)
-    Selector(learner).batch(None, np.empty(0, np.int64), 1)
-    if settings.comparator == "experts":
-        experts.warm_up(len(learner.EXPERTS))
-    if settings.comparator == "laplacian":
-        programs.warm_up()
+# Two threads that import one package at the same time can each get half of it.
+_IMPORTED_LATE = "cvxpy", "sklearn.ensemble", "sklearn.feature_extraction.text"
 
 
 @cache
-def _warm_everything() -> None:
-    learner = warmed_up(attributes=True)
-    Selector(learner).batch(None, np.empty(0, np.int64), 1)
+def warm_up() -> None:
+    """Compile or load all that a session can need, beginning with what most of them do."""
+    programs.Programs(Graph.from_edges([(0, 1)]), 0.5, "cvxpy").solve([0.5, -0.5])
+    learner = warmed_up(attributes=False)
     experts.warm_up(len(learner.EXPERTS))
+    Selector(warmed_up(attributes=True)).batch(None, np.empty(0, np.int64), 1)
+    _use_records()
     programs.warm_up()
     _use_times()
-    _use_records()
+
+
+def start_warming_up() -> None:
+    """Load the kernels. If some must be compiled, return at once and leave that to a thread."""
+    for name in _IMPORTED_LATE:
+        import_module(name)
+    _Background().waited.wait()
+
+
+class _Stopped(BaseException):
+    pass
+
+
+class _Background(event.Listener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.waited, self._stopping = Event(), False
+        self._thread = Thread(target=self._run, name="cutwise-warm-up", daemon=True)
+        self._thread.start()
+
+    def _run(self) -> None:
+        atexit.register(self._stop)
+        try:
+            with suppress(_Stopped), event.install_listener("numba:compile", self):
+                warm_up()
+        finally:
+            atexit.unregister(self._stop)
+            self.waited.set()
+
+    def _stop(self) -> None:
+        """A process that ends while a thread is within LLVM may crash."""
+        self._stopping = True
+        self._thread.join()
+
+    def on_start(self, _: object) -> None:
+        self.waited.set()
+        if self._stopping and current_thread() is self._thread:
+            raise _Stopped
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 def _use_times() -> None:

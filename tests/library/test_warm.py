@@ -1,5 +1,6 @@
 """The warm-up reaches every kernel that a session calls. Only a new process can show that."""
 
+import os
 import subprocess
 import sys
 
@@ -33,3 +34,27 @@ print(wanted)
 
 def test_sessions_on_records_and_on_timed_edges_need_no_further_kernel():
     assert subprocess.check_output([sys.executable, "-c", LATER_USE], text=True) == "[]\n"
+
+
+FIRST_USE = """
+from cutwise import Graph, Session, jit
+from cutwise.warm import start_warming_up, warm_up
+
+compiled = []
+jit._Cache.save_overload = lambda self, *_: compiled.append(self._function.__name__)
+graph = Graph.from_edges([(0, 1), (1, 2), (2, 0), (2, 3)])
+Session(graph, classes=[-1, 1], rule="paper", seed=1).predict(0)
+print(len(compiled))
+start_warming_up()
+print(warm_up.cache_info().currsize)
+"""
+
+
+def test_a_first_use_compiles_little_and_says_so_and_nothing_waits_for_the_rest(tmp_path):
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", FIRST_USE]
+    done = subprocess.run(command, env=variables, text=True, capture_output=True, check=True)
+    kernels, warmed = map(int, done.stdout.split())
+    assert 0 < kernels < 5
+    assert not warmed
+    assert done.stderr.count("\n") == done.stderr.count("Cutwise is compiling") == 1

@@ -129,7 +129,7 @@ def evaluate(
             else:
                 show("Playing", played, rounds)
 
-        show("Compiling", 0, 1)
+        show("Preparing", 0, 1)
         result: Replay
         if isinstance(file, Stream):
             result = timed = replay_in_time(

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from cutwise import Session
 from cutwise.graph import dump_graph
-from cutwise.warm import warm_up
+from cutwise.warm import start_warming_up
 from cutwise_service import karate
 from cutwise_service.errors import CannotStart
 from cutwise_service.runtime import visit
@@ -31,14 +31,14 @@ T = TypeVar("T")
 
 
 class Service:
-    """Making one migrates the database and compiles the kernels, so it is ready for any request."""
+    """Making one migrates the database and loads the kernels, or starts to compile them."""
 
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
         self.database = open_database(settings)
         self.keys = Keyring(KeyStore(self.database))
         self.health = Health(self.database)
-        warm_up()
+        start_warming_up()
         cache = Cache(settings.cache_bytes, settings.share_bytes)
         self.metrics = Metrics()
         self.metrics.cache_bytes.set_function(lambda: cache.size)

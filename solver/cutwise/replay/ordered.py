@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from numba.core.event import TimingListener, install_listener
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
@@ -18,7 +19,6 @@ from cutwise.session import Session
 from cutwise.session.results import RegretReport
 from cutwise.session.settings import Settings
 from cutwise.values import LabelRows, as_class, as_label_rows
-from cutwise.warm import warm_up
 
 
 @dataclass(frozen=True)
@@ -85,18 +85,18 @@ def play(
     delay: float = 0.0,
 ) -> tuple[Rounds, int, float]:
     """The steps' rounds with nodes numbered as in `graph`, those overruled, and the seconds."""
-    warm_up(session.settings)
     rows, answers, probabilities, overruled = list[Row](), list[str](), array("d"), 0
     began = time.perf_counter()
-    for batch in progressive_validation(session, steps, (lambda _: delay) if delay else None):
-        rows += batch.rows
-        answers += batch.answers
-        overruled += batch.overruled
-        for each in batch.probabilities:
-            probabilities.fromlist(each)
-        if on_round:
-            on_round(len(rows))
-    seconds = time.perf_counter() - began
+    with install_listener("numba:compiler_lock", TimingListener()) as compiling:
+        for batch in progressive_validation(session, steps, (lambda _: delay) if delay else None):
+            rows += batch.rows
+            answers += batch.answers
+            overruled += batch.overruled
+            for each in batch.probabilities:
+                probabilities.fromlist(each)
+            if on_round:
+                on_round(len(rows))
+    seconds = time.perf_counter() - began - (compiling.duration if compiling.done else 0)
     numbers = {name: i for i, name in enumerate(session.classes)}
     rounds = Rounds(
         nodes=np.array([graph.index(node) for node, _ in rows]),

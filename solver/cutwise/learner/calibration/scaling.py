@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from cutwise.arrays import Floats, Ints, Mask
 from cutwise.learner.calibration.population import PrioritySample
@@ -130,7 +130,9 @@ def _fit(
 
     bounds = [_LOG_SLOPES, *[(-60, 60)] * classes]
     start, options = np.zeros(1 + classes), {"maxiter": 100}
-    point = optimize.minimize(loss, start, jac=True, bounds=bounds, options=options).x
+    from scipy.optimize import minimize  # which takes a fifth of a second to import
+
+    point = minimize(loss, start, jac=True, bounds=bounds, options=options).x
     return Scaling(float(np.exp(point[0])), point[1:])
 
 

@@ -60,7 +60,9 @@ def two_hops(
                 for column in range(factors.shape[1]):
                     out[i, column, c] += factors[other, column] * others
         if total > 0:
-            out[i] /= total
+            for column in range(factors.shape[1]):  # `out[i] /= total` takes 5 s to compile
+                for c in range(own.shape[1]):
+                    out[i, column, c] /= total
     return out
 
 

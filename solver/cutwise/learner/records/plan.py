@@ -7,7 +7,6 @@ from itertools import combinations, permutations
 from typing import Self
 
 import numpy as np
-from scipy.stats import rankdata
 
 from cutwise.arrays import Floats, Ints
 from cutwise.learner.records import kernels
@@ -119,6 +118,8 @@ def _amounts(table: RecordTable, columns: Ints, labels: Standing, usual: int) ->
     """Columns whose names speak of money, and then those that best tell the classes apart."""
     if len(columns) <= RECORDS.amounts:
         return columns
+    from scipy.stats import rankdata  # which takes a third of a second to import
+
     places = table.places[labels.nodes]
     some = np.flatnonzero(places != NONE)
     some = some[np.argsort(places[some])][:: len(some) // _SAMPLE + 1]
