@@ -44,6 +44,7 @@ class _Start(NamedTuple):
     picked_at: Ints
     counts: Counts
     batch: int
+    thorough: bool
 
 
 class _Head(msgspec.Struct):
@@ -190,7 +191,9 @@ class Learner:
             if self._context:
                 forget(self._context.graph)
             self._context, self._made = None, self._version
-            self._restart()
+            # A stream of rounds outgrows one context after another, and refits soon anyway.
+            counts = self._labels.counts
+            self._restart(thorough=2 * counts.total(Source.ROUND) <= sum(counts.labels))
             return
         changes = self._undo.close()
         if self._backlog and not changes:
@@ -252,11 +255,11 @@ class Learner:
         self.changes, self._calibrated = self.changes + 1, None
         return self._labels.add(int(node), int(label), source, batch)
 
-    def _restart(self, batch: int = 0) -> None:
+    def _restart(self, batch: int = 0, thorough: bool = True) -> None:
         """Let the trainer go. The next one learns the labels as they are now."""
         labels = self._labels
         columns = np.array(labels.classes), np.array(labels.picked_at)
-        self._start = _Start(self._version, *columns, copy.deepcopy(labels.counts), batch)
+        self._start = _Start(self._version, *columns, copy.deepcopy(labels.counts), batch, thorough)
         self._trainer = None
         # The changes before each later version of the graph, and that version.
         self._backlog: list[tuple[list[Change], Version]] = []
@@ -274,9 +277,9 @@ class Learner:
     def _catch_up(self) -> Trainer:
         self.interrupted = True
         if not (trainer := self._trainer):
-            version, labels, picked_at, counts, batch = self._start
+            version, labels, picked_at, counts, batch, thorough = self._start
             self._trainer = trainer = self._new_trainer(version, counts)
-            trainer.start(labels, picked_at, batch)
+            trainer.start(labels, picked_at, batch, thorough)
         if self._backlog:
             for changes, version in self._backlog:
                 trainer.replaced = []

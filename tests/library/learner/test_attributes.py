@@ -2,13 +2,14 @@
 
 import gc
 import weakref
+from copy import copy
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from cutwise import Graph, Session
@@ -266,16 +267,22 @@ def test_left_out_scores_are_those_of_a_fit_without_the_row(columns, monkeypatch
 
 def test_the_copied_trees_answer_as_scikit_learns(monkeypatch):
     models = []
-    for kind in (HistGradientBoostingClassifier, ExtraTreeClassifier):
+    for kind in (HistGradientBoostingClassifier, ExtraTreeClassifier, ExtraTreeRegressor):
         monkeypatch.setattr(
-            kind, "fit", lambda m, *a, fit=kind.fit, **k: models.append(m) or fit(m, *a, **k)
+            kind, "fit", lambda m, *a, fit=kind.fit: models.append(copy(fit(m, *a))) or m
         )
     rng = np.random.default_rng(0)
     x, asked = rng.integers(9, size=(2, 1200, 6)).astype(np.float32)
     labels = (x[:, 0] * x[:, 1] > 20 + 9 * rng.normal(size=1200)).astype(int)
+    trees.can_pack()
+    models.clear()
     found = trees.Trees(x, labels, thorough=True).predict_proba(asked)
-    boosted, *forest = (model.predict_proba(asked) for model in models)
-    assert found == pytest.approx((boosted + np.mean(forest, axis=0)) / 2, abs=1e-5)
+    boosted, forest = models[0].predict_proba(asked)[:, 1], [m.predict(asked) for m in models[1:]]
+    second = (boosted + np.mean(forest, axis=0)) / 2
+    assert found == pytest.approx(np.column_stack([1 - second, second]), abs=1e-5)
+    models.clear()
+    found = trees.Trees(x, labels + (x[:, 2] > 6), thorough=False).predict_proba(asked)
+    assert found == pytest.approx(np.mean([m.predict_proba(asked) for m in models], 0), abs=1e-5)
 
 
 def test_words_that_no_labelled_node_has_make_no_belief_sure():

@@ -76,11 +76,9 @@ class History:
         if start == stop:
             return
         if stop > len(self._clock):
-            room = stop + stop // 4
-            self._entries, self._clock = (
-                np.resize(self._entries, 2 * room),
-                np.resize(self._clock, room),
-            )
+            more = stop + stop // 4 - len(self._clock)
+            self._entries = np.append(self._entries, np.zeros(2 * more, ENTRY))
+            self._clock = np.append(self._clock, np.zeros(more))
         new = self._entries[2 * start : 2 * stop].reshape(-1, 2)
         new["node"][:, 0], new["node"][:, 1] = rows["source"], rows["target"]
         new["weight"], new["time"] = np.arcsinh(rows["weight"])[:, None], rows["time"][:, None]

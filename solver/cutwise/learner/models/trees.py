@@ -49,21 +49,26 @@ class Forest:
     the classes. `labels` has every number from 0 to its largest."""
 
     def __init__(self, rows: Singles, labels: Ints, size: int, deep: bool) -> None:
-        from sklearn.tree import ExtraTreeClassifier
+        from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
+        # With two classes, Gini's impurity is twice the variance. The regressor spares checks of
+        # the labels, which take several times as long as growing a small tree.
+        two = labels.max() == 1
+        model = (ExtraTreeRegressor if two else ExtraTreeClassifier)(
+            min_samples_leaf=2 if deep else 4,
+            max_features=0.2 if deep else "sqrt",
+            random_state=np.random.RandomState(),
+        )
         trees: list[_Tree] = []
         rng, rows = np.random.default_rng(0), np.asfortranarray(rows)
         for seed in range(size):
-            model = ExtraTreeClassifier(
-                min_samples_leaf=2 if deep else 4,
-                max_features=0.2 if deep else "sqrt",
-                random_state=seed,
-            )
+            model.random_state.seed(seed)
             # Rows of weight 0 are skipped, and every tree still has a column for each class.
             chosen = rng.permutation(len(rows)) < ENSEMBLE.forest_rows
-            tree = model.fit(rows, labels, chosen, check_input=False).tree_
-            left, right = tree.children_left, tree.children_right
-            trees.append((tree.feature, tree.threshold, left, right, left < 0, tree.value[:, 0]))
+            tree = model.fit(rows, labels, None if chosen.all() else chosen, False).tree_
+            left, right, values = tree.children_left, tree.children_right, tree.value[:, 0]
+            values = np.column_stack([1 - values, values]) if two else values
+            trees.append((tree.feature, tree.threshold, left, right, left < 0, values))
         self._trees, self._size = PackedTrees(trees), size
 
     def predict_proba(self, rows: Singles) -> Floats:

@@ -43,14 +43,14 @@ class Trainer:
         probabilities, votes, _ = self.model.predict(nodes)
         return self._scaling.apply(probabilities), votes
 
-    def start(self, labels: Ints, picked_at: Ints, batch: int) -> None:
+    def start(self, labels: Ints, picked_at: Ints, batch: int, thorough: bool) -> None:
         """Take all nodes' labels, which the schedule has counted, and learn them."""
         context, n = self.context, len(labels)
         nodes = np.flatnonzero(
             (context.labels[:n] != labels) | (context.picked_at[:n] != picked_at)
         )
         context.set_labels(nodes, labels[nodes], picked_at[nodes])
-        self._work(self._schedule.task(Work.RELEARN), batch, thorough=True)
+        self._work(self._schedule.task(Work.RELEARN), batch, thorough)
 
     def apply(
         self, changes: Sequence[Change], predictions: list[tuple[Floats, Floats]] | None = None
