@@ -2,14 +2,17 @@
 
     OPENBLAS_NUM_THREADS=1 python -m benchmarks.solver [main|hard] [--pairs N]
 
-CVXPY gets its best case: compiled beforehand, warm started, with no certificate to pay for, and the
-faster of SCS and Clarabel at the loosest accuracy that keeps every value within the tolerance.
+They take turns, and the native solver sees each pair once, so it finds the processor's caches as
+cold as a request does. CVXPY gets its best case: compiled beforehand, warm started, with no
+certificate to pay for, and the faster of SCS and Clarabel at the loosest accuracy that keeps the
+values of five other pairs within the tolerance.
 """
 
 import argparse
 import math
 import statistics
 import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +26,16 @@ from cutwise.programs.conic import Model
 
 TOLERANCE = 1e-3
 ACCURACIES = [scale * 10.0**-power for power in range(3, 10) for scale in (3, 1)]
+TUNING_PAIRS = 5
 PATIENCE = 20  # seconds that one CVXPY solve may take
 Round = tuple[Floats, str]
+
+
+class Rival(NamedTuple):
+    model: Model
+    solver: str
+    setting: dict[str, object]
+    accuracy: float
 
 
 def draw_rounds(graph: Graph, count: int) -> list[Round]:
@@ -36,18 +47,28 @@ def draw_rounds(graph: Graph, count: int) -> list[Round]:
     ]
 
 
-def time_native(programs: Programs, rounds: list[Round]) -> tuple[float, float, float]:
-    """Seconds for the first pair with the graph's set-up; then seconds and iterations a pair."""
-    began = time.process_time()
-    programs.pair(*rounds[0])
-    first = time.process_time() - began
-    passes, began = 0, time.process_time()
-    while not passes or time.process_time() - began < 0.5:
-        solutions = [solution for x, node in rounds for solution in programs.pair(x, node)]
-        passes += 1
-    seconds = (time.process_time() - began) / passes / len(rounds)
-    assert all(s.gap <= TOLERANCE and not s.second_try for s in solutions)
-    return first, seconds, sum(s.iterations for s in solutions) / len(rounds)
+def both_sides(graph: Graph, x: Floats, node: str) -> list[Floats]:
+    sides = [x.copy(), x.copy()]
+    sides[0][graph.index(node)], sides[1][graph.index(node)] = 0.5, -0.5
+    return sides
+
+
+def take_turns(
+    programs: Programs, rival: Rival | None, rounds: list[Round]
+) -> tuple[float, float, float]:
+    """The mean seconds of a native pair, its iterations, and the seconds of CVXPY's."""
+    found = []
+    for x, node in rounds:
+        sides, began = both_sides(programs.graph, x, node), time.process_time()
+        for side in sides if rival else ():
+            rival.model.run(side, rival.solver, True, **rival.setting)
+        between = time.process_time()
+        solutions = programs.pair(x, node)
+        native = time.process_time() - between
+        assert all(s.gap <= TOLERANCE and not s.second_try for s in solutions)
+        found.append((native, sum(s.iterations for s in solutions), between - began))
+    native, iterations, cvxpy = np.mean(found, axis=0)
+    return native, iterations, cvxpy if rival else math.inf
 
 
 def options(solver: str, accuracy: float, patience: float) -> dict[str, object]:
@@ -60,28 +81,24 @@ def options(solver: str, accuracy: float, patience: float) -> dict[str, object]:
     return dict.fromkeys(names, accuracy) | fixed
 
 
-def time_cvxpy(programs: Programs, rounds: list[Round]) -> tuple[float, str]:
-    """Seconds a pair at the best setting, and its name; infinite if none is accurate in time."""
+def best_rival(programs: Programs, rounds: list[Round]) -> Rival | None:
+    """CVXPY at its fastest setting for these pairs, if one is accurate in time."""
     graph = programs.graph
-    cases = []
-    for x, node in rounds:
-        for half in (0.5, -0.5):
-            x = x.copy()
-            x[graph.index(node)] = half
-            cases.append((x, programs.solve(x, TOLERANCE / 100).value))
-    best = math.inf, "none"
+    sides = [side for each in rounds for side in both_sides(graph, *each)]
+    cases = [(x, programs.solve(x, TOLERANCE / 100).value) for x in sides]
+    best, least = None, math.inf
     for solver in ("SCS", "CLARABEL"):
         model = Model(Certifier(graph, programs.K))
         # A solve that alone takes longer than the best pair so far cannot win.
-        patience = min(PATIENCE, 2 * best[0])
+        patience = min(PATIENCE, 2 * least)
         run_cvxpy(model, cases[:1], solver, options(solver, 1.0, patience), math.inf)
         for accuracy in ACCURACIES:
             model.forget()
             setting = options(solver, accuracy, patience)
             seconds, accurate = run_cvxpy(model, cases, solver, setting, TOLERANCE)
-            if accurate:
-                best = min(best, (2 * seconds, f"{solver} {accuracy:.0e}"))
-            if accurate or 2 * seconds > min(PATIENCE, best[0]):
+            if accurate and 2 * seconds < least:
+                best, least = Rival(model, solver, setting, accuracy), 2 * seconds
+            if accurate or 2 * seconds > min(PATIENCE, least):
                 break
     return best
 
@@ -104,7 +121,7 @@ def run_cvxpy(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("suite", nargs="?", choices=["main", "hard"], default="main")
-    parser.add_argument("--pairs", type=int, default=5)
+    parser.add_argument("--pairs", type=int, default=20)
     arguments = parser.parse_args()
 
     began = time.process_time()
@@ -115,9 +132,13 @@ def main() -> None:
     ratios = []
     for name, graph, cut in main_cases() if arguments.suite == "main" else hard_cases():
         programs = Programs(graph, 4 * cut * graph.total_weight, "native", TOLERANCE)
-        rounds = draw_rounds(graph, arguments.pairs)
-        first, native, iterations = time_native(programs, rounds)
-        cvxpy, setting = time_cvxpy(programs, rounds)
+        rounds = draw_rounds(graph, TUNING_PAIRS + arguments.pairs)
+        began = time.process_time()
+        programs.pair(*rounds[0])
+        first = time.process_time() - began
+        rival = best_rival(programs, rounds[:TUNING_PAIRS])
+        native, iterations, cvxpy = take_turns(programs, rival, rounds[TUNING_PAIRS:])
+        setting = f"{rival.solver} {rival.accuracy:.0e}" if rival else "none"
         ratios.append(cvxpy / native)
         print(
             f"| {name} | {cut:g} | {first * 1e3:.1f} | {native * 1e3:.2f} | {iterations:.0f} "

@@ -58,9 +58,9 @@ def l1_norm(a: Floats) -> float:
     return total * (1 + EPS * (min(len(a), BLOCK) + len(a) / BLOCK + 4))
 
 
-def rounding(x: Floats) -> float:
-    """A bound on the error of NumPy's pairwise sum of terms no larger than those of x."""
-    return 64 * EPS * l1_norm(x)
+def rounding(size: float) -> float:
+    """A bound on the error of NumPy's pairwise sum of terms whose 1-norm is at most `size`."""
+    return 64 * EPS * size
 
 
 def null_part(graph: Graph, f: Floats) -> Floats:
@@ -122,5 +122,5 @@ class Certifier:
         with np.errstate(all="ignore"):
             f = self.feasible(np.nan_to_num(f))
             upper = self.upper(x, flow)
-        lower = float((x * f).sum()) - rounding(x)
+        lower = float((x * f).sum()) - rounding(l1_norm(x))
         return Bracket(lower, upper if math.isfinite(upper) else math.inf, f, iterations)

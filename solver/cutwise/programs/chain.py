@@ -10,8 +10,8 @@ from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput, SolveFailed
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Backend, Deadline, Unsolved
-from cutwise.programs.certificate import Bracket, Certifier, l1_norm, rounding
-from cutwise.programs.closed_form import closed_form
+from cutwise.programs.certificate import Bracket, Certifier, rounding
+from cutwise.programs.closed_form import closed_form, survey
 from cutwise.programs.conic import Clarabel, Scs
 from cutwise.programs.fill import count_entries
 from cutwise.programs.native.backend import Native
@@ -64,7 +64,7 @@ class Programs:
     ) -> None:
         if not isinstance(graph, Graph):
             raise InvalidInput(f"`graph` must be a cutwise.Graph, not {shown(graph)}.")
-        self.graph = graph
+        self.graph, self._shape = graph, (len(graph),)
         self.K = as_size(K, "K")
         self.solver = resolve_solver(graph, solver)
         self.tolerance = as_positive(tolerance, "tolerance")
@@ -91,25 +91,27 @@ class Programs:
         return first, second
 
     def _vector(self, x: ArrayLike) -> Floats:
-        n, wanted = len(self.graph), "x must hold {:,} numbers, one for each node{}."
         try:
             given = np.asarray(x)
         except (TypeError, ValueError):
-            raise InvalidInput(wanted.format(n, "")) from None
-        if given.shape != (n,) or given.dtype.kind not in "biuf":
-            raise InvalidInput(wanted.format(n, ""))
-        vector = given.astype(np.float64)
-        if not (l1_norm(vector) <= MAX_ENTRY or np.abs(vector).max() <= MAX_ENTRY):
-            raise InvalidInput(wanted.format(n, f", all finite and at most {MAX_ENTRY:g} in size"))
-        return vector
+            raise self._refusal() from None
+        if given.shape != self._shape or given.dtype.kind not in "biuf":
+            raise self._refusal()
+        return given.astype(np.float64)
+
+    def _refusal(self, more: str = "") -> InvalidInput:
+        return InvalidInput(f"x must hold {len(self.graph):,} numbers, one for each node{more}.")
 
     def _certify(self, xs: list[Floats], tolerance: float) -> list[Solution]:
         deadline = Deadline(self.time_limit)
         solved: dict[int, Solution] = {}
         for i, x in enumerate(xs):
-            if known := closed_form(self.graph, self.K, x, tolerance):
+            seen = survey(self.graph, self.K, x)
+            if not (seen.size <= MAX_ENTRY or np.abs(x).max() <= MAX_ENTRY):
+                raise self._refusal(f", all finite and at most {MAX_ENTRY:g} in size")
+            if known := closed_form(self.graph, self.K, x, seen, tolerance):
                 solved[i] = _solution(known, self.solver, "closed-form", second_try=False)
-            elif tolerance < (least := 4 * rounding(x)):
+            elif tolerance < (least := 4 * rounding(seen.size)):
                 raise SolveFailed(
                     f"The tolerance of {tolerance:g} is below what rounding allows for this "
                     f"program, about {least:.1g}. Raise the `tolerance`.",
@@ -153,7 +155,7 @@ def warm_up() -> None:
 
 def _solution(bracket: Bracket, solver: str, backend: str, second_try: bool) -> Solution:
     lower, upper, f, iterations = bracket
-    f.flags.writeable = False
+    f.setflags(write=False)
     return Solution(
         (lower + upper) / 2, lower, upper, f, solver, bracket.gap, iterations, backend, second_try
     )

@@ -1,29 +1,43 @@
 """The cases of Val(x) that need no solver: K does not bind, or is as good as zero."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
-from cutwise.jit import kernel
-from cutwise.programs.certificate import EPS, Bracket, rounding
+from cutwise.jit import direct, inlined, kernel
+from cutwise.programs.certificate import EPS, Bracket, l1_norm, rounding
 
 # A K that equals the energy of sign(x), as it does when it was counted from a cut, must not be
 # refused for the sake of rounding.
 TIE = 1e-8
 
 
-def closed_form(graph: Graph, K: float, x: Floats, tolerance: float) -> Bracket | None:
+class Survey(NamedTuple):
+    """What one pass tells of x: its 1-norm, and the energy of its signs until that passes K."""
+
+    size: float
+    energy: float
+
+
+def survey(graph: Graph, K: float, x: Floats) -> Survey:
+    """x is contiguous."""
+    return Survey(*_survey(graph.indptr, graph.indices, graph.weights, x, K * (1 + TIE)))
+
+
+def closed_form(
+    graph: Graph, K: float, x: Floats, seen: Survey, tolerance: float
+) -> Bracket | None:
     """A bracket within the tolerance, if a formula gives one."""
-    energy, size = _energy_of_signs(graph.indptr, graph.indices, graph.weights, x, K * (1 + TIE))
-    energy *= 1 + EPS * (len(graph.indices) + 4)
+    size, energy = seen
     if energy <= K * (1 + TIE):
         share = 1.0 if energy <= K else math.sqrt(K / energy) * (1 - 4 * EPS)
         bracket = _around(x, share * np.sign(x), float(np.abs(x).sum()))
         if bracket.gap <= tolerance:
             return bracket
-    # `size` is part of ||x||_1 and the mean weight is at least the least: a cheap first test.
+    # The mean weight is at least the least: a cheap first test.
     if K == 0 or size * _reach(graph, K, graph.total_weight / max(1, graph.edges)) <= tolerance:
         bracket = _near_null_space(graph, K, x)
         if bracket.gap <= (tolerance if K == 0 else tolerance / 100):
@@ -53,21 +67,26 @@ def _around(x: Floats, f: Floats, upper: float, spare: float = 0.0) -> Bracket:
     """From f'x to `upper` + `spare`, widened by the rounding of the sums."""
     # Sums of halves are exact, and labels and playouts hold nothing else.
     halves = (2 * x == np.rint(2 * x)).all() and (f == np.rint(f)).all()
-    error = 0.0 if halves and np.abs(x).sum() < 2**50 and not spare else rounding(x)
+    error = 0.0 if halves and np.abs(x).sum() < 2**50 and not spare else rounding(l1_norm(x))
     return Bracket(float((x * f).sum()) - error, upper + spare + error, f)
 
 
-@kernel()
-def _energy_of_signs(
+@direct
+@kernel(_nrt=False)
+def _survey(
     indptr: Ints, indices: Ints, weights: Floats, x: Floats, enough: float
 ) -> tuple[float, float]:
-    """The energy of sign(x), and ||x||_1, both only as far as the energy stays within `enough`."""
-    twice = size = 0.0
+    twice = 0.0
     for u in range(len(x)):
-        size += abs(x[u])
-        for k in range(indptr[u], indptr[u + 1]):
-            drop = np.sign(x[u]) - np.sign(weights[k]) * np.sign(x[indices[k]])
+        for k in range(np.uint32(indptr[u]), np.uint32(indptr[u + 1])):
+            drop = _sign(x[u]) - math.copysign(1.0, weights[k]) * _sign(x[np.uint32(indices[k])])
             twice += abs(weights[k]) * drop * drop
         if twice > 2 * enough:
             break
-    return twice / 2, size
+    return l1_norm(x), twice / 2 * (1 + EPS * (len(indices) + 4))
+
+
+@inlined
+def _sign(value: float) -> int:
+    """Without a branch, which random signs would have the processor mispredict."""
+    return (value > 0) - (value < 0)

@@ -84,7 +84,7 @@ def test_the_solvers_agree_within_their_gaps(problem):
 def test_a_bracket_is_true_however_early_a_method_stops(problem, limit):
     graph, K, x = problem
     true = Programs(graph, K, "native", 1e-6).solve(x)
-    swept = SweepRun(Sweeper(graph), K, Deadline(None)).solve(x, 1e-9, limit)
+    swept = SweepRun(Sweeper.of(graph), K, Deadline(None)).solve(x, 1e-9, limit)
     inner = Interior(Certifier(graph, K)).solve(x, 1e-9, limit, Deadline(None))
     for bracket in (swept, inner):
         assert bracket.lower <= true.upper
@@ -100,13 +100,24 @@ def test_a_bracket_is_true_after_any_change_of_x(problem, limit, seed):
     rng = np.random.default_rng(seed)
     changed = np.where(rng.random(len(x)) < rng.choice([0.05, 1]), rng.normal(size=len(x)), x)
     true = Programs(graph, K, "native", 1e-6).solve(changed)
-    run = SweepRun(Sweeper(graph), K, Deadline(None))
+    run = SweepRun(Sweeper.of(graph), K, Deadline(None))
     run.solve(x, 1e-3, 50)
     bracket = run.solve(changed, 1e-9, limit)
     assert bracket.lower <= true.upper
     assert bracket.upper >= true.lower
     if np.isfinite(bracket.lower):
         assert_attained(graph, K, changed, bracket)
+
+
+@given(problems(), st.integers(1, 3))
+def test_a_pause_to_look_at_the_clock_changes_no_bit(problem, sweeps):
+    graph, K, x = problem
+    sweeper, found = Sweeper.of(graph), []
+    for each in (sweeper, sweeper._replace(sweeps_per_call=sweeps)):
+        run = SweepRun(each, K, Deadline(None))
+        brackets = run.solve(x, 1e-6, 40), run.solve(-x, 1e-6, 40)
+        found.append([(b.lower, b.upper, b.f.tobytes(), b.iterations) for b in brackets])
+    assert found[0] == found[1]
 
 
 @given(problems(), st.sampled_from([0.0, 1e-8, 1.0, 1e200, np.nan]))
@@ -248,28 +259,28 @@ def test_the_packed_graph_multiplies_as_the_laplacian_does(graph):
     f = np.random.default_rng(0).uniform(-1, 1, len(graph))
     out = np.full(layout.size, np.nan)
     product(layout.lanes, layout.spread(f), out)
-    assert layout.collect(out) * layout.unit == pytest.approx(graph.laplacian() @ f, abs=1e-9)
+    assert out[layout.place] * layout.unit == pytest.approx(graph.laplacian() @ f, abs=1e-9)
 
 
 @given(problems())
 def test_the_forest_spans_with_heavy_edges_and_parents_first(problem):
     graph = problem[0]
-    sweeper = Sweeper(graph)
+    sweeper = Sweeper.of(graph)
     nodes, parents, weights = sweeper.forest
-    order = np.argsort(sweeper.layout.place)
+    order = np.argsort(sweeper.place)
     adjacency = graph.adjacency().toarray()
     assert sorted(order[nodes]) == list(np.flatnonzero(graph.degrees))
     assert all(parent in nodes[: i + 1] for i, parent in enumerate(parents))
-    assert weights * sweeper.layout.unit == pytest.approx(adjacency[order[nodes], order[parents]])
+    assert weights * sweeper.csr.unit == pytest.approx(adjacency[order[nodes], order[parents]])
     heaviest = csgraph.minimum_spanning_tree(-abs(graph.adjacency())).data
-    found = np.sort(abs(weights[nodes != parents])) * sweeper.layout.unit
+    found = np.sort(abs(weights[nodes != parents])) * sweeper.csr.unit
     assert len(found) == len(heaviest)
     assert (found >= np.sort(-heaviest) / 4).all()
 
 
 def test_the_forests_flow_solves_the_grounded_forest():
     rng = np.random.default_rng(0)
-    sweeper = Sweeper(random_graph(rng, 80, 70, decades=1, negative=0.3))
+    sweeper = Sweeper.of(random_graph(rng, 80, 70, decades=1, negative=0.3))
     nodes, parents, weights = sweeper.forest
     n = len(nodes)
     difference = np.eye(n)[nodes] - np.sign(weights)[:, None] * np.eye(n)[parents]
@@ -291,7 +302,8 @@ def test_anderson_mixing_of_any_depth_finds_the_least_squares_blend(monkeypatch,
         monkeypatch.setattr(anderson, "DEPTH", depth)
         monkeypatch.setattr(anderson, "_ZEROS", (np.float32(0),) * depth)
     rng = np.random.default_rng(0)
-    history, f, s = anderson.History.within(np.zeros((depth, 50))), np.zeros(50), 1.0
+    history = anderson.history_within(np.zeros(depth * (50 + depth + 2)), 50)
+    f, s = np.zeros(50), 1.0
     residuals, results = [], []
     for age in range(2 * depth + 1):
         step, asked, slot = rng.normal(0, 0.05, 50), rng.normal(0, 0.05), age % depth

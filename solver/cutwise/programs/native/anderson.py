@@ -34,16 +34,19 @@ class History(NamedTuple):
     log_s: Floats  # (DEPTH,): its result
     gram: Floats  # (DEPTH, DEPTH): the inner products of the residuals, with K as log s's weight
 
-    @classmethod
-    def within(cls, memory: Floats) -> "History":
-        """An empty history that keeps its vectors in `memory`, which is DEPTH * size zeros."""
-        halves = memory.view(np.float32).reshape(2 * DEPTH, -1)
-        residuals, moves = halves[:DEPTH], halves[DEPTH:]
-        return cls(residuals, moves, np.zeros(DEPTH), np.zeros(DEPTH), np.zeros((DEPTH, DEPTH)))
 
-    def s_after(self, age: int) -> float:
-        """The s that the last of `age` sweeps led to, without mixing."""
-        return math.exp(self.log_s[(age - 1) % DEPTH])
+@kernel(forceinline=True)
+def history_within(memory: Floats, size: int) -> History:
+    """Views of `memory`, which has DEPTH * (size + DEPTH + 2) numbers. Zeros make it empty."""
+    halves = memory[: DEPTH * size].view(np.float32).reshape(2 * DEPTH, size)
+    rest = memory[DEPTH * size :].reshape(DEPTH + 2, DEPTH)
+    return History(halves[:DEPTH], halves[DEPTH:], rest[0], rest[1], rest[2:])
+
+
+@kernel(_nrt=False)
+def s_after(history: History, age: int) -> float:
+    """The s that the last of `age` sweeps led to, without mixing."""
+    return math.exp(history.log_s[(age - 1) % DEPTH])
 
 
 @kernel(_nrt=False, error_model="numpy", forceinline=True)

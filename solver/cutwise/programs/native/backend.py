@@ -19,7 +19,7 @@ INTERIOR_EDGES = 2_000_000
 SWEEPS_ALONE = 3_000
 NEARLY = 100  # sweeps that end within this many tolerances get a second run
 
-_sweeper = PerGraph(Sweeper)
+_sweeper_of = PerGraph(Sweeper.of)
 
 
 class Native:
@@ -30,12 +30,16 @@ class Native:
         self._graph, self._K = graph, K
 
     @cached_property
+    def _sweeper(self) -> Sweeper:
+        return _sweeper_of(self._graph)
+
+    @cached_property
     def _interior(self) -> Interior:
         with np.errstate(all="ignore"):
             return Interior(Certifier(self._graph, self._K))
 
     def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
-        run = SweepRun(_sweeper(self._graph), self._K, deadline)
+        run = SweepRun(self._sweeper, self._K, deadline)
         alone = self._graph.edges > INTERIOR_EDGES
         brackets: list[Bracket] = []
         sweeps = 0

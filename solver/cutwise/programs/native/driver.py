@@ -1,18 +1,26 @@
-"""Drives the sweeps: when to shift, when to ask for a certificate, and when to give up."""
+"""Drives the sweeps: when to shift, when to ask for a certificate, and when to give up.
+
+A whole solve is one call of a kernel, as long as it is short. A request finds the processor's
+caches cold, and then the Python between several calls would take longer than they do.
+"""
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.graph import Graph
-from cutwise.jit import direct
+from cutwise.jit import direct, kernel
 from cutwise.programs.attempt import Deadline
 from cutwise.programs.certificate import Bracket
+from cutwise.programs.native.anderson import s_after
 from cutwise.programs.native.ends import lower_end, upper_end
-from cutwise.programs.native.forest import spanning_forest
-from cutwise.programs.native.layout import Layout
+from cutwise.programs.native.forest import Forest, spanning_forest
+from cutwise.programs.native.layout import Csr, Lanes, Layout, Places
 from cutwise.programs.native.push import push
-from cutwise.programs.native.shift import null_space, shift
-from cutwise.programs.native.sweeps import allocate, iterate, product, start
+from cutwise.programs.native.shift import NullSpace, null_space, shift
+from cutwise.programs.native.sweeps import iterate, memory_size, product, start, within
 
 FIRST_SHIFT, SHIFT_SPACING = 2, 4  # shifts are tried after 2, 8, 32... sweeps
 # A shift drops the history, so it must be worth it. The first sweep after a change of x has none.
@@ -20,67 +28,105 @@ LEAST_SHIFT, LEAST_FRESH_SHIFT = 0.02, 1e-6
 VISITS_PER_CALL = 50_000_000  # edges that a kernel may visit before Python looks at the clock
 LEAST_PUSH = 2e-3  # the least gain for each edge visited, as a share of the tolerance
 
-# These get only arrays that the solver has made, never a graph's or a user's.
-_iterate, _shift, _product = direct(iterate), direct(shift), direct(product)
-_upper_end, _lower_end = direct(upper_end), direct(lower_end)
+# What one call leaves for the next, at the start of a run's memory.
+S, GOAL, LEAST, AGE, NEXT_SHIFT, KEPT = 0, 1, 2, 3, 4, 8
 
 
-class Sweeper:
-    """What the sweeps need of a graph, whatever K and x are."""
+class Sweeper(NamedTuple):
+    """What the sweeps need of a graph, whatever K and x are. The first four are the `Layout`'s."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.layout = Layout(graph)
-        self.null = null_space(graph, self.layout)
-        self.forest = spanning_forest(graph, self.layout)
-        self.sweeps_per_call = max(1, VISITS_PER_CALL // len(graph.indices))
+    lanes: Lanes
+    csr: Csr
+    place: Places
+    error: float
+    null: NullSpace
+    forest: Forest
+    stretch: float  # the certificate's gap over the sweeps' guess at it
+    sweeps_per_call: int
+    memory: int  # the numbers that a run needs
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Sweeper":
+        layout, visits = Layout(graph), len(graph.indices)
+        forest = spanning_forest(graph, layout)
         # The certificate sends a node's error along one edge where a sweep spreads it over all,
         # so its gap is larger than the sweeps' guess, unless nodes have few edges to choose from.
         # Asking for one too early costs about three sweeps.
-        self.stretch = min(2.5, 0.4 * len(graph.indices) / len(self.forest.nodes))
+        stretch = min(2.5, 0.4 * visits / len(forest.nodes))
+        return cls(
+            *(layout.lanes, layout.csr, layout.place, layout.error),
+            *(null_space(graph, layout), forest, stretch, max(1, VISITS_PER_CALL // visits)),
+            KEPT + memory_size(layout.size, layout.lanes.leaves),
+        )
 
 
 class SweepRun:
     """One caller's run of sweeps. Each solve after the first starts where the last one ended."""
 
     def __init__(self, sweeper: Sweeper, K: float, deadline: Deadline) -> None:
-        layout = sweeper.layout
-        self._sweeper, self._layout, self._deadline = sweeper, layout, deadline
-        self._work, self._history = allocate(K / layout.unit, layout.size, layout.lanes.leaves)
-        self._s = math.nan
+        self._sweeper, self._K, self._deadline = sweeper, K / sweeper.csr.unit, deadline
+        # One block, which the allocator keeps for the next solve. It would return several smaller
+        # ones to the system, and fetching their pages again takes as long as ten sweeps.
+        self._memory = np.zeros(sweeper.memory)
 
     def solve(self, x: Floats, tolerance: float, limit: int) -> Bracket:
         """The first bracket within the tolerance, or the last after `limit` sweeps."""
-        sweeper, layout, work, history = self._sweeper, self._layout, self._work, self._history
-        lanes = layout.lanes
-        if math.isfinite(self._s):
-            worth = LEAST_PUSH * tolerance * self._s
-            push(work, layout.csr, layout.place, lanes.inverse, x, self._s, worth)
+        f, sweeps, ended = np.empty(len(x)), 0, False
+        while not ended:
+            self._deadline.check()
+            ended, sweeps, lower, upper = _advance(
+                self._sweeper, self._memory, self._K, x, tolerance, limit, sweeps, f
+            )
+        return Bracket(lower, upper, f, sweeps)
+
+
+@direct
+@kernel(error_model="numpy")
+def _advance(
+    sweeper: Sweeper,
+    memory: Floats,
+    K: float,
+    x: Floats,
+    tolerance: float,
+    limit: int,
+    sweeps: int,
+    f: Floats,
+) -> tuple[bool, int, float, float]:
+    """Go on from so many `sweeps`. Returns whether the solve has ended, the sweeps by now, and
+    in that case both ends, with their point in `f`."""
+    lanes, place, error = sweeper.lanes, sweeper.place, sweeper.error
+    work, history = within(memory[KEPT:], K, len(lanes.degrees), lanes.leaves)
+    s, goal, least = memory[S], memory[GOAL], memory[LEAST]
+    age, next_shift = int(memory[AGE]), int(memory[NEXT_SHIFT])
+    if not sweeps:
+        goal, age = tolerance / sweeper.stretch, 0
+        if 0 < s < math.inf:
+            push(work, sweeper.csr, place, lanes.inverse, x, s, LEAST_PUSH * tolerance * s)
             next_shift, least = 1, LEAST_FRESH_SHIFT
         else:
-            self._s = start(work, layout.place, lanes.inverse, x)
+            s = start(work, place, lanes.inverse, x)
             next_shift, least = FIRST_SHIFT, LEAST_SHIFT
-        goal = tolerance / sweeper.stretch
-        sweeps = age = 0
-        while True:
-            self._deadline.check()
-            run = min(next_shift - sweeps, limit - sweeps, sweeper.sweeps_per_call)
-            self._s, done, guess = _iterate(lanes, work, history, self._s, age, run, goal)
-            sweeps += done
-            age += done
-            last = sweeps >= limit or not 0 < guess < math.inf
-            if last or guess <= goal:
-                bracket = self._bracket(sweeps)
-                if last or bracket.gap <= tolerance:
-                    return bracket
-                goal = guess * max(0.01, 0.4 * tolerance / bracket.gap)
-            if sweeps >= next_shift:
-                if _shift(sweeper.null, work, lanes.inverse, self._s, least):
-                    self._s, age = history.s_after(age), 0
-                next_shift, least = SHIFT_SPACING * max(next_shift, FIRST_SHIFT), LEAST_SHIFT
-
-    def _bracket(self, sweeps: int) -> Bracket:
-        layout, lanes, work = self._layout, self._layout.lanes, self._work
-        _product(lanes, work.f, work.lf)
-        upper = _upper_end(work, self._sweeper.forest, lanes.degrees, self._s, layout.error)
-        lower = _lower_end(work, lanes.degrees, lanes.inverse, layout.error)
-        return Bracket(lower, upper, layout.collect(work.point), sweeps)
+    pause = sweeps + sweeper.sweeps_per_call
+    while sweeps < pause:
+        run = min(next_shift, limit, pause) - sweeps
+        s, done, guess = iterate(lanes, work, history, s, age, run, goal)
+        sweeps += done
+        age += done
+        last = sweeps >= limit or not 0 < guess < math.inf
+        if last or guess <= goal:
+            product(lanes, work.f, work.lf)
+            upper = upper_end(work, sweeper.forest, lanes.degrees, s, error)
+            lower = lower_end(work, lanes.degrees, lanes.inverse, error)
+            if last or upper - lower <= tolerance:
+                for v in range(len(place)):
+                    f[v] = work.point[place[v]]
+                memory[S] = s
+                return True, sweeps, lower, upper
+            goal = guess * max(0.01, 0.4 * tolerance / (upper - lower))
+        if sweeps >= next_shift:
+            if shift(sweeper.null, work, lanes.inverse, s, least):
+                s, age = s_after(history, age), 0
+            next_shift, least = SHIFT_SPACING * max(next_shift, FIRST_SHIFT), LEAST_SHIFT
+    memory[S], memory[GOAL], memory[LEAST] = s, goal, least
+    memory[AGE], memory[NEXT_SHIFT] = age, next_shift
+    return False, sweeps, 0.0, 0.0

@@ -34,7 +34,7 @@ def _dot(a: Floats, b: Floats) -> tuple[float, float]:
     return total, EPS * (min(len(a), BLOCK) + len(a) / BLOCK + 4) * size
 
 
-@kernel(_nrt=False, fastmath=REORDER, error_model="numpy")
+@kernel(_nrt=False, fastmath=REORDER, error_model="numpy", forceinline=True)
 def lower_end(work: Work, degrees: Floats, inverse: Floats, error: float) -> float:
     """Move the free nodes along Lf until the energy meets K. Leaves that in `work.point`.
 
@@ -101,7 +101,7 @@ def _forest_flow(forest: Forest, current: Floats, ground: Floats) -> tuple[float
     return cost * (1 + EPS * (len(nodes) + 4)), EPS * carried
 
 
-@kernel(_nrt=False, fastmath=REORDER, error_model="numpy")
+@kernel(_nrt=False, fastmath=REORDER, error_model="numpy", forceinline=True)
 def upper_end(work: Work, forest: Forest, degrees: Floats, s: float, error: float) -> float:
     """The upper end of f's flow, once the forest has carried unmet x to held nodes.
 

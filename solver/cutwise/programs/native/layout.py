@@ -92,19 +92,6 @@ class Layout:
         vector[self.place] = values
         return vector
 
-    def collect(self, vector: Floats) -> Floats:
-        """From the solver's order to the graph's."""
-        return _take(vector, self.place)
-
-
-@kernel()
-def _take(vector: Floats, place: Places) -> Floats:
-    # NumPy would first convert the places to its own index type.
-    values = np.empty(len(place))
-    for v in range(len(place)):
-        values[v] = vector[place[v]]
-    return values
-
 
 @kernel()
 def _colour(indptr: Ints, indices: Ints, order: Ints) -> Ints:

@@ -11,7 +11,7 @@ from cutwise.programs.native.layout import Csr, Places
 from cutwise.programs.native.sweeps import OMEGA, Work
 
 
-@kernel(fastmath={"contract"}, error_model="numpy")
+@kernel(fastmath={"contract"}, error_model="numpy", forceinline=True)
 def push(
     work: Work, csr: Csr, place: Places, inverse: Floats, x: Floats, s: float, least: float
 ) -> None:

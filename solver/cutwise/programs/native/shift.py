@@ -58,7 +58,7 @@ def _balance_point(
     return t
 
 
-@kernel(_nrt=False, fastmath=True, error_model="numpy")
+@kernel(_nrt=False, fastmath=True, error_model="numpy", forceinline=True)
 def shift(null: NullSpace, work: Work, inverse: Floats, s: float, least: float) -> bool:
     """Move each component that is more than `least` from its balance point.
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.jit import kernel
-from cutwise.programs.native.anderson import DEPTH, History, extrapolate, record
+from cutwise.programs.native.anderson import DEPTH, History, extrapolate, history_within, record
 from cutwise.programs.native.layout import LANES, Lanes, Places
 
 OMEGA = 1.5
@@ -36,15 +36,19 @@ class Work(NamedTuple):
     scratch: Floats  # holds nothing from one kernel to the next
 
 
-def allocate(K: float, size: int, leaves: int) -> tuple[Work, History]:
-    # One block, which the allocator keeps for the next solve. It would return several smaller
-    # ones to the system, and fetching their pages again takes as long as ten sweeps.
-    block = np.zeros(6 * size + DEPTH * (size - leaves))
-    x, f, sums, lf, point, scratch = block[: 6 * size].reshape(6, size)
-    return Work(K, x, f, sums, lf, point, scratch), History.within(block[6 * size :])
+def memory_size(size: int, leaves: int) -> int:
+    return 6 * size + DEPTH * (size - leaves + DEPTH + 2)
 
 
-@kernel(error_model="numpy")
+@kernel(forceinline=True)
+def within(memory: Floats, K: float, size: int, leaves: int) -> tuple[Work, History]:
+    """A run's vectors, as views of its `memory`, which begins as zeros."""
+    rows = memory[: 6 * size].reshape(6, size)
+    work = Work(K, rows[0], rows[1], rows[2], rows[3], rows[4], rows[5])
+    return work, history_within(memory[6 * size :], size - leaves)
+
+
+@kernel(_nrt=False, error_model="numpy")
 def start(work: Work, place: Places, inverse: Floats, x: Floats) -> float:
     """Load x. Returns the s that would spend K if each node's neighbours stayed at zero."""
     spent = 1e-300
@@ -90,7 +94,7 @@ def _gather(lanes: Lanes, first: int, last: int, f: Floats, sums: Floats) -> Non
         u = Index(lanes.bundles[following])
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def product(lanes: Lanes, f: Floats, out: Floats) -> None:
     """out = Lf."""
     _gather(lanes, lanes.groups[0], lanes.groups[-1], f, out)
@@ -129,7 +133,7 @@ def _sweep(lanes: Lanes, work: Work, history: History, s: float, slot: int) -> f
     return energy
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", forceinline=True)
 def iterate(
     lanes: Lanes, work: Work, history: History, s: float, age: int, limit: int, goal: float
 ) -> tuple[float, int, float]:
