@@ -1,7 +1,8 @@
 """Send records or timed edges through a window, kill the server on the way, and read its log.
 
 python -m benchmarks.service_window [--records 10000000] [--window 50000] [--kills 20]
-python -m benchmarks.service_window --edges 2000000 --window 20000 --batch 20000
+python -m benchmarks.service_window --edges 2000000 --window 20000 --batch 20000 \\
+    --memory-bytes 1073741824
 """
 
 import argparse
@@ -63,7 +64,7 @@ class Client:
         while query["cursor"] is not None:
             page = _body(self.server.client.get(f"{self.path}/events", params=query))
             yield from page["items"]
-            query["cursor"] = page["next"]
+            query["cursor"] = page["cursor"]
 
 
 class Digests(dict[str, Any]):
@@ -145,7 +146,7 @@ def _body(reply: httpx.Response) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     sizes = {"records": 10_000_000, "edges": 0, "window": 50_000, "batch": 2_000, "kills": 20}
-    for name, default in (sizes | {"memory-bytes": 1 << 30}).items():
+    for name, default in (sizes | {"memory-bytes": 2 << 30}).items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--database", choices=DATABASES, default="sqlite")
     given = parser.parse_args()

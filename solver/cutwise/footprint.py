@@ -20,12 +20,10 @@ from cutwise.learner.records.parameters import RECORDS
 from cutwise.live import LiveGraph
 from cutwise.log import Added
 from cutwise.schema import NUMBER
-from cutwise.session import Settings
+from cutwise.session import Settings, SolverName
 
 _NODE_BYTES = 180 + 5 * cores()  # each thread that scores keeps its own push state
 _SAMPLE_ROWS = 500
-# For each feature of a record: itself with its share of the counters, and what a fit to it leaves.
-_RECORD_BYTES, _FITTED_BYTES = 7, 12
 
 
 class Growth(NamedTuple):
@@ -79,7 +77,12 @@ class Footprint:
     ) -> None:
         """`coming` has the kind and the width of each column that is about to be added."""
         graph, self.basis = live.base, self.basis_of(live, classes)
-        settings = replace(requested, classes=classes, solver=requested.budget_and_solver(graph)[1])
+        by_cvxpy = requested.solver == "cvxpy" or requested.rule == "paper"
+        if live.folded:  # it is charged as its additions were, whichever solver suits it just now
+            solver: SolverName = "cvxpy" if by_cvxpy else "native"
+        else:
+            solver = requested.budget_and_solver(graph)[1]
+        settings = replace(requested, classes=classes, solver=solver)
         self.graph = _loaded_bytes(live.stored)
         self._unchanged = session_bytes(graph, settings) + live.folded * _loaded_bytes(graph)
         new = [x for name, x in live.columns.items() if x is not graph.attributes.get(name)]
@@ -89,14 +92,12 @@ class Footprint:
         self._copy = 24 * graph.edges + graph.evidence_bytes + (16 + row * bool(new)) * len(graph)
         self._node = 320 + row + graph.attributes.nbytes // max(len(graph), 1)
         self._row = 150 if graph.relations else 70
-        self._fitted_node = self._unfitted = 0
+        self._links = self._features = self._records = 0
         if graph.attributes.schema.records:  # their learner packs no graph
-            features = _record_features(graph, len(classes), new)
-            self._copy, self._node, self._row = 0, 320 + _RECORD_BYTES * features, 100
-            self._fitted_node = _FITTED_BYTES * features
-            self._unfitted = max(RECORDS.class_rows - _records(graph), 0)
-        if requested.solver == "cvxpy" or requested.rule == "paper":
-            self._row += 500
+            self._copy, self._node, self._row = 0, 600, 70
+            self._links, self._records = len(graph.relations.by_kind), _records(graph)
+            self._features = _record_features(graph, len(classes), new)
+        self._row += 500 * by_cvxpy
 
     @staticmethod
     def basis_of(live: LiveGraph, classes: tuple[str, ...]) -> tuple[object, ...]:
@@ -105,7 +106,9 @@ class Footprint:
 
     def size(self, added: Growth) -> int:
         changed = self._copy + added.nodes * self._node + added.rows * self._row
-        changed += min(added.nodes, self._unfitted) * self._fitted_node
+        if self._links:  # each new node has a row of attributes, and the other rows are links
+            records = self._records + max(added.rows - added.nodes, 0) // self._links
+            changed += self._features * (_feature_bytes(records) - _feature_bytes(self._records))
         return self._unchanged + 2 * added.stored_bytes + changed * bool(added.nodes or added.rows)
 
 
@@ -115,9 +118,7 @@ def _loaded_bytes(graph: Graph) -> int:
 
 def _learner_bytes(graph: Graph, classes: int) -> int:
     if graph.attributes.schema.records:
-        records = _records(graph)
-        size = _RECORD_BYTES * records + _FITTED_BYTES * min(records, RECORDS.class_rows)
-        return size * _record_features(graph, classes)
+        return _feature_bytes(_records(graph)) * _record_features(graph, classes)
     hubs = int(np.count_nonzero(np.diff(graph.indptr) > WALK.always_hub))
     # Links between classes and the hubs' tallies are doubles, for each of the two signs.
     size = _NODE_BYTES * len(graph) + 16 * classes * (classes + COLUMNS * hubs)
@@ -129,6 +130,11 @@ def _learner_bytes(graph: Graph, classes: int) -> int:
 
 def _records(graph: Graph) -> int:
     return int(np.count_nonzero(~graph.attributes[NUMBER].missing))
+
+
+def _feature_bytes(records: int) -> int:
+    """One feature of so many records, with its share of the counters and of what a fit leaves."""
+    return 7 * records + 12 * min(records, RECORDS.class_rows)
 
 
 def _record_features(graph: Graph, classes: int, new: Sequence[Column] = ()) -> int:

@@ -360,8 +360,12 @@ class Sessions:
                     session.live, session.requested, session.classes, event.columns
                 )
             size = footprint.graph + footprint.size(loaded.growth().after(event, size))
-            way_out = "Store the session's graph and move to that, which is more compact"
-            if not session.live.reshaped:
+            way_out = "Remove old edges, or move to a stored copy of the graph, which is smaller"
+            if session.requested.window:
+                way_out = "Send smaller batches, start a session with a shorter `window`"
+            elif event.records:
+                way_out = "Start a session with a `window`"
+            elif not session.live.reshaped:
                 way_out = "Use a smaller graph, as one that changes is held twice"
             self._settings.check_memory(size, "The session with this addition", way_out)
 
