@@ -58,6 +58,11 @@ def _past_uses(service: Service, id: str) -> list[Use]:
 def _let_go(id: str, graph: str, session: Session) -> None:
     if session.live.stored.id == graph:
         raise _in_use(graph, [id])
+    if session.live.schema.records:  # a tombstone lacks the times from which it has learned
+        raise Conflict(
+            f"The session {id} has left the graph {graph}, but its log still needs those records. "
+            "Delete the session first, or erase single nodes."
+        )
     session.keep_curve()
 
 

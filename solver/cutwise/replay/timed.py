@@ -90,6 +90,8 @@ def replay_in_time(
         on_round: is told how many rounds are played, and of how many.
     """
     graph, timeline, asked_for = stream.graph, Timeline(stream), Settings.of(**settings)
+    if asked_for.window is not None:
+        raise InvalidInput("A replay in time keeps every node. Leave out `window`.", "window")
     asked_for.check(graph)
     labels = as_label_rows(label_rows(rows, graph))
     nodes = np.array([graph.index(node) for node, _ in labels], np.int64)

@@ -4,7 +4,7 @@ import io
 
 from cutwise import Session
 from cutwise.footprint import Footprint
-from tests.service.api import Remote, new_graph, new_session, ok
+from tests.service.api import Remote, new_graph, new_session, ok, refusal
 from tests.service.http.test_records import COLUMNS, HISTORY, LATER, TABLE, add, begun
 
 
@@ -25,6 +25,15 @@ def test_records_leave_as_in_the_library_through_a_restart_and_an_export(start):
         assert every[:35] == answers
         assert [one["probabilities"]["fraud"] for one in every] == expected
         assert ok(each.get("graph"))["nodes"] == len(library.live)
+
+
+def test_a_graph_of_records_stays_while_a_session_that_left_it_does(client):
+    session = begun(client, window="20d")
+    path = f"/v1/graphs/{ok(client.get(session.path))['graph']}"
+    ok(session.post("move", graph=ok(session.post("graph"), 201)["id"]))
+    assert "still needs those records" in refusal(client.delete(path), 409)
+    client.delete(session.path).raise_for_status()
+    client.delete(path).raise_for_status()
 
 
 def test_the_memory_that_a_session_is_charged_stops_growing(start, monkeypatch):
