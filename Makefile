@@ -23,12 +23,14 @@ serve: $(VENV)/.installed
 
 # Compiling first spares each test process from doing the same.
 test: $(VENV)/.installed-test $(VENV)/generator/.installed
-	$(BIN)/python -c "from cutwise.warm import warm_up; warm_up()"
+	$(BIN)/python -m compileall -q solver service
+	$(BIN)/python -c "import gc; gc.set_threshold(50_000); from cutwise.warm import warm_up; warm_up()"
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-# The kernels' tests, with every index checked. One process, so that they are compiled once.
+# The kernels' tests, with every index checked. One process, so that they are compiled once,
+# and with less optimising, which would take longer than it saves.
 test-bounds: $(VENV)/.installed-test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -p no:cacheprovider \
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(BIN)/python -m pytest -p no:cacheprovider \
 		tests/library/programs tests/library/learner tests/library/rules/test_guard.py \
 		tests/library/session/test_growth.py tests/library/session/test_claims.py \
 		-k "$(NO_NEW_KERNELS)" $(ARGS)

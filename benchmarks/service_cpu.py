@@ -31,7 +31,7 @@ from benchmarks.service_common import (
 from tests.service.server import SERVE, Server, environment
 
 CASES = (32, 1), (32, 32), (1, 1)  # clients, and the sessions that they share
-TURNS, ROUNDS_IN_A_TURN = 7, 640
+TURNS, ROUNDS_IN_A_TURN = 5, 640
 
 
 def release_in(folder: Path) -> type[Server]:

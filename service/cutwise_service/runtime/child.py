@@ -3,6 +3,7 @@
 The pickles pass only between a server and its own child.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -36,7 +37,10 @@ def main() -> None:
     with suppress(OSError):  # if Linux must kill for memory, then this process before the server
         Path("/proc/self/oom_score_adj").write_text("1000")
     results, sys.stdout = sys.stdout.buffer, sys.stderr
+    gc.disable()  # while the job's modules are imported, which leaves no garbage
     job = _Unpickler(sys.stdin.buffer).load()
+    gc.freeze()
+    gc.enable()
     Thread(target=_end_with_the_server, daemon=True).start()
     try:
         outcome = job()
