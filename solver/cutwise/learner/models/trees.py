@@ -74,6 +74,11 @@ class Forest:
     def predict_proba(self, rows: Singles) -> Floats:
         return self._trees.sums(rows) / self._size
 
+    def log_odds(self, rows: Singles) -> Floats:
+        """For two classes. Each has a fifth of a tree's vote from the start."""
+        others, members = self._trees.sums(rows).T + 0.2
+        return np.asarray(np.log(members / others))
+
 
 class Trees:
     """Boosting for two classes and many rows, and otherwise a forest.

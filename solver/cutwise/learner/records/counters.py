@@ -5,6 +5,7 @@ import numpy as np
 from cutwise.arrays import Growing, Ints, Singles
 from cutwise.jit import direct
 from cutwise.learner.records import kernels
+from cutwise.learner.records.first_stage import FirstStage
 from cutwise.learner.records.plan import Plan
 from cutwise.learner.records.slots import Slots
 from cutwise.learner.records.table import NONE, RecordTable
@@ -21,6 +22,7 @@ class Counters:
         self._channels = Growing(np.empty(0, np.int8))
         self._features = Growing(np.empty((0, len(plan.owners)), np.float32))
         self._roles = np.arange(plan.shape.links)
+        self._first_stage: FirstStage | None = None
 
     def __len__(self) -> int:
         return len(self._features)
@@ -44,7 +46,14 @@ class Counters:
         changes[:, 1] = places = self._table.places[nodes]
         if len(nodes) and places.min() == NONE:
             changes = self._with_slots(changes, nodes)
-        _advance(self.plan.shape, self._arrays(), start, stop, changes)
+        _advance(self.plan.shape, arrays := self._arrays(), start, stop, changes)
+        if self._first_stage and stop > start:
+            self._first_stage.pass_on(self.plan.shape, arrays, start)
+
+    def stack(self, first_stage: FirstStage) -> None:
+        """Give all records, and those to come, the features from their entities' first scores."""
+        self._first_stage = first_stage
+        first_stage.pass_on(self.plan.shape, self._arrays(), 0)
 
     def refreshed(self, records: Ints) -> Singles:
         """The features of these records, with the labels that have come since."""

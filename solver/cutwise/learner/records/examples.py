@@ -41,6 +41,13 @@ def examples(labels: Ints, assumptions: Assumptions, classes: int, usual: int) -
     return Examples(rows, labels[rows], (totals + prior) / (totals + prior).sum(), kept)
 
 
+def thinned(members: Mask, most: int, seed: int) -> tuple[Mask, float]:
+    """About `most` of the members and of the rest, and by how much that raises their log odds."""
+    kept = np.minimum(most / np.bincount(members), 1)
+    some = np.random.default_rng(seed).random(len(members)) < kept[members * 1]
+    return some, float(np.log(kept[1] / kept[0]))
+
+
 def _complete(known: Mask) -> int:
     """How many candidates came before the share with a label fell off: a CUSUM change point."""
     if not known.any():

@@ -1,5 +1,6 @@
 """One fit: the counters, replayed from the first record, and the models that read them."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from cutwise.learner.calibration.sampling import Assumptions
 from cutwise.learner.labels import NONE
 from cutwise.learner.records.counters import Counters
 from cutwise.learner.records.examples import Examples, examples
+from cutwise.learner.records.first_stage import FirstStage
 from cutwise.learner.records.model import Model
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.records.plan import Plan
@@ -44,6 +46,12 @@ class Fitted:
         self.counters = Counters(table, Plan.of(table, point.records, known, shares, usual))
         self.counters.advance(point.records, known.nodes, known.labels, known.positions)
         self._changes, self.models = point.changes, dict[str, Model]()
+        kind = max(chosen, key=lambda kind: np.count_nonzero(chosen[kind].labels != usual))
+        some, records = chosen[kind], candidates[kind][0]
+        if 0 < np.count_nonzero(members := some.labels != usual) < len(members):
+            odds = members.mean() / (1 - members.mean()) / (1 / some.shares[usual] - 1)
+            rows = self.counters.features[records[some.rows]]
+            self.counters.stack(FirstStage(rows, members, math.log(odds)))
         first_label = known.positions.min(initial=point.records)
         for kind, some in chosen.items():
             records, links, _ = (each[some.rows] for each in candidates[kind])

@@ -1,7 +1,7 @@
 """Counters that take a record or a label in constant time, and the features read from them.
 
-An entity's row of counters has, in this order: its activity, its label sums, its amounts and its
-partners. A pair's or a category's row has its activity and its label counts.
+An entity's row of counters has, in this order: its activity, its label sums, its amounts, its
+partners and its first scores. A pair's or a category's row has its activity and its label counts.
 """
 
 import math
@@ -19,18 +19,20 @@ NEVER = 1e30  # the time since something that has not happened
 # Activity. The last two are for entities: 1 + the latest record, and 1 + the label's channel.
 COUNT, FIRST, LAST, DECAYED, LATEST, OWN_LABEL = 0, 1, 2, 3, 7, 8
 ACTIVITY, PAIR_ACTIVITY, HALF_LIVES = 9, 4, len(RECORDS.activity_days)
-# For each target and channel: sums that fade with the age of the labelled record, their count,
-# and the time of the newest such record. The sums are as of that time.
+# For each target and channel: sums that fade with the age of the labelled record, and their count.
+# Then the time of the newest such record, as of which the sums are, and that of the first one
+# without a long gap after it. Then the sum of their main amounts, and how many had one.
 FADING = len(RECORDS.label_delays)
-TOTAL, NEWEST, CHANNEL = FADING, FADING + 1, FADING + 2
+TOTAL, NEWEST, RUN_START, SPENT, SPENDERS, CHANNEL = range(FADING, FADING + 6)
 SEEN, MEAN, SQUARES, DRIFT, PREVIOUS, AMOUNT = range(6)
 MET, DISTINCT, RECENT, RECENT_AT, MEANS = range(5)  # then six running means
-PARTNER = MEANS + 6
+PARTNER, SCORE_COUNTERS = MEANS + 6, 7
 
 # How many features each part gives.
-LABEL_FEATURES, CLASS_FEATURES = 2, FADING + 5
+LABEL_FEATURES, CLASS_FEATURES = 2, FADING + 8
 ODDS, MEMBERS = FADING, FADING + 1  # among a class's features
-ACTIVITY_FEATURES, AMOUNT_FEATURES, PAIR_FEATURES, PARTNER_FEATURES = 3 + HALF_LIVES, 5, 4, 8
+ACTIVITY_FEATURES, AMOUNT_FEATURES, PAIR_FEATURES, PARTNER_FEATURES = 5 + HALF_LIVES, 5, 4, 8
+SCORE_FEATURES = 5
 
 
 class Shape(NamedTuple):
@@ -38,7 +40,7 @@ class Shape(NamedTuple):
 
     links: int  # the first keys of entities; the others read an entity in its other roles
     pairs: Ints  # [pair, side] its link, and then for each side its number among that one's pairs
-    amounts: Ints  # columns of numbers
+    amounts: Ints  # columns of numbers, the main one first
     numbers: Ints
     categories: Ints  # columns of ids
     rates: Floats  # [target, channel] the share of the labels
@@ -92,7 +94,7 @@ def refresh(shape: Shape, data: Arrays, records: Ints, out: Singles) -> None:
         now, at = data.times[record], 0
         for key in range(data.entity_slots.shape[1]):
             slot, start, newest = data.entity_slots[record, key], at, now
-            at = _read_labels(shape, data.entities, slot, now, out[i], at)
+            at = _read_labels(shape, data, slot, record, out[i], at)
             for block in range(shape.rates.size if slot >= 0 else 0):
                 if data.entities[slot, ACTIVITY + block * CHANNEL + TOTAL]:
                     newest = max(newest, data.entities[slot, ACTIVITY + block * CHANNEL + NEWEST])
@@ -116,7 +118,7 @@ def mark_latest(data: Arrays, slots: Ints, limit: int, marked: Ints) -> None:
 def _arrive(shape: Shape, data: Arrays, record: int) -> None:
     now, out, slots, at = data.times[record], data.features[record], data.entity_slots[record], 0
     for slot in slots:
-        at = _read_labels(shape, data.entities, slot, now, out, at)
+        at = _read_labels(shape, data, slot, record, out, at)
     label_width, activity = at // len(slots), at
     for slot in slots:
         at = _read_activity(shape, data.entities, slot, now, out, at)
@@ -181,12 +183,12 @@ def _note(row: Floats, half_lives: Floats, now: float) -> None:
 
 @part
 def _with_one_more(total: float, later_by: float, half_life: float) -> float:
-    kept = _kept(abs(later_by), half_life)
-    return total * kept + 1 if later_by >= 0 else total + kept
+    left = kept(abs(later_by), half_life)
+    return total * left + 1 if later_by >= 0 else total + left
 
 
 @part
-def _kept(elapsed: float, half_life: float) -> float:
+def kept(elapsed: float, half_life: float) -> float:
     halvings = elapsed / half_life
     return 0.0 if halvings > 100 else float(np.exp2(-max(halvings, 0.0)))
 
@@ -202,7 +204,11 @@ def _read_activity(
         if row[COUNT]:
             out[at + 1], out[at + 2] = max(now - row[FIRST], 0), abs(now - row[LAST])
             for i, half_life in enumerate(shape.half_lives):
-                out[at + 3 + i] = row[DECAYED + i] * _kept(now - row[LAST], half_life)
+                out[at + 3 + i] = row[DECAYED + i] * kept(now - row[LAST], half_life)
+            # Whether it is busier than usual, and what part of its records is recent.
+            days, weeks = out[at + 1 + HALF_LIVES], out[at + 2 + HALF_LIVES]
+            out[at + 3 + HALF_LIVES] = (days + 0.1) / (weeks + 1)
+            out[at + 4 + HALF_LIVES] = (weeks + 1) / (row[COUNT] + 1)
     return at + ACTIVITY_FEATURES
 
 
@@ -228,7 +234,7 @@ def _pair(shape: Shape, others: Floats, slot: int, now: float, out: Singles, at:
     out[at : at + PAIR_FEATURES] = MISSING
     if slot >= 0:
         row, half_life = others[slot], shape.half_lives[2:3]
-        out[at], out[at + 3] = row[COUNT], row[DECAYED] * _kept(now - row[LAST], half_life[0])
+        out[at], out[at + 3] = row[COUNT], row[DECAYED] * kept(now - row[LAST], half_life[0])
         if row[COUNT]:
             out[at + 1], out[at + 2] = max(now - row[FIRST], 0), abs(now - row[LAST])
         _note(row, half_life, now)
@@ -242,7 +248,7 @@ def _partner(shape: Shape, row: Floats, now: float, seen: tuple[Any, ...], out: 
 
     The means of the partners' log odds are a step of label propagation that needs no walk.
     """
-    row[RECENT] *= _kept(now - row[RECENT_AT], shape.half_lives[2])
+    row[RECENT] *= kept(now - row[RECENT_AT], shape.half_lives[2])
     row[RECENT_AT] = max(now, row[RECENT_AT]) if row[MET] else now
     row[DISTINCT], row[RECENT] = row[DISTINCT] + seen[0], row[RECENT] + seen[0]
     out[0], out[1] = row[DISTINCT], row[RECENT]
@@ -259,9 +265,13 @@ def _log_odds(members: float, others: float, rate: float, other_rate: float) -> 
 
 
 @part
-def _read_labels(
-    shape: Shape, entities: Floats, slot: int, now: float, out: Singles, at: int
-) -> int:
+def _main_amount(shape: Shape, data: Arrays, record: int) -> float:
+    return math.asinh(data.numbers[record, shape.amounts[0]]) if len(shape.amounts) else math.nan
+
+
+@part
+def _read_labels(shape: Shape, data: Arrays, slot: int, record: int, out: Singles, at: int) -> int:
+    entities, now, amount = data.entities, data.times[record], _main_amount(shape, data, record)
     targets, channels = shape.rates.shape
     stop = at + targets * (LABEL_FEATURES + (channels - 1) * CLASS_FEATURES)
     out[at:stop] = 0
@@ -276,8 +286,8 @@ def _read_labels(
             newest = max(newest, usual[NEWEST]) if usual[TOTAL] else newest
             seen_at = max(now - shape.delay, newest)
             for i, half_life in enumerate(shape.label_half_lives):
-                members = own[i] * _kept(seen_at - own[NEWEST], half_life)
-                others = usual[i] * _kept(seen_at - usual[NEWEST], half_life)
+                members = own[i] * kept(seen_at - own[NEWEST], half_life)
+                others = usual[i] * kept(seen_at - usual[NEWEST], half_life)
                 out[at + i] = _log_odds(members, others, rate, other)
                 if i == 1:
                     out[at + MEMBERS + 1] = members
@@ -285,9 +295,17 @@ def _read_labels(
             out[at + MEMBERS] = own[TOTAL]
             out[at + MEMBERS + 2] = now - own[NEWEST] if own[TOTAL] else NEVER
             # The share among the last few labels, however long ago those were.
-            members = own[0] * _kept(newest - own[NEWEST], shape.label_half_lives[0])
-            others = usual[0] * _kept(newest - usual[NEWEST], shape.label_half_lives[0])
+            members = own[0] * kept(newest - own[NEWEST], shape.label_half_lives[0])
+            others = usual[0] * kept(newest - usual[NEWEST], shape.label_half_lives[0])
             out[at + MEMBERS + 3] = (members + 1e-3 * rate) / (members + others + 1e-3)
+            out[at + MEMBERS + 4] = now - own[RUN_START] if own[TOTAL] else NEVER
+            # How the amount differs from the members', and whether it is nearer than to the rest's.
+            out[at + MEMBERS + 5] = out[at + MEMBERS + 6] = MISSING
+            if own[SPENDERS] and not math.isnan(amount):
+                out[at + MEMBERS + 5] = above = amount - own[SPENT] / own[SPENDERS]
+                if usual[SPENDERS]:
+                    nearer = abs(amount - usual[SPENT] / usual[SPENDERS]) - abs(above)
+                    out[at + MEMBERS + 6] = nearer
             at += CLASS_FEATURES
     return int(stop)
 
@@ -348,14 +366,19 @@ def _spread(shape: Shape, data: Arrays, record: int, target: int, new: int, old:
     for link in range(shape.links if new else 0):
         slot = data.entity_slots[record, link]
         if slot >= 0:
-            _add_label(shape, data.entities[slot], first + new, data.times[record])
+            _add_label(shape, data, slot, first + new, record)
 
 
 @part
-def _add_label(shape: Shape, row: Floats, block: int, time: float) -> None:
-    sums = row[ACTIVITY + block * CHANNEL :]
+def _add_label(shape: Shape, data: Arrays, slot: int, block: int, record: int) -> None:
+    sums, time = data.entities[slot, ACTIVITY + block * CHANNEL :], data.times[record]
+    amount, gap = _main_amount(shape, data, record), shape.label_half_lives[-1]
+    if not math.isnan(amount):
+        sums[SPENT], sums[SPENDERS] = sums[SPENT] + amount, sums[SPENDERS] + 1
     if sums[TOTAL] == 0:
-        sums[NEWEST] = time
+        sums[NEWEST] = sums[RUN_START] = time
+    if time > sums[NEWEST] + gap or 0 < sums[RUN_START] - time <= gap:
+        sums[RUN_START] = time
     for i, half_life in enumerate(shape.label_half_lives):
         sums[i] = _with_one_more(sums[i], time - sums[NEWEST], half_life)
     sums[TOTAL], sums[NEWEST] = sums[TOTAL] + 1, max(sums[NEWEST], time)
@@ -372,9 +395,9 @@ def _recount(shape: Shape, data: Arrays, slot: int, link: int) -> None:
     while record >= 0:
         channel = data.channels[record]
         if channel:
-            _add_label(shape, row, channel - 1, data.times[record])
+            _add_label(shape, data, slot, channel - 1, record)
         for named in data.entity_slots[record, : shape.links]:
             channel = int(data.entities[named, OWN_LABEL]) if named >= 0 else 0
             if channel:
-                _add_label(shape, row, channels + channel - 1, data.times[record])
+                _add_label(shape, data, slot, channels + channel - 1, record)
         record = data.earlier[record, link]

@@ -5,18 +5,20 @@ from typing import Any
 
 import numpy as np
 from scipy import special
+from scipy.stats import rankdata
 
 from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.jit import bare
 from cutwise.learner.models.trees import Boosted, Forest
 from cutwise.learner.models.user import UserModel
-from cutwise.learner.records.examples import Examples
+from cutwise.learner.records.examples import Examples, thinned
 from cutwise.learner.records.kernels import MISSING, NEVER
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.threads import one_thread
 
 _PER_CLASS = 6000  # rows, from which the bins are made
 _BINS = 255  # the most that scikit-learn takes
+_CAPS = 0, 0.03, 0.06, 0.12, 0.25, 0.5, 1  # quantiles
 _SURE = 1e-6  # the least probability of the user's model
 
 
@@ -42,9 +44,9 @@ class Model:
             for label in fitted:
                 some = (labels == label) | (labels == usual)
                 both = rows[some] if user else rows, binned if some.all() else binned[some]
-                thinned = examples.kept[label] / examples.kept[usual]
+                drawn = examples.kept[label] / examples.kept[usual]
                 with one_thread():
-                    made = _Contrast(*both, labels[some] == label, thinned, rounds, user)
+                    made = _Contrast(*both, labels[some] == label, drawn, rounds, user)
                 self._contrasts[label] = made
 
     def log_odds(self, rows: Singles) -> Floats:
@@ -61,46 +63,75 @@ class Model:
 
 
 class _Contrast:
-    """Members against others, each of which stands for `thinned` times as many records.
+    """Members against others, each of which stands for `drawn` times as many records.
 
-    It is boosting, with a forest beside it while the members are few, and the user's model.
+    It is the mean of two boosted models, of which one cannot tell the time from the features, with
+    a forest beside them while the members are few, and the user's model.
     """
 
     def __init__(
-        self, rows: Singles, binned: Singles, members: Mask, thinned: float, rounds: int, user: Any
+        self, rows: Singles, binned: Singles, members: Mask, drawn: float, rounds: int, user: Any
     ) -> None:
-        fewer, self._shift = min(members.sum(), (~members).sum()), math.log(thinned)
-        self._boosted = Boosted(
-            binned,
-            members.astype(np.int64),
-            rounds,
-            learning_rate=RECORDS.boosting_length / rounds,
-            max_leaf_nodes=min(max(int(math.sqrt(fewer) / 1.5), 6), RECORDS.leaves),
-            max_depth=RECORDS.depth,
-            min_samples_leaf=min(max(len(members) // 20, 1), 20),
-            max_features=RECORDS.feature_share,
-            l2_regularization=RECORDS.l2,
-            max_bins=_BINS,
-        )
-        self._forest_weight = max(1 - members.sum() / RECORDS.forest_members, 0) / 2
-        if self._forest_weight:
-            kept = min(RECORDS.forest_rows / (~members).sum(), 1)
-            some = members | (np.random.default_rng(2).random(len(members)) < kept)
-            self._forest = Forest(binned[some], members[some] * 1, RECORDS.forest_trees, deep=True)
-            self._forest_shift = math.log(kept)
-        self._user_weight = 0.0
+        forest = max(1 - members.sum() / RECORDS.forest_members, 0) / 2
+        self._parts: list[tuple[float, Boosted | Forest]] = []
+        self._shift = math.log(drawn)
+        for seed, caps in enumerate((np.float32(_BINS), _caps(binned[~members])), 4):
+            some, shift = thinned(members, RECORDS.boosted_rows, seed)
+            trees = _boosted(np.minimum(binned[some], caps), members[some], rounds, seed)
+            self._add((1 - forest) / 2, trees, shift)
+        if forest:
+            some, shift = thinned(members, RECORDS.forest_rows, 2)
+            trees = Forest(binned[some], members[some] * 1, RECORDS.forest_trees, deep=True)
+            self._add(forest, trees, shift)
+        self._user_weight, self._users_shift = 0.0, math.log(drawn)
         if user is not None:
             self._user = _Users(user, rows, members)
             self._user_weight = _weight_of(user, rows, binned, members, rounds)
 
     def log_odds(self, rows: Singles, binned: Singles) -> Floats:
-        found = self._boosted.log_odds(binned)
-        if self._forest_weight:
-            others, members = self._forest.predict_proba(binned).T + 0.2 / RECORDS.forest_trees
-            found += self._forest_weight * (np.log(members / others) + self._forest_shift - found)
+        found = np.full(len(rows), -self._shift)
+        for weight, trees in self._parts:
+            found += weight * trees.log_odds(binned)
         if self._user_weight:
-            found += self._user_weight * (self._user.log_odds(rows) - found)
-        return found - self._shift
+            found += self._user_weight * (self._user.log_odds(rows) - self._users_shift - found)
+        return found
+
+    def _add(self, weight: float, trees: Boosted | Forest, shift: float) -> None:
+        self._parts.append((weight, trees))
+        self._shift += weight * shift
+
+
+def _boosted(binned: Singles, members: Mask, rounds: int, seed: int) -> Boosted:
+    fewer = min(members.sum(), (~members).sum())
+    return Boosted(
+        binned,
+        members.astype(np.int64),
+        rounds,
+        learning_rate=RECORDS.boosting_length / rounds,
+        max_leaf_nodes=min(max(int(math.sqrt(fewer) / 1.5), 6), RECORDS.leaves),
+        max_depth=RECORDS.depth,
+        min_samples_leaf=min(max(len(members) // 20, 1), 20),
+        max_features=RECORDS.feature_share,
+        l2_regularization=RECORDS.l2,
+        max_bins=_BINS,
+        random_state=seed,
+    )
+
+
+def _caps(binned: Singles) -> Singles:
+    """For rows in order of arrival, the highest value up to which each feature does not drift.
+
+    An entity's age and its count grow with the stream, so trees can fit the days gone by with them.
+    Their low values still tell a new entity from an old one.
+    """
+    some, caps = binned[:: len(binned) // _PER_CLASS + 1], np.zeros(binned.shape[1], np.float32)
+    ranks, times = rankdata(some, axis=0), np.arange(len(some)) - (len(some) - 1) / 2
+    for cap in np.quantile(some, _CAPS, axis=0, method="lower"):
+        above = some >= cap
+        capped = np.where(above, len(some) - (above.sum(axis=0) - 1) / 2, ranks)
+        scale = len(some) * times.std() * capped.std(axis=0)
+        caps = np.where(np.abs(times @ capped) <= RECORDS.drift * scale, cap, caps)
+    return np.where(caps == some.max(axis=0), np.float32(_BINS), caps)
 
 
 def _bin_edges(rows: Singles, labels: Ints) -> Singles:

@@ -79,7 +79,7 @@ class Plan:
         partners = int(shape.pairs[:, 2:].max(initial=-1)) + 1
         entity = kernels.ACTIVITY + shape.rates.size * kernels.CHANNEL
         entity += len(shape.amounts) * kernels.AMOUNT + partners * kernels.PARTNER
-        return entity, kernels.PAIR_ACTIVITY + shape.rates.size
+        return entity + kernels.SCORE_COUNTERS, kernels.PAIR_ACTIVITY + shape.rates.size
 
     @cached_property
     def odds_columns(self) -> Ints:
@@ -116,7 +116,7 @@ def _usual_delay(table: RecordTable, labels: Standing) -> float:
 
 def _amounts(table: RecordTable, columns: Ints, labels: Standing, usual: int) -> Ints:
     """Columns whose names speak of money, and then those that best tell the classes apart."""
-    if len(columns) <= RECORDS.amounts:
+    if len(columns) <= 1:
         return columns
     from scipy.stats import rankdata  # which takes a third of a second to import
 
@@ -130,7 +130,7 @@ def _amounts(table: RecordTable, columns: Ints, labels: Standing, usual: int) ->
     strength = np.abs(members @ ranks)
     first = np.lexsort((-strength, np.logical_not(money)))[0]
     strength[first] = np.inf
-    return np.sort(columns[np.argsort(-strength, kind="stable")[: RECORDS.amounts]])
+    return columns[np.argsort(-strength, kind="stable")[: RECORDS.amounts]]
 
 
 def _owners(table: RecordTable, shape: kernels.Shape, keyed: list[int]) -> list[str]:
@@ -149,4 +149,5 @@ def _owners(table: RecordTable, shape: kernels.Shape, keyed: list[int]) -> list[
     parts += [(table.id_names[column], 1 + odds) for column in shape.categories]
     parts += [(table.number_names[column], 1) for column in shape.numbers]
     parts += [(table.layout.time, 2 * table.dated)]
+    parts += [(link, kernels.SCORE_FEATURES) for link in links]
     return [name for name, count in parts for _ in range(count)]
