@@ -79,6 +79,7 @@ def test_the_readme_commands_run_on_files(tmp_path, monkeypatch):
         "docs/attributes.md",
         "docs/checks.md",
         "docs/live.md",
+        "docs/records.md",
         "docs/teams.md",
     ],
 )

@@ -140,7 +140,7 @@ def _feature_bytes(records: int) -> int:
 def _record_features(graph: Graph, classes: int, new: Sequence[Column] = ()) -> int:
     """About how many a record has: for each link, each pair of links and each column."""
     links, columns = len(graph.relations.by_kind), [*graph.attributes.values(), *new]
-    features = 26 * links + 24 * comb(min(links, RECORDS.paired_links), 2)
+    features = 36 * links + 24 * comb(min(links, RECORDS.paired_links), 2)
     features += sum(1 + min(column.width, RECORDS.vector_width) for column in columns)
     return int(features * (0.7 + 0.3 * min(classes - 1, RECORDS.counted_classes)))
 

@@ -9,6 +9,8 @@ from cutwise.learner import Assumptions, Options, RecordLearner, Source
 from cutwise.learner.records import kernels
 from cutwise.learner.records.counters import Counters
 from cutwise.learner.records.examples import examples
+from cutwise.learner.records.first_stage import FirstStage
+from cutwise.learner.records.model import _caps
 from cutwise.learner.records.plan import Plan
 from cutwise.learner.records.timeline import FitPoint
 from cutwise.live import LiveGraph
@@ -57,7 +59,8 @@ def test_a_record_reads_the_earlier_records_and_the_labels_that_came_before_it(k
     plan, labels = counters.plan, np.array(known.timeline.current)[table.nodes]
     activity = len(plan.entity_keys) * 2 * (kernels.LABEL_FEATURES + 2 * kernels.CLASS_FEATURES)
     assert np.isfinite(counters.features).all()
-    assert counters.features[:, -2:].max(axis=0).tolist() == [pytest.approx(22.22, abs=0.01), 6]
+    calendar = counters.features[:, np.array(plan.owners) == "time"]
+    assert calendar.max(axis=0).tolist() == [pytest.approx(22.22, abs=0.01), 6]
     for record, link in np.argwhere(table.ids[:, :3] >= 0).tolist():
         row, ages = counters.features[record], table.times[record] - table.times[:record]
         same = table.ids[:record, link] == table.ids[record, link]
@@ -68,6 +71,37 @@ def test_a_record_reads_the_earlier_records_and_the_labels_that_came_before_it(k
         assert row[plan.count_columns[link]].tolist() == counts.tolist()
         odds = math.log((counts[1] / 0.2 + 1) / (counts[0] / 0.7 + 1))
         assert row[plan.odds_columns[0, link, 0]] == pytest.approx(odds, abs=1e-5)
+        members = np.flatnonzero(same & (ages > DELAY) & (labels[:record] == 1))
+        if len(members):
+            since, above = row[plan.count_columns[link, 1] + 4 :][:2]
+            gaps = np.diff(table.times[members], prepend=0) > 3 * DELAY
+            assert since == ages[members[gaps][-1]]
+            amounts = np.arcsinh(table.numbers[np.r_[members, record], 0])
+            if not np.isnan(amounts).any():
+                assert above == pytest.approx(amounts[-1] - amounts[:-1].mean(), abs=1e-5)
+
+
+def test_a_record_reads_the_first_scores_of_its_entities_earlier_records(known):
+    (counters, _), table = counted(known), known.table
+    large = table.numbers[:, 0] > 250
+    counters.stack(FirstStage(counters.features.copy(), large, 0.0))
+    device, devices = counters.features[:, -kernels.SCORE_FEATURES :], table.ids[:, 2]
+    for record in np.flatnonzero(devices >= 0).tolist():
+        earlier = large[:record][devices[:record] == devices[record]]
+        if len(earlier):
+            assert (device[record, 0] > 0) == earlier[-1]
+            assert device[record, 2] == pytest.approx(earlier.mean(), abs=0.15)
+        else:
+            assert device[record].tolist() == [np.float32(kernels.MISSING)] * 5
+
+
+def test_only_features_that_grow_with_time_are_capped():
+    rng, days = np.random.default_rng(0), np.arange(2000) // 10
+    ages = np.where(rng.random(2000) < 0.2, 0, days)  # a fifth of the entities are new
+    steady, age, calendar = _caps(np.column_stack([rng.permutation(days), ages, days]))
+    assert steady > days.max()
+    assert 0 < age < 30
+    assert calendar < 10
 
 
 def test_an_account_is_read_in_its_other_role_too(known):

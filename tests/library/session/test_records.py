@@ -210,6 +210,7 @@ def test_entities_take_labels_and_get_beliefs():
     rng = np.random.default_rng(0)
     users = rng.integers(150, size=600)
     rows = {"time": np.arange(600), "user": users, "score": rng.normal(2.0 * (users % 3 == 0))}
+    rows["noise"] = rng.normal(size=600)
     classes = ["benign", "vandal"]
     session = Session.from_records(rows, "user", "time", classes=classes, where={"kind": "user"})
     truth = {f"user:{user}": classes[user % 3 == 0] for user in np.unique(users).tolist()}
@@ -218,7 +219,8 @@ def test_entities_take_labels_and_get_beliefs():
     assert {each.node for each in found} == set(list(truth)[100:])
     assert np.mean([each.label == truth[each.node] for each in found]) > 0.8
     assert truth[session.queue("vandal", 1)[0].node] == "vandal"
-    assert session.explain(found[0].node).weights[0].name == "score"
+    # The scores of its earlier records speak through the link.
+    assert {each.name for each in session.explain(found[0].node).weights[:2]} == {"score", "user"}
 
 
 def test_saving_moving_checks_and_erasure(tmp_path):

@@ -75,10 +75,15 @@ class _Contrast:
         forest = max(1 - members.sum() / RECORDS.forest_members, 0) / 2
         self._parts: list[tuple[float, Boosted | Forest]] = []
         self._shift = math.log(drawn)
-        for seed, caps in enumerate((np.float32(_BINS), _caps(binned[~members])), 4):
-            some, shift = thinned(members, RECORDS.boosted_rows, seed)
-            trees = _boosted(np.minimum(binned[some], caps), members[some], rounds, seed)
-            self._add((1 - forest) / 2, trees, shift)
+        some, shift = thinned(members, RECORDS.boosted_rows, 4)
+        capped, truth = np.minimum(binned[some], _caps(binned[~members])), members[some]
+        size = min(math.sqrt(min(truth.sum(), (~truth).sum())) / 1.5, RECORDS.leaves / 2)
+        steady = _boosted(capped, truth, size, rounds, RECORDS.steady_part)
+        self._add((1 - forest) / 2, steady, shift)
+        # The more there is to learn, the larger the trees of the other model can be.
+        size = math.sqrt(_information(steady.log_odds(capped), truth) / RECORDS.leaf_nats)
+        some, shift = thinned(members, RECORDS.boosted_rows, 5)
+        self._add((1 - forest) / 2, _boosted(binned[some], members[some], size, rounds), shift)
         if forest:
             some, shift = thinned(members, RECORDS.forest_rows, 2)
             trees = Forest(binned[some], members[some] * 1, RECORDS.forest_trees, deep=True)
@@ -101,20 +106,29 @@ class _Contrast:
         self._shift += weight * shift
 
 
-def _boosted(binned: Singles, members: Mask, rounds: int, seed: int) -> Boosted:
-    fewer = min(members.sum(), (~members).sum())
+def _boosted(
+    binned: Singles, members: Mask, leaves: float, rounds: int, part: float = 1
+) -> Boosted:
+    """It stops after that `part` of the rounds."""
     return Boosted(
         binned,
         members.astype(np.int64),
-        rounds,
+        round(part * rounds),
         learning_rate=RECORDS.boosting_length / rounds,
-        max_leaf_nodes=min(max(int(math.sqrt(fewer) / 1.5), 6), RECORDS.leaves),
+        max_leaf_nodes=min(max(int(leaves), 6), RECORDS.leaves),
         max_depth=RECORDS.depth,
         min_samples_leaf=min(max(len(members) // 20, 1), 20),
         max_features=RECORDS.feature_share,
         l2_regularization=RECORDS.l2,
         max_bins=_BINS,
-        random_state=seed,
+    )
+
+
+def _information(log_odds: Floats, members: Mask) -> float:
+    """By how many nats these log odds fit the labels better than their mean does."""
+    loss = -special.log_expit(np.where(members, log_odds, -log_odds)).sum()
+    return max(
+        float(len(members) * special.entr([members.mean(), 1 - members.mean()]).sum() - loss), 0
     )
 
 

@@ -24,11 +24,13 @@ class RecordParameters:
     entity_rows: int = 8  # an entity's first records, which all serve as its examples
     l2: float = 5.0
     boosted_rows: int = 40_000  # of a class, for each of the two boosted models
-    drift: float = 0.3  # the rank correlation with time that the second leaves to a feature
+    drift: float = 0.3  # the rank correlation with time that a feature has in the steady one
+    steady_part: float = 0.6  # of the rounds
     rounds: int = 100
     boosting_length: float = 10.0  # the rounds times the learning rate
     depth: int = 10
-    leaves: int = 31
+    leaves: int = 31  # at most
+    leaf_nats: float = 12.0  # of information, divided by the square of the leaves
     feature_share: float = 0.25
     first_rows: int = 10_000  # of a class, for the first stage
     first_rounds: int = 30
