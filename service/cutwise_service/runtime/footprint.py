@@ -16,7 +16,7 @@ def neighbourhood_bytes(graph: LiveGraph, limit: int) -> int:
 
 def packing_bytes(graph: LiveGraph, edges: bool = True) -> int:
     """An ordinary graph is made of a live one, with or without its `edges`, and then its bytes."""
-    size = 200 * len(graph) + 3 * graph.stored.evidence_bytes + 8 * graph.cells * len(graph)
+    size = 200 * len(graph) + 3 * graph.base.evidence_bytes + 8 * graph.cells * len(graph)
     return size + edges * graph.version.edges * (400 if graph.kinds else 120)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cutwise import Graph, InvalidInput, Session, UnknownNode, browse
+from cutwise import Graph, InvalidInput, Session, UnknownNode, browse, footprint
 from cutwise.log import Folded, encode
 from cutwise.log.journal import MemoryJournal
 from cutwise.readers import read_stream
@@ -173,6 +173,12 @@ def test_erasing_a_record_that_has_left_keeps_its_round():
 def test_a_window_that_cannot_work_is_refused(more, words):
     with pytest.raises(InvalidInput, match=words):
         on_records(**more)
+
+
+def test_the_estimate_of_a_records_memory_covers_its_features():
+    session = on_records()
+    features = session._core.learner.fitted.counters.features.shape[1]
+    assert features <= footprint._record_features(session.live.base, 2) < 1.5 * features
 
 
 # Edges
