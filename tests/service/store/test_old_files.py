@@ -1,12 +1,14 @@
 """Every release must open the saved sessions, graphs and checks that an earlier one wrote."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from cutwise import Graph, Session
 from tests.library.graph.test_evidence import rows
+from tests.library.readers.files import weights
 from tests.service.fixtures import write_files
 from tests.service.store.test_old_databases import holds
 
@@ -44,6 +46,21 @@ def test_the_files_open_whole_and_the_session_goes_on(release, tmp_path):
         session.add(attributes=later)
         for graph in (session.graph, saved.extend(attributes=later)):
             assert rows(graph)["new"] == write_files.LATER_VALUES
+
+    if records := expected.get("records"):
+        shutil.unpack_archive(folder / f"{release}.records.zip", tmp_path / "kept")
+        loaded = Session.load(folder / f"{release}.records.cutwise")
+        for session in (loaded, Session.open(tmp_path / "kept")):
+            assert holds(write_files.session_contents(session), records["session"])
+            assert "p1" not in session.live
+            assert session.add_records(write_files.MORE_RECORDS).to_pylist() == records["answers"]
+            assert session.reveal("p12", "sound").scored
+        saved = Graph.read(folder / f"{release}.records.graph")
+        assert holds(write_files.graph_contents(saved), records["graph"])
+        assert len(Session(saved).add_records([{"id": "new", "time": "2024-01-13"}])) == 1
+        session = Session(Graph.read(folder / f"{release}.timed.graph"))
+        session.remove(before="2024-01-03")
+        assert weights(session.graph) == {("a", "b"): 1, ("c", "d"): 1}
 
 
 def test_a_key_that_an_old_erasure_left_goes_with_the_next():
