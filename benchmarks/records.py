@@ -41,7 +41,7 @@ def played(table: pa.Table, task: dict, **more: object):
 
 
 def accuracy() -> None:
-    heading("table", *record_peers.PEERS, "Cutwise", "expected / found")
+    heading("table", *record_peers.PEERS, "Cutwise", "expected / found", "by hand, s", "Cutwise, s")
     figures = []
     for name in TABLES:
         table, task = load(name)
@@ -49,8 +49,9 @@ def accuracy() -> None:
         ours = played(table, task)
         figures.append([average_precision_score(x.truth, x.scores) for x in peers])
         figures[-1].append(ours.average_precision)
-        row(name, *(f"{x:.3f}" for x in figures[-1]), f"{ours.expected / ours.found:.2f}")
-    row("mean", *(f"{x:.3f}" for x in np.mean(figures, axis=0)), "")
+        level, times = ours.expected / ours.found, (peers[-1].seconds, ours.seconds)
+        row(name, *(f"{x:.3f}" for x in figures[-1]), f"{level:.2f}", *(f"{x:.0f}" for x in times))
+    row("mean", *(f"{x:.3f}" for x in np.mean(figures, axis=0)), "", "", "")
 
 
 def labels() -> None:

@@ -17,7 +17,7 @@ class RecordParameters:
     vector_width: int = 64
 
     # Fits
-    growth: float = 0.2  # of a class's labels, at which the next fit is due
+    growth: float = 0.15  # of a class's labels, at which the next fit is due
     least_step: int = 8  # labels
     complete: float = 0.9  # of the usual share of labelled records, in a period that counts in full
     class_rows: int = 80_000  # at most, in one fit
