@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cutwise.arrays import Ints
 from cutwise.schema.arrow import as_strings, is_list, is_text, plain_array
 from cutwise.schema.cells import (
     MOST,
@@ -24,6 +25,7 @@ from cutwise.values import counted
 
 # JSON, Python and NumPy; PostgreSQL; a tuple
 _BRACKETS = r"(?s)^(?:\[.*\]|\{[^:]*\}|\([^()]*,[^()]*\))$"
+_QUOTED = r"""^["']|, ?["']"""
 _FLOAT = r"(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 _FLOATS = rf"^{_FLOAT}(?:(?:[;| ]|, ?) *{_FLOAT}){{2,}}$"
 # What Python prints around an array, and NumPy 2 around each of its items.
@@ -53,16 +55,22 @@ def as_lists(values: Any, separators: str = Field().separators) -> tuple[Any, st
     """Arrow's lists as they are, or else one for each cell; and the separators for later cells."""
     if is_list(values.type):
         return values, separators.strip() or separators
-    text = rewritten(without(as_strings(values)), *_WRAPPERS)
-    inner = pc.if_else(matching(text, _BRACKETS), pc.utf8_slice_codeunits(text, 1, -1), text)
-    inner = pc.utf8_trim_whitespace(inner)
-    if matching(inner, r"""^["']|, ?["']""").true_count:
+    if matching(inner := _inner(values), _QUOTED).true_count:
         rows = [None if cell is None else _quoted_items(cell) for cell in inner.to_pylist()]
         return pa.array(rows, pa.list_(pa.string())), separators.strip() or separators
     mark = next((mark for mark in separators if pc.match_substring(inner, mark).true_count), "")
     spaced = (mark or separators[-1:]) == " "
     lists = pc.utf8_split_whitespace(inner) if spaced else pc.split_pattern(inner, mark or "\0")
     return _refilled(lists, pc.utf8_trim_whitespace(lists.flatten())), mark or separators
+
+
+def written_alike(text: Any, separators: str) -> list[Ints]:
+    """The rows in groups, each of which `as_lists` parts as it would part their cells alone."""
+    inner, groups = _inner(text), np.full(len(text), len(separators) + 1)
+    shown = [matching(inner, _QUOTED), *(pc.match_substring(inner, mark) for mark in separators)]
+    for group, cells in reversed(list(enumerate(shown))):
+        groups[cells.fill_null(False).to_numpy(zero_copy_only=False)] = group
+    return [np.flatnonzero(groups == group) for group in np.unique(groups)]
 
 
 def are_vectors(lists: Any) -> bool:
@@ -125,6 +133,13 @@ def checked_vectors(values: Any, reading: Reading, step: int = 1) -> Any:
                 int(wrong.argmax()) * step, f"the vector {what}. Correct it or leave it empty."
             )
     return vectors
+
+
+def _inner(values: Any) -> Any:
+    """Each cell's text without its brackets."""
+    text = rewritten(without(as_strings(values)), *_WRAPPERS)
+    inner = pc.if_else(matching(text, _BRACKETS), pc.utf8_slice_codeunits(text, 1, -1), text)
+    return pc.utf8_trim_whitespace(inner)
 
 
 def _lengths(lists: Any) -> Any:

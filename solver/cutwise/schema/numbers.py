@@ -91,17 +91,25 @@ def _decimal_mark(cells: Any, reading: Reading) -> str:
             f"{shown(cells[comma].as_py())} has a decimal comma, but "
             f"{shown(cells[point].as_py())} has a decimal point. Write them all one way.",
         )
-    row = first(matching(cells, "[.,]" if reading.field.points_may_group else ","))
-    if comma is None and point is None and row is not None:
+    if comma is None and point is None:
+        check_marks(cells, reading)
+    if matching(cells, "[.,]").true_count:
+        reading.learn(decimal="." if comma is None else ",")
+    return reading.field.decimal or "."
+
+
+def check_marks(text: Any, reading: Reading) -> None:
+    """Refuse a number such as 1,250, which alone does not show what its mark means."""
+    cells = _bare(text)
+    either = pc.and_(*(matching(cells, pattern) for pattern in PATTERNS.values()))
+    marked = matching(cells, "[.,]" if reading.field.points_may_group else ",")
+    if (row := first(pc.and_(either, marked))) is not None:
         raise reading.error(
             row,
             f"the mark in {shown(cells[row].as_py())} may part thousands or decimals. Set "
             "`decimal` to point or comma.",
             "decimal",
         )
-    if matching(cells, "[.,]").true_count:
-        reading.learn(decimal="." if comma is None else ",")
-    return reading.field.decimal or "."
 
 
 def are_flags(text: Any) -> Any:

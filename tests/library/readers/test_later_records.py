@@ -158,6 +158,19 @@ def test_the_options_of_the_history_hold():
     assert by_row(later(rows)) == [wanted]
 
 
+def test_no_row_decides_how_another_is_read(later):
+    def values(column, *cells):
+        return later([ROW | {column: cell} for cell in cells]).values[column]
+
+    cells = "a|b", "c;d", "e, f", "['g', 'h|i']", "j", None
+    assert values("tags", *cells) == [values("tags", cell)[0] for cell in cells]
+    assert values("tags", *cells * 30)[:3] == [["a", "b"], ["c", "d"], ["e", "f"]]
+    assert values("amount", "1,250.50", "2.5", "1,250,000") == [1250.5, 2.5, 1_250_000]
+    for others in ([], ["2.5"], ["1,250.50"] * 120):
+        with pytest.raises(InvalidInput, match=r"Row 1,.*'1,250' may part thousands or decimals"):
+            values("amount", "1,250", *others)
+
+
 def test_plain_numbers_stay_the_times():
     later = reader(history(5).assign(time=range(5)), id=None, delay=1)
     found = later([{"time": 7}, {"time": "8.5"}, {"time": NOON * 1000}])
@@ -200,6 +213,7 @@ def test_a_cell_that_does_not_fit_is_named(later, before, cells, message):
         ([{"id": 1}], "the time is missing"),
         ([ROW, [1]], "Row 2 must map"),
         (ROW, "Put a single row in a list"),
+        (pd.Series(ROW), "Put a single row in a list"),
     ],
 )
 def test_other_faults_are_named(later, rows, message):

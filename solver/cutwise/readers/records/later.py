@@ -26,10 +26,12 @@ from cutwise.readers.records.table import (
 from cutwise.readers.records.timing import NO_TIME, record_times, texts
 from cutwise.readers.tables.memory import has_row_numbers
 from cutwise.schema import KIND, NUMBER, Column, Field, RecordLayout, Schema, Value
-from cutwise.schema.arrow import as_strings, plain_array
+from cutwise.schema.arrow import as_strings, is_text, plain_array
 from cutwise.schema.cells import AT_THE_LOAD, MARKS, Reading, first, matching
 from cutwise.schema.kinds import EMPTY
+from cutwise.schema.lists import written_alike
 from cutwise.schema.names import spellings, why_left_out
+from cutwise.schema.numbers import check_marks
 from cutwise.schema.parser import read_column
 from cutwise.schema.rows import UNREAD, as_value
 from cutwise.schema.times import unix_units
@@ -220,6 +222,17 @@ class _Reader:
         return ids
 
     def _values(self, cells: Any, reading: Reading) -> list[Value]:
+        """No cell may decide what parts the list in another."""
+        if reading.field.kind not in ("tags", "vector") or not is_text(plain_array(cells).type):
+            return self._of_kind(cells, reading)
+        values: list[Value] = [None] * len(cells := plain_array(cells))
+        for rows in written_alike(cells, reading.field.separators):
+            found = self._of_kind(cells.take(rows), reading.of_rows(rows))
+            for row, value in zip(rows.tolist(), found, strict=True):
+                values[row] = value
+        return values
+
+    def _of_kind(self, cells: Any, reading: Reading) -> list[Value]:
         """Cells as values of the field's kind. A flag of zeros and ones may become a number."""
         name, field = self.layout.attribute(reading.name), reading.field
         try:
@@ -293,6 +306,8 @@ def _check_notation(cells: Any, reading: Reading, before: Field) -> None:
     elif reading.field.decimal == "," and not before.decimal:
         option, form, way_out = "decimal", "[,.]", "Write it with a decimal point"
     else:
+        if reading.field.decimal and not before.decimal:
+            check_marks(as_strings(plain_array(cells)), reading)
         return
     text = as_strings(plain_array(cells))
     row = first(matching(text, form)) or 0

@@ -104,7 +104,8 @@ def cells_in_memory(table: Any, limits: Limits) -> tuple[dict[str, Any], int]:
     """Each column as it is held, and the number of rows."""
     if isinstance(table, list | tuple):
         return _from_rows(table, limits), len(table)
-    if not (is_table(table) or (isinstance(table, np.ndarray) and table.dtype.names)):
+    tabular = is_table(table) and getattr(table, "ndim", 2) == 2  # a frame's row is a series
+    if not (tabular or (isinstance(table, np.ndarray) and table.dtype.names)):
         raise InvalidInput(
             "Records must be a path, a data frame, an Arrow table, a dict of columns or a list "
             f"with a dict for each row, not {shown(table)}. Put a single row in a list."
