@@ -53,8 +53,9 @@ def inspect(
         except InvalidInput as error:
             if not suggestion:
                 raise
-            # To be asked for the two ends of an edge would only confuse.
-            facts["notes"] = [f"Not read as edges: {error}"] * ("source" not in error.options)
+            # To be asked for the two ends of an edge, or if the header is one, would only confuse.
+            helps = {"source", "header"}.isdisjoint(error.options)
+            facts["notes"] = [f"Not read as edges: {error}"] * helps
     if file:
         lines += _describe_graph(file, facts)
     elif suggestion:

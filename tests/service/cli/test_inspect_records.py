@@ -39,6 +39,14 @@ def test_what_the_table_does_not_say_is_left_to_the_user(frame):
     assert "--label COLUMN --positive CLASS --delay 7d" in shown
 
 
+def test_nobody_is_asked_whether_the_header_of_records_is_an_edge(frame):
+    frame["time"] = frame["time"].dt.strftime("%m/%d/%Y %H:%M")
+    frame["amount"] = frame["amount"].map("${:.2f}".format)
+    frame.loc[frame["label"] == "ok", ["label", "label_time"]] = None
+    frame.to_csv("p.csv", index=False)
+    assert "edge" not in inspect("p.csv")
+
+
 def test_edges_are_still_shown_as_edges(frame):
     frame = frame.rename(columns={"card": "source", "merchant": "target"})
     frame[["source", "target", "time", "amount"]].to_csv("e.csv", index=False)
