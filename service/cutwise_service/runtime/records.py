@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutwise import CutwiseError, Session
-from cutwise.session import Settings, settings_for
+from cutwise.session import ReadTimes, Settings, settings_for
 from cutwise_service.runtime import footprint, reading
 from cutwise_service.runtime.jobs import RecordFile
 from cutwise_service.runtime.service import Service
@@ -42,7 +42,7 @@ async def start(
 
     def reveal(session: Session) -> tuple[str, ...]:
         rows = list(zip(read["nodes"], read["labels"], strict=True))
-        session.reveal_many(rows, time=read["times"], reviewer=reviewer)
+        session.reveal_many(rows, time=ReadTimes(read["times"]), reviewer=reviewer)
         session.slide()
         return session.notes
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -31,7 +32,7 @@ from cutwise.graph.relations import Relations, check_kinds
 from cutwise.graph.timed import NO_TIMES, TimedRows, listed_times, with_kinds, with_nodes
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.options import Duplicates
-from cutwise.schema import Schema
+from cutwise.schema import KIND, NUMBER, Schema
 from cutwise.schema.rows import RowReader
 from cutwise.values import Name, as_text, counted, shown
 
@@ -175,11 +176,20 @@ class Graph:
         return self.with_columns(Attributes(kept, schema), notes)
 
     def only(self, *, attributes: bool = True, edges: bool = True) -> Self:
-        """A new graph on the same nodes that lacks its attributes, or its edges and relations."""
-        old = self.attributes.schema
-        schema = Schema(time=old.time, unknown_ends=old.unknown_ends)
+        """A new graph on the same nodes that lacks its attributes, or its edges and relations.
+
+        A graph of records stays one while it has its edges, and keeps the attributes that make it
+        one: the kind, the number and the time.
+        """
+        columns, schema = dict(self.attributes), self.attributes.schema
+        layout = schema.records if edges else None
+        if not attributes:
+            kept = (KIND, NUMBER, layout.attribute(layout.time)) if layout else ()
+            columns = {name: columns[name] for name in kept}
+            fields = {name: schema.fields[name] for name in kept}
+            schema = Schema(fields, time=schema.time, unknown_ends=schema.unknown_ends)
         graph = self if edges else type(self)(self.ids, NO_PAIRS, self.notes)
-        return graph.with_columns(self.attributes if attributes else Attributes(None, schema))
+        return graph.with_columns(Attributes(columns, structs.replace(schema, records=layout)))
 
     def extend(
         self,

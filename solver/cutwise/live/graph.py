@@ -22,7 +22,7 @@ from cutwise.live.ids import LiveIds
 from cutwise.live.rows import CUT, RowLog, keys_of, pair_keys, summed, widened, without
 from cutwise.live.stored_rows import untimed_rows
 from cutwise.schema import Field, Value
-from cutwise.values import Name, as_text, listed
+from cutwise.values import Name, as_text, listed, shown
 
 
 class Version(NamedTuple):
@@ -338,8 +338,19 @@ class LiveGraph:
 
     def _unknown(self, nodes: list[Any]) -> UnknownNode:
         s, names = "s" * (len(nodes) > 1), listed(nodes, 10)
-        left = " Under a `window`, old nodes leave the graph." * self.folded
-        advice = f"Check the id{s}, or add the node{s}.{left}"
+        advice = f"Check the id{s}, or add the node{s}."
+        if layout := self.schema.records:
+            example = f"{next(iter(layout.links.values()))}:4111"
+            advice = (
+                f"Check the id{s}. A record must be added first, and an entity's id begins with "
+                f"its kind, as {shown(example)} does."
+            )
+        if self.folded:
+            advice += (
+                " Under a `window`, old nodes leave the graph and take no more labels. Send the "
+                "rest without them: `node in session.live` tells which remain, and the service "
+                "passes over the others in an uploaded file of labels."
+            )
         return UnknownNode(f"The graph has no node{s} {names}. {advice}")
 
     def _version(self) -> Version:

@@ -19,8 +19,8 @@ from cutwise.replay.classes import against_rest
 from cutwise.replay.comparisons import FITS, baseline_scores, own_column_scores
 from cutwise.replay.giveaways import leaking_columns, on_giveaway, ties_tell_class
 from cutwise.replay.records import Rows, in_order_of_time
-from cutwise.schema import NUMBER
-from cutwise.session import Session, Settings
+from cutwise.schema import NUMBER, Duration
+from cutwise.session import ReadTimes, Session, Settings
 from cutwise.values import Name, counted, shown
 
 CHUNK_ROWS = 10_000
@@ -79,7 +79,7 @@ def backtest(
     judge, findings = _judge(rows, settings.classes[1])
     baseline, unanswered = _baseline(rows, settings)
     giveaways, leaks = _giveaways(rows, settings)
-    findings = [*leaks, *findings, *unanswered]
+    findings = [*leaks, *findings, *unanswered, *_beyond_window(rows, settings)]
     if on_note:
         for note in (*notes, *findings):
             on_note(note)
@@ -124,7 +124,8 @@ def _play(rows: Rows, settings: Settings, limits: Limits, show: Progress) -> Any
             labels = (settings.classes[member] for member in rows.members[due].tolist())
             known = list(zip(nodes.to_pylist(), labels, strict=True))
             here = session.live.indices([node for node, _ in known]) >= 0  # within the `window`
-            session.reveal_many(list(compress(known, here)), time=rows.label_times[due[here]])
+            times = ReadTimes(rows.label_times[due[here]])
+            session.reveal_many(list(compress(known, here)), time=times)
         if begin:
             pieces.append(session.add_records(rows.table.take(np.arange(begin, end))))
             show("Scoring", end - start, size - start)
@@ -208,6 +209,18 @@ def _baseline(rows: Rows, settings: Settings) -> tuple[Floats | None, list[str]]
         f"The baseline has no answer for {counted(missing, 'scored row')}, taken as a chance of 0."
     )
     return np.nan_to_num(scores), [note] * bool(missing)
+
+
+def _beyond_window(rows: Rows, settings: Settings) -> list[str]:
+    if settings.window is None:
+        return []
+    delays = (rows.label_times - rows.times)[np.isfinite(rows.label_times)]
+    late = int((delays > Duration.of(settings.window, "window").length).sum())
+    note = (
+        f"The `window` is shorter than the delay of {late:,} of {counted(len(delays), 'label')}, "
+        "and a record that has left teaches nothing. Choose one well beyond the delay."
+    )
+    return [note] * bool(late)
 
 
 def _own_columns(rows: Rows, judge: Judge, show: Progress) -> Figures:

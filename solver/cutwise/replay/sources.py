@@ -32,9 +32,8 @@ def compare_sources(
     graph, classes, settings = session.graph, session.classes, session.settings
 
     def beliefs(part: Graph) -> Floats:
-        options = replace(
-            settings, where=settings.where if part.attributes else None
-        ).learner_options({})
+        where = settings.where if part.attributes.keys() >= set(settings.where or ()) else None
+        options = replace(settings, where=where).learner_options({})
         learner = session.learner_type(part, len(classes), options)
         for node, label in known.items():
             learner.learn(graph.index(node), classes.index(label), Source.HISTORY, len(known))

@@ -12,6 +12,7 @@ from cutwise.session.export import (
     write_accepted,
     write_sample,
 )
+from cutwise.session.label_times import ReadTimes
 from cutwise.session.records import settings_for
 from cutwise.session.results import (
     BaselineReport,
@@ -58,6 +59,7 @@ __all__ = [
     "Outcome",
     "ParquetScores",
     "Prediction",
+    "ReadTimes",
     "RegretReport",
     "RuleName",
     "ScoreFile",

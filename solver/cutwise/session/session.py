@@ -48,7 +48,7 @@ from cutwise.session.checks import DEFAULT_CHECK_SIZE, DEFAULT_CONFIDENCE
 from cutwise.session.core import Core
 from cutwise.session.export import write_accepted, write_log
 from cutwise.session.game import ProgramsFactory
-from cutwise.session.label_times import without_times
+from cutwise.session.label_times import ReadTimes, without_times
 from cutwise.session.results import (
     Belief,
     Changes,
@@ -171,7 +171,7 @@ class Session:
         session = cls(history.graph, **records.settings_for(history.labels, settings))
         session.limits = options.get("limits", DEFAULT_LIMITS)
         labels = list(zip(history.nodes, history.labels, strict=True))
-        session.reveal_many(labels, time=history.label_times)
+        session.reveal_many(labels, time=ReadTimes(history.label_times))
         session.slide()
         return session
 

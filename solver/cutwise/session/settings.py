@@ -147,10 +147,16 @@ class Settings:
         )
 
     def check(self, graph: Graph, added_classes: tuple[str, ...] = ()) -> None:
-        """Refuse a graph whose attributes do not suit `where`, `baseline` and the durations."""
+        """Refuse a graph that does not suit the rule, `where`, `baseline` or the durations."""
         schema = graph.attributes.schema
         if schema.records:
             check_records(graph)
+            if self.rule != "guarded":
+                raise InvalidInput(
+                    f"A table of records needs the `rule` guarded. The answers of {self.rule} "
+                    "depend on the number of nodes, and so on which rows are sent together.",
+                    "rule",
+                )
         if self.maturity is not None:
             if not schema.records:
                 raise InvalidInput("`maturity` is for a session on a table of records.", "maturity")

@@ -50,6 +50,11 @@ def test_the_figures_are_those_of_the_scores(plain):
     assert (plain.giveaways, plain.findings) == ({}, [])
 
 
+def test_a_window_that_ends_before_labels_come_is_named():
+    (finding,) = run(TABLE.drop_columns("label_time"), delay="9d", window="8d").findings
+    assert "`window` is shorter than the delay of 1,000 of 1,000 labels" in finding
+
+
 def test_the_scores_are_those_of_a_session_that_gets_each_row_and_label_singly(plain):
     history, later = TABLE[:HALF], TABLE[HALF:].to_pylist()
     known = pc.less(history["label_time"], history["time"][-1])

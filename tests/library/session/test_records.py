@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
-from cutwise import Conflict, Graph, InvalidInput, Session
+from cutwise import Conflict, Graph, InvalidInput, Session, UnknownNode
 from cutwise.datasets import payments
+from cutwise.log.events import Labelled
 from cutwise.log.journal import MemoryJournal
 from cutwise.session.saving import read_session, write_session
 
@@ -168,7 +169,9 @@ def test_a_verdict_moves_the_queue_at_once_and_can_be_undone():
         ("n3", "device:777", f"n{i}") for i in (0, 1)
     }
     assert why.weights[0].name == "device"
-    assert why.facts == ["This device was in 4 records in 2 days, and 2 of its 2 labels are fraud."]
+    assert why.facts == [
+        "This device was in 4 records in 2 days, and both of its labels are fraud."
+    ]
     session.withdraw("n1")
     session.withdraw("n0")
     assert session.queue("fraud", 24) == queue
@@ -254,6 +257,68 @@ def test_a_file_whose_records_lack_their_times_is_refused():
     write_session(file := io.BytesIO(), session.requested, events, session.journal.graph)
     with pytest.raises(InvalidInput, match="event 1 does not follow"):
         read_session(file)
+
+
+def label_times(session):
+    return [event.known for event in session.events() if isinstance(event, Labelled)]
+
+
+def test_label_times_of_1970_are_not_taken_for_compact_dates():
+    seconds = 19_990_101 + np.arange(5)
+    rows = HISTORY[:5].assign(time=pd.to_datetime(seconds, unit="s"))
+    assert label_times(start(rows, delay="1s")) == (seconds + 1).tolist()
+    session = start(rows, label=None, delay=None, classes=["ok", "fraud"])
+    session.reveal_many(rows[["id", "label", "time"]], time="time")
+    assert label_times(session) == seconds.tolist()
+
+
+@pytest.mark.parametrize(
+    ("time", "hours"),
+    [
+        *((day, 24) for day in ("2024-01-03", "3 Jan 2024", 20240103, date(2024, 1, 3))),
+        *((exact, 0) for exact in ("2024-01-03T00:00", pd.Timestamp("2024-01-03"), 1704240000)),
+    ],
+)
+def test_a_label_dated_by_its_day_counts_from_the_end_of_that_day(time, hours):
+    rows = HISTORY[:2].assign(time=pd.Timestamp("2024-01-03 09:30"))
+    session = start(rows, label=None, delay=None, classes=["ok", "fraud"])
+    session.reveal(rows["id"][0], "ok", time=time)
+    session.reveal_many({rows["id"][1]: "ok"}, time=pa.array([time]))
+    assert label_times(session) == [1704240000 + 3600 * hours] * 2
+
+
+def test_a_label_that_would_never_count_is_refused():
+    node, labels = HISTORY["id"][0], {"node": [HISTORY["id"][0]], "label": ["ok"], "at": [9]}
+    session = start(HISTORY[:5], label=None, delay=None, classes=["ok", "fraud"])
+    for time in ("2204-01-05", 1e30):
+        with pytest.raises(InvalidInput, match="more than a year ahead"):
+            session.reveal(node, "ok", time=time)
+    with pytest.raises(InvalidInput, match="`time` is 'ta', but the labels' columns are"):
+        session.reveal_many(labels, time="ta")
+    counted = start(HISTORY[:5].assign(time=range(5)), delay=1, classes=["ok", "fraud"])
+    with pytest.raises(InvalidInput, match="the records' times are plain numbers"):
+        counted.reveal(node, "fraud", replace=True, time="2024-01-05")
+
+
+def test_a_label_for_a_record_that_has_left_says_what_to_do():
+    session, labels = start(window="30d"), HISTORY[["id", "label"]]
+    with pytest.raises(UnknownNode, match=r"'card:4111'.* Under a `window`.*session\.live"):
+        session.reveal_many(labels)
+    assert session.reveal_many(labels[[node in session.live for node in labels["id"]]]).unchanged
+
+
+@pytest.mark.parametrize("rule", ["experts", "minimax", "paper"])
+def test_rules_whose_answers_depend_on_the_batch_are_refused(rule):
+    with pytest.raises(InvalidInput, match="needs the `rule` guarded"):
+        start(HISTORY[:20], rule=rule)
+
+
+def test_a_graph_of_records_without_its_columns_or_its_edges_takes_a_session():
+    graph = start(HISTORY[:20]).graph
+    bare = Session(graph.only(attributes=False), classes=["ok", "fraud"])
+    assert list(bare.graph.attributes) == ["kind", "record number", "time"]
+    assert len(bare.add_records(LATER[:2][["id", "time", *LINKS]])) == 2
+    assert Session(graph.only(edges=False)).graph.attributes.keys() == graph.attributes.keys()
 
 
 def test_a_column_may_get_its_first_values_later():

@@ -135,7 +135,7 @@ def test_each_way_to_give_a_label_keeps_its_time(client):
     refusal(session.post("reveal", node=e, label="ok", time="soon"), 422)
     refusal(session.post("labels", labels=[[e, "ok"]], time=[]), 422)
     known = {each["node"]: each["known"] for each in session.events()[-4:]}
-    assert known == {a: 1748736000, b: 1748822400, c: 1748908800, d: None}
+    assert known == {a: 1748822400, b: 1748822400, c: 1748995200, d: None}  # the days' ends
 
 
 def test_records_and_entities_can_be_erased(start, tmp_path):

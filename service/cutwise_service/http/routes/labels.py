@@ -7,7 +7,7 @@ from fastapi import File, Request, Response
 
 from cutwise import InvalidInput, Session
 from cutwise.readers import match_class
-from cutwise.session import LabelCounts, Outcome
+from cutwise.session import LabelCounts, Outcome, ReadTimes
 from cutwise_service.http.responses import reply
 from cutwise_service.http.roles import author
 from cutwise_service.http.routes import common
@@ -54,7 +54,8 @@ async def upload_labels(
         rows = labels.rows
         if any(old != new for old, new in names.items()):
             rows = [(node, names[label]) for node, label in rows]
-        times = [labels.times.get(node) for node, _ in rows] if labels.times else None
+        column = [labels.times.get(node) for node, _ in rows]
+        times = ReadTimes.of_column(column) if labels.times else None
         return session.reveal_many(
             rows, form.replace, reviewer=reviewer, force=form.force, time=times
         )

@@ -86,10 +86,7 @@ def facts(
         if total := int(known.sum()):
             shown = [i for i in np.flatnonzero(known).tolist() if i != timeline.usual]
             for label in shown or [timeline.usual]:
-                verb = "is" if known[label] == 1 else "are"
-                said.append(
-                    f"{known[label]:,} of its {counted(total, 'label')} {verb} {classes[label]}"
-                )
+                said.append(f"{_part(int(known[label]), total)} {classes[label]}")
         if labels[entity] != NONE:
             said.append(f"it is itself labelled {classes[labels[entity]]}")
         found.append((ranks.get(name, 0.0), f"This {name} {', and '.join(said)}."))
@@ -98,6 +95,13 @@ def facts(
             sentences = _amount(table, record, column)
             found += [(ranks.get(table.number_names[column], 0.0), each) for each in sentences]
     return [sentence for _, sentence in sorted(found, key=lambda each: each[0])]
+
+
+def _part(count: int, total: int) -> str:
+    if count < total:
+        return f"{count:,} of its {total:,} labels {'is' if count == 1 else 'are'}"
+    few = {1: "its only label is", 2: "both of its labels are"}
+    return few.get(total, f"all {total:,} of its labels are")
 
 
 def _entities(table: RecordTable, node: int) -> list[tuple[int, int]]:
