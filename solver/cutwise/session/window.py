@@ -35,6 +35,9 @@ def advance(core: Core, times: Sequence[float | None]) -> tuple[float | None, fl
         return None, None
     known = [time for time in times if time is not None]
     if (latest := state.latest) is None:
+        if not state.graph.schema.time.kind and unix_units(max(known, default=0)):
+            # The first times show that they are dates, among which 30 would be 30 seconds.
+            Duration.of(str(core.requested.window), "window").among(dated=True)
         latest = float(state.graph.timed(state.graph.version)["time"].max(initial=-math.inf))
     check_times(core, known, latest)
     if (latest := max([latest, *known])) == -math.inf:

@@ -39,6 +39,19 @@ def contents(records):
     return graph.nodes, edges, values, records.nodes, records.labels, records.label_times.tolist()
 
 
+def test_a_mistyped_year_in_the_history_is_named():
+    def with_time(time):
+        table = payments(200).to_pandas()
+        table.loc[5, ["time", "label_time"]] = pd.Timestamp(time)
+        return read(table, label_time="label_time").graph.notes
+
+    assert with_time("2025-05-20") == ()
+    (note,) = with_time("2026-01-02")
+    assert note.startswith("Row 6, column 'time': the time is long after nearly all others")
+    with pytest.raises(InvalidInput, match=r"Row 6, column 'time'.* more than a year after today"):
+        with_time("2205-01-02")
+
+
 def test_records_and_entities_become_one_graph():
     nodes, edges, values, *labelled = contents(records := read())
     assert nodes == ("a", "b", "c", "card:4111", "device:d1")

@@ -295,6 +295,8 @@ def test_a_label_that_would_never_count_is_refused():
             session.reveal(node, "ok", time=time)
     with pytest.raises(InvalidInput, match="`time` is 'ta', but the labels' columns are"):
         session.reveal_many(labels, time="ta")
+    with pytest.raises(InvalidInput, match="when each became known, name it in `time`"):
+        session.reveal_many(pa.table({"node": [node], "label": ["ok"], "label_time": [9]}))
     counted = start(HISTORY[:5].assign(time=range(5)), delay=1, classes=["ok", "fraud"])
     with pytest.raises(InvalidInput, match="the records' times are plain numbers"):
         counted.reveal(node, "fraud", replace=True, time="2024-01-05")
@@ -305,6 +307,14 @@ def test_a_label_for_a_record_that_has_left_says_what_to_do():
     with pytest.raises(UnknownNode, match=r"'card:4111'.* Under a `window`.*session\.live"):
         session.reveal_many(labels)
     assert session.reveal_many(labels[[node in session.live for node in labels["id"]]]).unchanged
+
+
+@pytest.mark.parametrize("kind", ["record", "device"])
+def test_labels_of_entities_alone_calibrate_only_the_entities(kind):
+    given = {"classes": ["ok", "fraud"], "where": {"kind": kind}}
+    session = start(label=None, delay=None, **given)
+    session.reveal_many({f"device:{n}": "ok" if n % 10 else "fraud" for n in range(40)})
+    assert session.queue(limit=1)[0].calibrated == (kind == "device")
 
 
 @pytest.mark.parametrize("rule", ["experts", "minimax", "paper"])

@@ -39,6 +39,13 @@ def edges_of(graph):
     return {(graph.ids[u], graph.ids[v]): w for u, v, w in zip(low, high, weights, strict=True)}
 
 
+def test_a_window_without_a_unit_is_refused_when_dates_come():
+    session = Session(Graph.from_edges([("a", "b")]), window=30)
+    with pytest.raises(InvalidInput, match="`window` needs a unit"):
+        session.add([("c", "b")], time="2026-01-05")
+    assert session.add([("c", "b")], time=5).changed
+
+
 # Records
 
 

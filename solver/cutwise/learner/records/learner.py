@@ -69,6 +69,9 @@ class RecordLearner:
 
     @property
     def calibrated(self) -> bool:
+        """The labels of entities alone do not show how common a class is among records."""
+        if not self.timeline.has_record_labels and self._where.get(KIND) == RECORD:
+            return False
         return self.options.assumptions.calibrated(self.timeline.counts)
 
     def notes(self, classes: Sequence[str]) -> tuple[str, ...]:

@@ -115,7 +115,7 @@ def _entities(table: RecordTable, node: int) -> list[tuple[int, int]]:
 def _use(table: RecordTable, link: int, records: Ints, of_record: bool) -> str:
     """With how many other entities it was seen: lately, if it had several records then."""
     if len(records) == 1 and of_record:
-        return "is new"
+        return "was new"
     when = "so far"
     recent = records[table.times[records] >= table.times[records[-1]] - _RECENT_DAYS * DAY]
     if table.dated and len(recent) > 2:

@@ -80,6 +80,10 @@ class Timeline:
         return last
 
     @property
+    def has_record_labels(self) -> bool:
+        return any(self._tally[: self.assumed])
+
+    @property
     def waiting(self) -> list[int]:
         """The nodes whose labels are dated ahead."""
         return list(self._waiting)

@@ -1,7 +1,7 @@
 """When each record happened, and when its label became known."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,6 +24,7 @@ from cutwise.values import shown, unknown_words
 Delay: TypeAlias = str | float | timedelta
 NO_TIME = "the time is missing. Give every record one."
 _DAY, _YEAR_10000 = 86_400, 253_402_300_800
+_YEAR, _STRAY_ONE_IN = 365 * _DAY, 100  # rows, of which one may have a mistyped time
 _SHEET_DAYS = 36_500, 55_000  # the years 2000 to 2050
 
 
@@ -67,6 +68,7 @@ def read_times_and_labels(
             f"Took the times in column {shown(reading.name)} as plain numbers. If they are a "
             "spreadsheet's days, format them as dates and save the file again."
         )
+    notes += _on_stray_times(times, reading)
     if label is None:
         return TimedLabels(times, [None] * len(table), label_times, field, tuple(notes))
     labels = _labels(table, found["label"], notes)
@@ -105,6 +107,25 @@ def texts(values: Any) -> list[Any]:
     """`to_pylist` for text, at several times its speed."""
     found: list[Any] = values.to_numpy(zero_copy_only=False).tolist()
     return found
+
+
+def _on_stray_times(times: Floats, reading: Reading) -> list[str]:
+    """A mistyped year among the last would stop the clock there, and empty a window."""
+    ordered, few = np.sort(times), len(times) // _STRAY_ONE_IN
+    gaps = np.diff(ordered[-few - 1 :])
+    if not few or gaps.max() <= 0:
+        return []
+    before, after = ordered[-few - 1 :][gaps.argmax() :][:2]
+    row = int((times == after).argmax())
+    if reading.field.kind == "date" and after > max(before, datetime.now(UTC).timestamp()) + _YEAR:
+        raise reading.error(
+            row, "the time is more than a year after today and after the others. Correct it."
+        )
+    note = (
+        f"{reading.cell(row)}: the time is long after nearly all others. Correct it if it is "
+        "mistyped, since ages and the `window` count from the latest time."
+    )
+    return [note] * bool(after - before > before - ordered[0] > 0)
 
 
 def _check_options(label: str | None, label_time: str | None, delay: Delay | None) -> None:

@@ -24,6 +24,8 @@ from cutwise.schema.names import LABELS, find_column, matches, plain
 from cutwise.values import unknown_words
 
 _ABOUT_CLASSES = re.compile("^y$|class|label|categor|group|communit|target|cluster")
+_ABOUT_TIME = re.compile("time|date")
+_TIMED = " If a column says when each became known, name it in `time`."
 
 
 def read_labels(
@@ -128,7 +130,7 @@ def _label_column(table: Table, header: list[str], node: int, others: list[int])
     if len(others) > 1:
         raise InvalidInput(
             "More than one column could hold the labels. Set `label` to the name or the number "
-            "of the one with the classes.",
+            f"of the one with the classes.{_TIMED * any(map(_ABOUT_TIME.search, keys.values()))}",
             "label",
         )
     return others[0]
