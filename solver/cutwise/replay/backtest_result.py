@@ -131,7 +131,7 @@ class Backtest(Figures):
         return (
             f"On {rows}, the average precision for {positive} is {self.average_precision:.3f}, "
             f"against {', '.join(others)} and {self.found / self.judged:.3f} by chance. "
-            f"Cutwise expected {self.expected:,.0f} of that class, and found {self.found:,}."
+            f"Cutwise expected {self.expected:,.0f} of that class, and there were {self.found:,}."
         )
 
     def as_dict(self) -> dict[str, Any]:

@@ -203,7 +203,8 @@ def test_times_are_read_as_those_of_the_edge_file():
     edges = io.BytesIO(b"source,target,day\na,b,01/02/2024\n")
     session = started(read_stream(edges, "day", dates="dmy").graph)
     session.add([("a", "c")], time="03/04/2024")
-    assert [session.remove(before=day).edges for day in ("01/04/2024", "04/04/2024")] == [0, 1]
+    days = "31/01/2024", "01/04/2024", "04/04/2024"  # the file's edge goes at the second
+    assert [session.remove(before=day).edges for day in days] == [0, 1, 1]
     with pytest.raises(InvalidInput, match="order of day, month and year"):
         started(PATH).add([("a", "c")], time="03/04/2024")
 

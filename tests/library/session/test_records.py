@@ -224,6 +224,8 @@ def test_entities_take_labels_and_get_beliefs():
     assert truth[session.queue("vandal", 1)[0].node] == "vandal"
     # The scores of its earlier records speak through the link.
     assert {each.name for each in session.explain(found[0].node).weights[:2]} == {"score", "user"}
+    vandal, benign = session.add_records({"time": [600, 600], "user": [0, 1]})["p_vandal"]
+    assert vandal.as_py() > 2 * benign.as_py()
 
 
 def test_saving_moving_checks_and_erasure(tmp_path):

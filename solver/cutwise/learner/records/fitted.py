@@ -88,7 +88,8 @@ class Fitted:
         model, plan = self.models.get(kind), self.counters.plan
         if model:
             found, weights = model.log_odds(rows), model.vote_weights[plan.counted] / 2
-            votes = rows[:, plan.odds_columns[int(kind != RECORD)]].sum(axis=1, dtype=np.float64)
+            columns = plan.odds_columns[int(kind != RECORD) :]  # a record hears both targets
+            votes = rows[:, columns].sum(axis=(1, 2), dtype=np.float64)
         else:
             found, weights = np.tile(self.models[RECORD].prior, (len(rows), 1)), np.ones(1)
             votes = np.take_along_axis(rows, plan.odds_columns[0, rows[:, -1].astype(int)], axis=1)
