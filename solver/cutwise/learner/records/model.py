@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy import special
-from scipy.stats import rankdata
 
 from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.jit import bare
@@ -138,6 +137,8 @@ def _caps(binned: Singles) -> Singles:
     An entity's age and its count grow with the stream, so trees can fit the days gone by with them.
     Their low values still tell a new entity from an old one.
     """
+    from scipy.stats import rankdata  # which takes a third of a second to import
+
     some, caps = binned[:: len(binned) // _PER_CLASS + 1], np.zeros(binned.shape[1], np.float32)
     ranks, times = rankdata(some, axis=0), np.arange(len(some)) - (len(some) - 1) / 2
     for cap in np.quantile(some, _CAPS, axis=0, method="lower"):
