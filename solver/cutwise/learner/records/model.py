@@ -1,7 +1,7 @@
 """From features to probabilities, for the records or for one kind of entity."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -61,6 +61,12 @@ class Model:
         return out
 
 
+class _Part(NamedTuple):
+    weight: float
+    trees: Boosted | Forest
+    shift: float  # by which the thinning of its rows has raised the members' log odds
+
+
 class _Contrast:
     """Members against others, each of which stands for `drawn` times as many records.
 
@@ -72,37 +78,32 @@ class _Contrast:
         self, rows: Singles, binned: Singles, members: Mask, drawn: float, rounds: int, user: Any
     ) -> None:
         forest = max(1 - members.sum() / RECORDS.forest_members, 0) / 2
-        self._parts: list[tuple[float, Boosted | Forest]] = []
-        self._shift = math.log(drawn)
         some, shift = thinned(members, RECORDS.boosted_rows, 4)
         capped, truth = np.minimum(binned[some], _caps(binned[~members])), members[some]
         size = min(math.sqrt(min(truth.sum(), (~truth).sum())) / 1.5, RECORDS.leaves / 2)
         steady = _boosted(capped, truth, size, rounds, RECORDS.steady_part)
-        self._add((1 - forest) / 2, steady, shift)
+        self._parts = [_Part((1 - forest) / 2, steady, shift)]
         # The more there is to learn, the larger the trees of the other model can be.
         size = math.sqrt(_information(steady.log_odds(capped), truth) / RECORDS.leaf_nats)
         some, shift = thinned(members, RECORDS.boosted_rows, 5)
-        self._add((1 - forest) / 2, _boosted(binned[some], members[some], size, rounds), shift)
+        full = _boosted(binned[some], members[some], size, rounds)
+        self._parts.append(_Part((1 - forest) / 2, full, shift))
         if forest:
             some, shift = thinned(members, RECORDS.forest_rows, 2)
             trees = Forest(binned[some], members[some] * 1, RECORDS.forest_trees, deep=True)
-            self._add(forest, trees, shift)
-        self._user_weight, self._users_shift = 0.0, math.log(drawn)
+            self._parts.append(_Part(forest, trees, shift))
+        self._user_weight, self._shift = 0.0, math.log(drawn)
         if user is not None:
             self._user = _Users(user, rows, members)
             self._user_weight = _weight_of(user, rows, binned, members, rounds)
 
     def log_odds(self, rows: Singles, binned: Singles) -> Floats:
-        found = np.full(len(rows), -self._shift)
-        for weight, trees in self._parts:
-            found += weight * trees.log_odds(binned)
+        found = np.zeros(len(rows))
+        for weight, trees, shift in self._parts:
+            found += weight * (trees.log_odds(binned) - shift)
         if self._user_weight:
-            found += self._user_weight * (self._user.log_odds(rows) - self._users_shift - found)
-        return found
-
-    def _add(self, weight: float, trees: Boosted | Forest, shift: float) -> None:
-        self._parts.append((weight, trees))
-        self._shift += weight * shift
+            found += self._user_weight * (self._user.log_odds(rows) - found)
+        return found - self._shift
 
 
 def _boosted(
