@@ -8,8 +8,11 @@ from typing import Self
 from cutwise.errors import InvalidInput
 from cutwise.values import shown
 
+DAY = 86_400  # seconds
+YEAR = 365 * DAY
+
 _FORM = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:(s|h|d|w|min)|(second|minute|hour|day|week)s?)?")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 
 
 @dataclass(frozen=True)

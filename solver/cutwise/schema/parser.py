@@ -26,12 +26,13 @@ from cutwise.schema.cells import (
     without,
 )
 from cutwise.schema.columns import Column
+from cutwise.schema.durations import DAY
 from cutwise.schema.fields import Field
 from cutwise.schema.names import CODE_NAME
 from cutwise.schema.times import in_seconds
 from cutwise.values import shown
 
-_DAY, _SHEET_DAY_OF_1970 = 86_400, 25_569
+_SHEET_DAY_OF_1970 = 25_569
 
 
 def read_column(values: Any, reading: Reading, first: bool) -> tuple[Column, Ints] | None:
@@ -91,7 +92,7 @@ def known(values: Any, unknown: tuple[str, ...]) -> Any:
 
 def is_unknown(values: Any, field: Field) -> Any:
     """Whether `unknown` names each number, or each date or its day, in any notation."""
-    days = values // _DAY * _DAY if field.kind == "date" else values
+    days = values // DAY * DAY if field.kind == "date" else values
     return sum((values == each) | (days == each) for each in _unknown_values(field)) > 0
 
 
@@ -147,7 +148,7 @@ def _numbers(values: Any, reading: Reading) -> Floats:
         reading.require((found == 0) | (found == 1) | np.isnan(found), values, numbers.A_FLAG)
     if kind == "date":
         days = (found > 10_000) & (found < 80_000)  # as a spreadsheet counts, from 1927 to 2119
-        found = np.where(days, np.round((found - _SHEET_DAY_OF_1970) * _DAY), in_seconds(found))
+        found = np.where(days, np.round((found - _SHEET_DAY_OF_1970) * DAY), in_seconds(found))
         odd = (np.abs(found) > 1e10) | ((found >= 1000) & (found <= 9999))  # such as a year
         reading.require(~odd, values, "a date, nor a Unix time")
     return found

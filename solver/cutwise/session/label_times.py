@@ -16,12 +16,11 @@ from cutwise.readers.tables.memory import named_columns
 from cutwise.schema import Schema
 from cutwise.schema.arrow import as_array, plain_array
 from cutwise.schema.dates import iso_seconds, typed_seconds
+from cutwise.schema.durations import DAY, YEAR
 from cutwise.schema.times import later_times
 from cutwise.session.core import Core
 from cutwise.values import is_table, listed, shown
 
-_DAY = 86_400.0
-_YEAR = 365 * _DAY
 _RECENT = 1_000  # records, which show whether the table has times of day
 _has_time_of_day = re.compile(r":|\dT\d|\d{9}").search
 
@@ -42,7 +41,7 @@ class ReadTimes:
     def of_column(cls, times: Sequence[float | None]) -> Self:
         """As in a history, a column that has only midnights is one of days."""
         values = np.array(times, np.float64)
-        return cls(values, not (values % _DAY > 0).any())
+        return cls(values, not (values % DAY > 0).any())
 
 
 def without_times(labels: Any, time: Any) -> tuple[Any, Any]:
@@ -75,8 +74,8 @@ def checked_times(core: Core, time: Any, nodes: Ints, rows: Ints, size: int) -> 
         raise InvalidInput(f"`time` has {len(times):,} times for {size:,} labels.", "time")
     if isinstance(learner := core.learner, RecordLearner):
         table = learner.table
-        if table.dated and np.any(time.days) and (table.times[-_RECENT:] % _DAY).any():
-            times += _DAY * np.array(time.days)
+        if table.dated and np.any(time.days) and (table.times[-_RECENT:] % DAY).any():
+            times += DAY * np.array(time.days)
         _check_order(learner, nodes, times[rows], core.clock() if given else math.inf)
     return [None if math.isnan(each) else each for each in times[rows].tolist()]
 
@@ -96,7 +95,7 @@ def _read(times: Any, schema: Schema) -> ReadTimes:
 
 
 def _is_day(cell: Any, time: float | None) -> bool:
-    if time is None or time % _DAY or (isinstance(cell, int | float) and cell == time):
+    if time is None or time % DAY or (isinstance(cell, int | float) and cell == time):
         return False
     return not _has_time_of_day(str(cell))
 
@@ -113,8 +112,8 @@ def _check_order(learner: RecordLearner, nodes: Ints, times: Floats, now: float)
     """A label comes after its record, but for clocks and time zones that differ. One with a
     mistyped year would never count."""
     table, places = learner.table, learner.table.places[nodes]
-    early = (times < table.times[places] - _DAY * table.dated) & (places >= 0)
-    late = table.dated & (times > max(now, table.latest) + _YEAR)
+    early = (times < table.times[places] - DAY * table.dated) & (places >= 0)
+    late = table.dated & (times > max(now, table.latest) + YEAR)
     if (wrong := early | late).any():
         node = table.live.nodes[int(nodes[row := wrong.argmax()])]
         when = "before that of its record" if early[row] else "more than a year ahead"

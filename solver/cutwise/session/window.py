@@ -17,6 +17,7 @@ from cutwise.learner import RecordLearner
 from cutwise.log.events import Folded
 from cutwise.log.state import NONE
 from cutwise.schema import Duration
+from cutwise.schema.durations import DAY
 from cutwise.schema.times import unix_units
 from cutwise.session.core import Core
 
@@ -24,7 +25,6 @@ _EDGE_STEPS = 100  # in a window. Each expiry of edges looks at all of them.
 _RECORD_STEP = 0.25  # of a window. Each fold of records costs a fit.
 _GARBAGE_SHARE = 0.2  # of the nodes and edges, at which a fold pays
 _LEAST_GARBAGE = 1_000  # rows, if no node can leave
-_DAY = 86_400.0
 
 
 def advance(core: Core, times: Sequence[float | None]) -> tuple[float | None, float | None]:
@@ -53,7 +53,7 @@ def check_times(core: Core, times: Iterable[float], latest: float) -> None:
         return
     latest = max(latest, now := core.clock())
     for time in sorted(time for time in times if time > now):
-        if time > latest + length + _DAY and unix_units(time) == 1:
+        if time > latest + length + DAY and unix_units(time) == 1:
             raise InvalidInput(
                 f"The time {datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} is more than the "
                 "`window` after today and after every other, so all else would leave. Correct it."

@@ -17,14 +17,15 @@ from cutwise.readers.records.table import RecordTable
 from cutwise.schema import Duration, Field
 from cutwise.schema.arrow import plain_array
 from cutwise.schema.cells import Reading
+from cutwise.schema.durations import DAY, YEAR
 from cutwise.schema.parser import known
 from cutwise.schema.times import read_times, unix_units
 from cutwise.values import shown, unknown_words
 
 Delay: TypeAlias = str | float | timedelta
 NO_TIME = "the time is missing. Give every record one."
-_DAY, _YEAR_10000 = 86_400, 253_402_300_800
-_YEAR, _STRAY_ONE_IN = 365 * _DAY, 100  # rows, of which one may have a mistyped time
+_YEAR_10000 = 253_402_300_800
+_STRAY_ONE_IN = 100  # rows, of which one may have a mistyped time
 _SHEET_DAYS = 36_500, 55_000  # the years 2000 to 2050
 
 
@@ -117,7 +118,7 @@ def _on_stray_times(times: Floats, reading: Reading) -> list[str]:
         return []
     before, after = ordered[-few - 1 :][gaps.argmax() :][:2]
     row = int((times == after).argmax())
-    if reading.field.kind == "date" and after > max(before, datetime.now(UTC).timestamp()) + _YEAR:
+    if reading.field.kind == "date" and after > max(before, datetime.now(UTC).timestamp()) + YEAR:
         raise reading.error(
             row, "the time is more than a year after today and after the others. Correct it."
         )
@@ -165,9 +166,9 @@ def _label_times(
             "label_time",
             "maturity",
         )
-    if field.kind == "date" and len(found) and not (found % _DAY).any() and (times % _DAY).any():
+    if field.kind == "date" and len(found) and not (found % DAY).any() and (times % DAY).any():
         notes.append(f"Took each day in column {shown(column)} as the end of that day.")
-        found = found + _DAY
+        found = found + DAY
     if (early := found < times[rows]).any():
         row = int(early.argmax())
         raise reading.error(
