@@ -58,3 +58,8 @@ def test_a_first_use_compiles_little_and_says_so_and_nothing_waits_for_the_rest(
     assert 0 < kernels < 5
     assert not warmed
     assert done.stderr.count("\n") == done.stderr.count("Cutwise is compiling") == 1
+
+
+def test_a_session_is_imported_without_the_slow_parts_of_scipy():
+    code = "import sys, cutwise.session; sys.exit('scipy.stats' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
