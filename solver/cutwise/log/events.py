@@ -16,7 +16,7 @@ import msgspec
 from cutwise.errors import CutwiseError
 from cutwise.schema import Field
 
-FORMAT = 5
+FORMAT = 6
 NAMELESS = ""  # replaces an erased id in a list whose positions are referred to
 
 # A baseline's answer: a class's number, each class's chance, or None if it has no answer.
@@ -77,6 +77,7 @@ class Predicted(_Event, frozen=True, kw_only=True, tag="prediction"):
     # For the outer guard: the experts' answers unless `votes` has them, and then those of the
     # attributes alone, of the user's model and of the inner guard.
     baselines: list[Vote] | None = None
+    costs: list[float] | None = None  # of a wrong answer if the node is of each class; or else 1
 
 
 class Labelled(_Event, frozen=True, kw_only=True, tag="label"):

@@ -25,7 +25,8 @@ from cutwise.log.journal import MemoryJournal
 from cutwise.session.admission import admit
 from cutwise.session.settings import Settings
 
-FORMAT = 3  # 2 added the setting `rare` and graphs with a schema, and 3 `maturity` and `window`
+# 2 added the setting `rare` and graphs with a schema, 3 `maturity` and `window`, and 4 `costs`.
+FORMAT = 4
 
 _HEAD, _EVENTS = "session.json", "events.jsonl"
 

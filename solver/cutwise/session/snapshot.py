@@ -17,7 +17,7 @@ from cutwise.log.ledger import Ledger, Scores
 from cutwise.log.state import COLUMNS, NONE, State
 from cutwise.session.settings import Settings
 
-_VERSION = 9
+_VERSION = 10
 _SEAL_BYTES = hashlib.sha256().digest_size
 _Checks = list[tuple[CheckDrawn, dict[str, int]]]
 
