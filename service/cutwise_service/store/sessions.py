@@ -51,14 +51,21 @@ class SessionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, settings: Settings, setup: GraphSet) -> SessionRecord:
-        return self.add_log(settings, [encode(setup)], [setup])
+    def add(self, settings: Settings, setup: GraphSet, prefix: str | None = None) -> SessionRecord:
+        return self.add_log(settings, [encode(setup)], [setup], prefix)
 
     def add_log(
-        self, settings: Settings, lines: Sequence[bytes], setups: Sequence[GraphSet]
+        self,
+        settings: Settings,
+        lines: Sequence[bytes],
+        setups: Sequence[GraphSet],
+        prefix: str | None = None,
     ) -> SessionRecord:
-        """A session with these encoded events, among which are the `setups`."""
-        id, created = secrets.token_hex(8), setups[0].time
+        """A session with these encoded events, among which are the `setups`.
+
+        Its id begins with the hexadecimal `prefix`. If one does already, that is given instead.
+        """
+        id, created = (prefix or "") + secrets.token_hex(8), setups[0].time
         row = {
             "id": id,
             "created": created,
@@ -66,15 +73,24 @@ class SessionStore:
         }
         insert_events = line_insertion(self._database, id, 0, lines, setups)
 
-        def insert(connection: Connection) -> None:
+        def insert(connection: Connection) -> SessionRecord:
+            if prefix and (earlier := self._beginning_with(connection, prefix)):
+                return earlier
             connection.execute(sessions.insert(), row)
             insert_events(connection)
+            return SessionRecord(id, created, settings, setups[-1], len(lines))
 
         try:
-            self._database.transact(insert, sum(map(len, lines[1:])))
+            return self._database.transact(insert, sum(map(len, lines[1:])))
         except Refused:
             raise NotFound("graph", setups[-1].graph) from None
-        return SessionRecord(id, created, settings, setups[-1], len(lines))
+
+    def _beginning_with(self, connection: Connection, prefix: str) -> SessionRecord | None:
+        """Until the transaction ends, no other makes a session with this prefix."""
+        if not self._database.is_sqlite:  # where the transaction is itself the lock
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({int(prefix[:15], 16)})")
+        row = connection.execute(_RECORDS.where(sessions.c.id.startswith(prefix))).first()
+        return _record(row) if row else None
 
     def rename(self, id: str, name: str | None) -> SessionRecord:
         text = msgspec.json.encode(self.record(id).settings.named(name).stored()).decode()

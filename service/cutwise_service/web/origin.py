@@ -8,7 +8,10 @@ from pathlib import Path
 from cutwise.graph import Graph
 from cutwise.values import counted, shown
 
-_QUOTED = re.compile(r"""(?<!\w)(['"])(?:\\.|.)*?\1(?!\w)""")
+_QUOTED = r"""(?<!\w)(?:'(?:\\.|.)*?'|"(?:\\.|.)*?")(?!\w)"""
+# A column that became no attribute, such as that of the weights, is known by the words before it.
+_BEFORE_COLUMNS = r"\b(?:columns?|attribute:?|of an edge from|edges? with no) "
+_QUOTES = re.compile(rf"({_BEFORE_COLUMNS}{_QUOTED}(?:(?:,| and) {_QUOTED})*)|{_QUOTED}")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Origin:
 
 
 def redacted(notes: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
-    """A report is sent around, so of what the notes quote only these classes and columns stay."""
+    """A report is sent around, so of what the notes quote only columns and these `names` stay."""
     kept = set(map(shown, names))
-    return tuple(_QUOTED.sub(lambda at: at[0] if at[0] in kept else "…", note) for note in notes)
+    return tuple(
+        _QUOTES.sub(lambda at: at[0] if at[1] or at[0] in kept else "…", note) for note in notes
+    )

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from html import unescape
 
 import pytest
 from playwright.sync_api import expect
@@ -107,7 +108,7 @@ def test_a_simulation_shows_its_curve(browser, tmp_path, find):
 @pytest.mark.parametrize("more", [[], ["--budget", "2"]], ids=["replay", "simulation"])
 def test_a_report_says_what_it_was_made_from_and_names_no_node(tmp_path, more):
     edges, labels, report = (tmp_path / name for name in ("a&b.csv", "known.csv", "out.html"))
-    edges.write_text("source,target\nO'Hara,o'hara\no'hara,c\nc,d\nd,d\n")
+    edges.write_text("source,target,via\nO'Hara,o'hara,bus\no'hara,c,bus\nc,d,car\nd,d,car\n")
     labels.write_text("node,label\nO'Hara,x\nc,y\nd,y\n")
     before = datetime.now(UTC).date()
     command = ["evaluate", str(edges), str(labels), "--report", str(report), *more]
@@ -123,6 +124,7 @@ def test_a_report_says_what_it_was_made_from_and_names_no_node(tmp_path, more):
     notes = re.search('id="notes">(.*)</ul>', text)[1]
     assert "self-loop" in notes
     assert "…" in notes
+    assert "Ignored column 'via'" in unescape(notes)
     assert "hara" not in notes.lower()
     assert str(tmp_path) not in text
 

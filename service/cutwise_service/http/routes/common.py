@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import APIRouter, Header, Path, Query, Request
 
 from cutwise import InvalidInput, Session
 from cutwise.live import GraphSnapshot
@@ -21,6 +21,10 @@ FEW = 20  # so many answers take little memory and time, with any number of clas
 
 GraphId = Annotated[str, Path(openapi_examples={"built in": {"value": "karate"}})]
 SessionId = Annotated[str, Path(openapi_examples={"the newest": {"value": "my-session"}})]
+CreationKey = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", description="A repeat under this key makes no second session."),
+]
 Cursor = Annotated[str | None, Query(description="The `cursor` of the page before.")]
 Limit = Annotated[int | None, Query(ge=1, description="The most items to give.")]
 
@@ -66,6 +70,20 @@ async def room_for_top(
 async def snapshot_of(service: Service, id: str) -> GraphSnapshot:
     """A session's graph as it is now, to be read outside of the session's turn."""
     return await service.command(id, lambda session: GraphSnapshot(session.live))
+
+
+def retry_key(service: Service, header: str | None, field: str | None = None) -> str | None:
+    """The key under which a request is repeated, from `Idempotency-Key` or the body's `key`."""
+    if header is not None:
+        # The header's standard form has quotes, which most clients leave out.
+        header = header[1:-1] if header[:1] == header[-1:] == '"' else header
+        if not header or field not in (None, header):
+            raise InvalidInput(
+                "`Idempotency-Key` is empty, or is not the body's `key`. Give one key."
+            )
+    key = field or header
+    service.settings.check("max_id_length", len(key or ""), "characters in the key")
+    return key
 
 
 def page_size(service: Service, limit: int | None, default: int = PAGE_SIZE) -> int:

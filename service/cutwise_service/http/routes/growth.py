@@ -8,7 +8,7 @@ from typing import Annotated
 
 from fastapi import Header, Request, Response
 
-from cutwise import CutwiseError, InvalidInput, Session
+from cutwise import CutwiseError, Session
 from cutwise.live import GraphSnapshot
 from cutwise.log import Added
 from cutwise.session import Changes
@@ -36,7 +36,7 @@ async def add_to_session(
     size = _checked_bytes(service, edges=body.edges, nodes=body.nodes)
     service.settings.check("max_batch", len(body.predict), "nodes to predict")
     # If another replica writes between the addition and the predictions, the command runs again.
-    key = _key(service, body.key, header) or secrets.token_hex(16)
+    key = common.retry_key(service, header, body.key) or secrets.token_hex(16)
     kept: Changes | None = None
 
     def command(session: Session) -> Response:
@@ -76,7 +76,7 @@ async def remove_from_session(
 ) -> Response:
     """Remove the edges between some pairs, and the added ones that are old. The nodes stay."""
     service = service_of(request)
-    key = _key(service, body.key, header)
+    key = common.retry_key(service, header, body.key)
     async with service.workers.room(_checked_bytes(service, edges=body.edges)):
         return reply(
             await service.command(id, lambda s: s.remove(body.edges, before=body.before, key=key))
@@ -108,16 +108,3 @@ def _checked_bytes(service: Service, **lists: Sized) -> int:
     for name, items in lists.items():
         service.settings.check("max_batch", len(items), name)
     return footprint.addition_bytes(sum(map(len, lists.values())))
-
-
-def _key(service: Service, field: str | None, header: str | None) -> str | None:
-    if header is not None:
-        # The header's standard form has quotes, which most clients leave out.
-        header = header[1:-1] if header[:1] == header[-1:] == '"' else header
-        if not header or field not in (None, header):
-            raise InvalidInput(
-                "`Idempotency-Key` is empty, or is not the body's `key`. Give one key."
-            )
-    key = field or header
-    service.settings.check("max_id_length", len(key or ""), "characters in the key")
-    return key

@@ -8,7 +8,7 @@ from cutwise import Session
 from cutwise_service.http.responses import reply
 from cutwise_service.http.roles import author
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import service_of
+from cutwise_service.http.routes.common import CreationKey, service_of
 from cutwise_service.http.schemas.forms import RecordUpload
 from cutwise_service.http.schemas.records import AddRecords, RecordAnswer, UploadedSession
 from cutwise_service.http.schemas.replies import Page, SessionSummary
@@ -21,7 +21,9 @@ RecordsId = Annotated[str, Path(openapi_examples={"the newest": {"value": "my-re
 
 
 @router.post("/v1/sessions/upload", status_code=201, response_model=UploadedSession)
-async def upload_records(request: Request, form: Annotated[RecordUpload, File()]) -> Response:
+async def upload_records(
+    request: Request, form: Annotated[RecordUpload, File()], key: CreationKey = None
+) -> Response:
     """Store a table of records as a graph, and start a session on it with the table's labels.
 
     Try `payments.csv` with the lines `time,card,amount` and `2024-03-01,4111,20`.
@@ -29,7 +31,8 @@ async def upload_records(request: Request, form: Annotated[RecordUpload, File()]
     service, name = service_of(request), form.file.filename or None
     given = form.settings.model_dump(exclude_unset=True) if form.settings else {}
     service.sessions.check_names((), name)
-    begun = await records.start(service, form.upload(), name, given, author(request, None))
+    key = common.retry_key(service, key)
+    begun = await records.start(service, form.upload(), name, given, author(request, None), key)
     summary = SessionSummary.of(begun.session)
     return reply(UploadedSession(**vars(summary), labels=begun.labels, notes=begun.notes), 201)
 

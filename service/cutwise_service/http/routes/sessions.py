@@ -5,21 +5,27 @@ from fastapi import Request, Response
 from cutwise import Session
 from cutwise.session import Settings
 from cutwise_service.http.responses import reply
+from cutwise_service.http.roles import author
 from cutwise_service.http.routes import common
-from cutwise_service.http.routes.common import Cursor, Limit, SessionId, service_of
+from cutwise_service.http.routes.common import CreationKey, Cursor, Limit, SessionId, service_of
 from cutwise_service.http.schemas.bodies import Move, NewClass, NewSession, Rename
 from cutwise_service.http.schemas.replies import Page, SessionSummary
+from cutwise_service.runtime import creating
 
 router = common.router("Sessions")
 
 
 @router.post("/v1/sessions", status_code=201, response_model=SessionSummary)
-async def create_session(request: Request, body: NewSession) -> Response:
+async def create_session(request: Request, body: NewSession, key: CreationKey = None) -> Response:
     """Start a session on a stored graph."""
     service = service_of(request)
     service.sessions.check_names(body.classes, body.name)
     settings = Settings.of(**{name: value for name, value in body if name != "graph"})
-    record = await service.workers.run(lambda: service.sessions.create(body.graph, settings))
+    key = common.retry_key(service, key)
+    prefix = creating.id_prefix(author(request, None), key, body.model_dump())
+    record = await service.workers.run(
+        lambda: creating.create(service, body.graph, settings, prefix)
+    )
     return reply(SessionSummary.of(record), 201)
 
 
