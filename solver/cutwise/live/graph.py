@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from cutwise.arrays import Arrays, Ints, Mask, json_part
+from cutwise.arrays import Arrays, Floats, Ints, Mask, json_part
 from cutwise.errors import UnknownNode
 from cutwise.graph import Attributes, Column, Graph, Relations, dump_graph, load_graph
 from cutwise.graph.edges import Matrix
@@ -257,6 +257,16 @@ class LiveGraph:
         """Some of a node's attributes."""
         later, columns = self._later_values(node, version or self.version), self._columns(version)
         return {name: later[name] if name in later else columns[name].at(node) for name in names}
+
+    def numbers(self, name: str, nodes: Ints) -> Floats:
+        """An attribute of numbers as it is now, with NaN for a node that has none."""
+        stored, found = self.columns[name].values, np.full(len(nodes), np.nan)
+        old = nodes < len(stored)
+        found[old] = stored[nodes[old]]
+        for place, node in enumerate(nodes.tolist() if self._updates_of else ()):
+            if node in self._updates_of:
+                found[place] = self.values(node, [name])[name]
+        return found
 
     def column(self, name: str) -> Column:
         """One attribute as it is now, with a row for each node."""

@@ -78,6 +78,8 @@ class Predicted(_Event, frozen=True, kw_only=True, tag="prediction"):
     # attributes alone, of the user's model and of the inner guard.
     baselines: list[Vote] | None = None
     costs: list[float] | None = None  # of a wrong answer if the node is of each class; or else 1
+    # The learner's probabilities and the user's model's, if `probabilities` is their mixture.
+    mixed: list[list[float]] | None = None
 
 
 class Labelled(_Event, frozen=True, kw_only=True, tag="label"):
@@ -222,6 +224,8 @@ class Losses(msgspec.Struct, frozen=True, gc=False):
     baselines: list[float] | None
     with_attributes: int
     with_model: int
+    cost: float = 1.0  # of a mistake, in which the losses above are counted
+    log_losses: list[float] | None = None  # of `probabilities`, and of its two `mixed` parts
 
 
 class Erased(_Event, frozen=True, kw_only=True, tag="erased"):
@@ -256,6 +260,8 @@ def widened(prediction: Predicted, classes: int) -> Predicted:
         prediction,
         strategy=prediction.strategy + zeros,
         probabilities=prediction.probabilities + zeros,
+        costs=prediction.costs and prediction.costs + [1.0] * len(zeros),
+        mixed=prediction.mixed and [part + zeros for part in prediction.mixed],
         votes=prediction.votes and [vote + zeros for vote in prediction.votes],
         baselines=prediction.baselines
         and [vote + zeros if isinstance(vote, list) else vote for vote in prediction.baselines],

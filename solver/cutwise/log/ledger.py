@@ -4,6 +4,7 @@ Every round reaches them as `Losses` through `Scores.enter`, whether it is playe
 corrected, erased, or read from the log again.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,9 +16,10 @@ import numpy as np
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import CutwiseError
 from cutwise.log.events import Losses, Predicted, Vote
+from cutwise.log.standings import Standings
 
 _BINS = 10
-OTHER_BASELINES = ("attributes alone", "baseline", "learner")
+LEAST_CHANCE = 1e-10  # a log loss takes no chance as smaller, so that it stays finite
 
 
 @dataclass(frozen=True)
@@ -39,17 +41,6 @@ class Run(NamedTuple):
     credits: Floats | None  # None where the experts are not the comparator
 
 
-class Standings(msgspec.Struct):
-    """The sums that the outer guard uses. They leave out rounds from logs that predate it."""
-
-    losses: list[float]  # the experts', and then those of OTHER_BASELINES
-    rounds: int = 0
-    expected_mistakes: float = 0.0
-    commonest_mistakes: int = 0
-    with_attributes: int = 0  # rounds in which that baseline had an answer
-    with_model: int = 0
-
-
 class Scores(msgspec.Struct):
     """How the predictions fared against the labels as they now stand, on every graph so far."""
 
@@ -59,15 +50,17 @@ class Scores(msgspec.Struct):
     mistakes: int = 0
     expected_mistakes: float = 0.0
     commonest_mistakes: int = 0
+    cost: float = 0.0  # of the mistakes
     solves: int = 0
     nameless: int = 0  # rounds whose nodes were erased, or have left
+    unanswered: int = 0  # nodes that left the graph with a prediction and no label
     bin_rounds: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
     bin_right: list[int] = msgspec.field(default_factory=lambda: [0] * _BINS)
     bin_confidence: list[float] = msgspec.field(default_factory=lambda: [0.0] * _BINS)
 
     @classmethod
     def empty(cls, experts: int) -> Self:
-        return cls([0.0] * experts, Standings([0.0] * (experts + len(OTHER_BASELINES))))
+        return cls([0.0] * experts, Standings.empty(experts))
 
     def enter(self, lost: Losses, plus: Callable[[Any, Any], Any] = operator.add) -> None:
         """Add a round's losses to the sums.
@@ -82,19 +75,14 @@ class Scores(msgspec.Struct):
         self.mistakes = plus(self.mistakes, lost.mistakes)
         self.expected_mistakes = plus(self.expected_mistakes, lost.expected_mistakes)
         self.commonest_mistakes = plus(self.commonest_mistakes, lost.commonest_mistakes)
+        self.cost = plus(self.cost, lost.cost * lost.mistakes)
         self.expert_losses = list(map(plus, self.expert_losses, lost.experts))
         for place, inside in bins:
             self.bin_rounds[place] = plus(self.bin_rounds[place], inside)
             self.bin_right[place] = plus(self.bin_right[place], inside * lost.right)
             self.bin_confidence[place] = plus(self.bin_confidence[place], inside * lost.confidence)
         if lost.baselines is not None:
-            outer = self.standings
-            outer.rounds = plus(outer.rounds, rounds)
-            outer.expected_mistakes = plus(outer.expected_mistakes, lost.expected_mistakes)
-            outer.commonest_mistakes = plus(outer.commonest_mistakes, lost.commonest_mistakes)
-            outer.with_attributes = plus(outer.with_attributes, lost.with_attributes)
-            outer.with_model = plus(outer.with_model, lost.with_model)
-            outer.losses = list(map(plus, outer.losses, lost.baselines))
+            self.standings.enter(lost, rounds, plus)
 
     def calibration(self) -> list[CalibrationBin]:
         """The bins, of ten equal ones, that hold a round."""
@@ -126,7 +114,12 @@ def losses_of(prediction: Predicted, name: str, label: int, experts: int) -> Los
                 baselines.append(0.0 if answer == label else 1.0)
             else:  # a baseline with no answer loses what the inner guard does
                 baselines.append(inner_loss if answer is None else loss_of(answer, label))
-    confidence = max(prediction.probabilities)
+    if baselines and prediction.format > 5:  # they are the comparator once a class is added
+        by_expert = baselines[:experts]
+    confidence, log_losses = max(prediction.probabilities), None
+    if prediction.mixed:
+        each = prediction.probabilities, *prediction.mixed
+        log_losses = [-math.log(max(chances[label], LEAST_CHANCE)) for chances in each]
     return Losses(
         mistakes=int(prediction.label != name),
         expected_mistakes=1.0 - prediction.strategy[label],
@@ -137,6 +130,8 @@ def losses_of(prediction: Predicted, name: str, label: int, experts: int) -> Los
         baselines=baselines,
         with_attributes=int(attributes is not None),
         with_model=int(model is not None),
+        cost=prediction.costs[label] if prediction.costs else 1.0,
+        log_losses=log_losses,
     )
 
 

@@ -328,6 +328,7 @@ class State:
             if self.pending.pop(node, None):
                 del self.pending_since[node]
                 self.leases.pop(node, None)
+                self.scores.unanswered += 1
         self.graph.fold(leaving)
         if event.before is not None:
             self._forget(event.before)
@@ -368,6 +369,7 @@ class State:
             column = array(getattr(self, name).typecode, [empty]) * len(graph)
             np.asarray(column)[places] = np.asarray(getattr(self, name))[known]
             setattr(self, name, column)
+        self.scores.unanswered += sum(node not in graph for node in self.pending)
         self.pending = {
             node: widened(made, len(self.classes))
             for node, made in self.pending.items()

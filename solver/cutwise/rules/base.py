@@ -10,6 +10,7 @@ from cutwise.log.events import Predicted, SolvedPair, Vote
 from cutwise.log.state import State
 
 Votes: TypeAlias = list[list[float]]  # [expert][class]
+Costs: TypeAlias = list[list[float]] | None  # [node][class], or None if every mistake costs 1
 # The learner, as a rule sees it: from a node to its probabilities, the experts' votes, and the
 # vote of a model on attributes alone.
 Advice: TypeAlias = Callable[[int], tuple[list[float], Votes, list[float] | None]]
@@ -27,6 +28,7 @@ class Move(msgspec.Struct, gc=False):
     loan: float = 0.0
     alone: list[float] | None = None  # the vote on attributes, for the outer guard
     baselines: list[Vote] | None = None
+    mixed: list[list[float]] | None = None
 
 
 class Answer(msgspec.Struct, gc=False):
@@ -80,7 +82,7 @@ class Rule:
     def __init__(self, relaxation: Relaxation) -> None:
         self.relaxation = relaxation
 
-    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> list[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int], costs: Costs) -> list[Move]:
         """A move for each of several different nodes, all of which become pending."""
         moves = []
         for node in nodes:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from cutwise.log.state import State
-from cutwise.rules.base import Advice, Answer, Move, Relaxation, Rule, Settlement
+from cutwise.rules.base import Advice, Answer, Costs, Move, Relaxation, Rule, Settlement
 
 
 class Guard(Rule):
@@ -14,14 +14,15 @@ class Guard(Rule):
         super().__init__(relaxation)
         self._eager = eager
 
-    def moves(self, state: State, advice: Advice, nodes: Sequence[int]) -> list[Move]:
+    def moves(self, state: State, advice: Advice, nodes: Sequence[int], costs: Costs) -> list[Move]:
         relaxation, ledger = self.relaxation, state.ledger
-        room = self._room(state)
+        # It counts all mistakes alike, so with costs it only keeps its books.
+        room = math.inf if costs else self._room(state)
         audit = relaxation.audit(state) if room < 1 or self._eager else None
         room += audit or 0.0
         pending, loans = len(state.pending), ledger.loans
         moves = []
-        for node in nodes:
+        for place, node in enumerate(nodes):
             # Each pending prediction but one may have spent room that the guard saw as free. Up
             # to that much is lent, or one unlucky batch would shut the learner out for good.
             loan = 0.0
@@ -32,7 +33,7 @@ class Guard(Rule):
                 loans += loan
 
             probabilities, votes, alone = advice(node)
-            choice = probabilities.index(max(probabilities))
+            choice = cheapest(probabilities, costs[place] if costs else None)
             strategy = [0.0] * len(probabilities)
             strategy[choice] = 1.0
             pair, overruled = None, False
@@ -60,6 +61,13 @@ class Guard(Rule):
 
     def _room(self, state: State) -> float:
         return state.ledger.lead + self.allowance(state)
+
+
+def cheapest(chances: list[float], costs: list[float] | None) -> int:
+    """The answer with the least expected cost. Where nothing is at stake, it is the likeliest."""
+    stakes = costs and [chance * cost for chance, cost in zip(chances, costs, strict=True)]
+    stakes = stakes if stakes and any(stakes) else chances
+    return stakes.index(max(stakes))
 
 
 def _toward(safe: list[float], choice: int, room: float) -> list[float]:

@@ -5,7 +5,7 @@ import numpy as np
 from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.learner import Learner, blocks
 from cutwise.selection.parameters import SelectionParameters
-from cutwise.selection.strategies import Strategy, log_reach
+from cutwise.selection.strategies import Beliefs, Strategy, log_reach
 from cutwise.selection.surrogate import Surrogate
 
 _NEVER = -1
@@ -20,11 +20,13 @@ class Candidates:
     def __init__(
         self,
         learner: Learner,
+        beliefs: Beliefs,
         strategy: Strategy,
         among: Mask | None,
         parameters: SelectionParameters,
     ) -> None:
         self._learner, self._strategy, self._parameters = learner, strategy, parameters
+        self._beliefs, self.weight = beliefs, beliefs.weight
         self.context = context = learner.context
         self._among = context.among if among is None else among
         self._labels, self._version = context.labels.copy(), context.table.version
@@ -32,7 +34,7 @@ class Candidates:
         self.scores = np.full(size, -np.inf)  # the learner's, as last worked out
         self.scored_at = np.full(size, _NEVER, np.int32)  # in the learner's changes
         self.estimates = np.zeros(size, np.float32)  # the surrogate's
-        self._bonus: Floats | None = None  # the part of the scores that is not the learner's
+        self._bonus: Floats | None = None  # for the nodes' reach
         self._pool, self._unswept = np.empty(0, np.int64), np.inf
         self.whole = True  # whether the pool holds every node on offer
         self.changed = self.touched = self._pool  # other labels, and other edges or attributes
@@ -74,13 +76,17 @@ class Candidates:
         """Bring scores up to date, and tell whether any was not."""
         stale = self.stale(np.unique(nodes))
         for block in blocks(stale, self.context.classes):
-            scores = self._strategy.scores(self._learner.probabilities(block))
-            self.scores[block] = scores + self._bonus_of(block)
+            self.scores[block] = self._strategy.scores(self._beliefs, block)
+            self.scores[block] += 0.0 if self._bonus is None else self._bonus[block]
             self.scored_at[block] = self._learner.changes
         return len(stale) > 0
 
     def _bonus_of(self, nodes: Ints) -> Floats | float:
-        return 0.0 if self._bonus is None else self._bonus[nodes]
+        """The part of the scores that the surrogate need not guess."""
+        if self._bonus is not None:
+            return self._bonus[nodes]
+        log_costs = self._strategy.log_costs(self._beliefs, nodes)
+        return 0.0 if log_costs is None else log_costs
 
     def _free(self, held: Ints) -> Ints:
         self._pool = self.offered(np.unique(self._pool))

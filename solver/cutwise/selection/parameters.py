@@ -31,3 +31,4 @@ class SelectionParameters:
     learning_price: float = 3.0
 
     questions: int = 8  # whose scores are kept
+    reweighing: float = 0.1  # a change in the weight of the user's model, after which none is

@@ -9,13 +9,14 @@ from cutwise.learner.features.adjacency import Adjacency
 from cutwise.selection.candidates import highest
 from cutwise.selection.diversity import diverse
 from cutwise.selection.parameters import SelectionParameters
-from cutwise.selection.strategies import Strategy
+from cutwise.selection.strategies import Beliefs, Strategy
 
 
 class RecordSelector:
     """It has the methods of `Selector`. The nodes that it gives always have scores of now."""
 
-    def __init__(self, learner: RecordLearner, among: Mask | None = None) -> None:
+    def __init__(self, learner: RecordLearner, beliefs: Beliefs, among: Mask | None) -> None:
+        self._beliefs, self._weight = beliefs, beliefs.weight
         self._learner, self._among, self._parameters = learner, among, SelectionParameters()
         self._question: object = None  # the class and the fit that the scores are for
         self._scores: Floats = np.empty(0)  # NaN where there is none
@@ -31,7 +32,7 @@ class RecordSelector:
         stale = free[np.isnan(scores[free])]
         while True:
             for block in blocks(stale, 8 * learner.classes):
-                scores[block], fresh[block] = strategy.scores(learner.probabilities(block)), True
+                scores[block], fresh[block] = strategy.scores(self._beliefs, block), True
             head = highest(free, scores, max(limit, self._parameters.head))
             if not len(stale := head[~fresh[head]]):
                 return head[np.lexsort((-learner.table.places[head], -scores[head]))][:limit]
@@ -58,8 +59,9 @@ class RecordSelector:
     def _kept(self, label: int | None) -> Floats:
         """The scores so far, less those that labels and records have since moved most."""
         learner, size = self._learner, len(self._learner.table.places)
-        if (question := (label, learner.timeline.latest_fit)) != self._question:
-            self._question, self._scores = question, np.full(size, np.nan)
+        question, weight = (label, learner.timeline.latest_fit), self._beliefs.weight
+        if question != self._question or abs(weight - self._weight) > self._parameters.reweighing:
+            self._question, self._weight, self._scores = question, weight, np.full(size, np.nan)
         else:
             self._scores = np.append(self._scores, np.full(size - len(self._scores), np.nan))
             self._scores[learner.moved_since(*self._seen)] = np.nan

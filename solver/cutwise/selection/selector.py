@@ -7,7 +7,7 @@ from cutwise.learner import Learner
 from cutwise.selection.candidates import Candidates, highest
 from cutwise.selection.diversity import diverse
 from cutwise.selection.parameters import SelectionParameters
-from cutwise.selection.strategies import Strategy
+from cutwise.selection.strategies import Beliefs, Learned, Strategy
 
 
 class Selector:
@@ -18,9 +18,10 @@ class Selector:
         learner: Learner,
         among: Mask | None = None,
         parameters: SelectionParameters | None = None,
+        beliefs: Beliefs | None = None,
     ) -> None:
         """It offers the nodes `among`, by default those within `where`."""
-        self._learner, self._among = learner, among
+        self._learner, self._among, self._beliefs = learner, among, beliefs or Learned(learner)
         self._parameters = parameters or SelectionParameters()
         self._candidates: dict[Strategy, Candidates] = {}  # the last used comes last
 
@@ -54,8 +55,13 @@ class Selector:
 
     def _for(self, strategy: Strategy) -> Candidates:
         kept = self._candidates.pop(strategy, None)
-        if kept is None or kept.context is not self._learner.context:
-            kept = Candidates(self._learner, strategy, self._among, self._parameters)
+        learner, beliefs = self._learner, self._beliefs
+        if (
+            kept is None
+            or kept.context is not learner.context
+            or abs(kept.weight - beliefs.weight) > self._parameters.reweighing
+        ):
+            kept = Candidates(learner, beliefs, strategy, self._among, self._parameters)
         self._candidates[strategy] = kept
         if len(self._candidates) > self._parameters.questions:
             del self._candidates[next(iter(self._candidates))]

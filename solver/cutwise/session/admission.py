@@ -25,11 +25,12 @@ from cutwise.log.events import (
     Vote,
 )
 from cutwise.log.journal import Journal, opening
-from cutwise.log.ledger import OTHER_BASELINES
+from cutwise.log.standings import OTHER_BASELINES
 from cutwise.log.state import NONE, State
 from cutwise.options import KINDS
 from cutwise.schema import KIND, NUMBER, Column, RecordLayout
 from cutwise.session.baseline import LiveAnswers
+from cutwise.session.costs import LARGEST_COST
 from cutwise.session.growth import check_limits, fixed_columns
 from cutwise.session.settings import Settings
 
@@ -100,6 +101,8 @@ def _prediction(event: Predicted, log: _Log) -> bool:
             _is_vote(vote, classes)
             for vote in (event.strategy, event.probabilities, *(votes or ()), *(answers or ()))
         )
+        and (event.costs is None or (len(event.costs) == classes and _costs(*event.costs)))
+        and (event.mixed is None or [_is_vote(x, classes) for x in event.mixed] == [True] * 2)
         and (pair is None or (_chances([pair.q]) and _amounts(pair.gap_plus, pair.gap_minus)))
         and _amounts(event.audit or 0, event.loan, event.solves)
     )
@@ -175,6 +178,8 @@ def _erased(event: Erased, log: _Log) -> bool:
         and (lost.baselines is None or len(lost.baselines) == experts + len(OTHER_BASELINES))
         and _chances([*counts, lost.expected_mistakes, lost.confidence])
         and _chances([*lost.experts, *(lost.baselines or ())])
+        and _costs(lost.cost)
+        and (lost.log_losses is None or (len(lost.log_losses) == 3 and _amounts(*lost.log_losses)))
     )
 
 
@@ -255,6 +260,10 @@ def _chances(numbers: Sequence[float]) -> bool:
 
 def _amounts(*numbers: float) -> bool:
     return all(-_ROUNDING < number < _LARGEST for number in numbers)
+
+
+def _costs(*numbers: float) -> bool:
+    return all(0 <= number <= LARGEST_COST for number in numbers)
 
 
 def _below(numbers: Iterable[int], stop: int) -> bool:

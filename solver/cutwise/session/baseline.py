@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
 from cutwise.graph import Column
 from cutwise.live import LiveGraph
@@ -31,7 +32,21 @@ class LiveAnswers:
             return None
         if node < graph.first.nodes and not graph.was_updated(node, graph.first, graph.version):
             return self._stored(node)
+        if self._holds_chances:
+            chances: list[float] = self.chances(np.array([node]))[0].tolist()
+            return chances if chances[1] >= 0 else None
         return self._read([graph.values(node, [name])[name]])(0)
+
+    def chances(self, nodes: Ints) -> Floats:
+        """[node, class]. A row is NaN where the model gave a class, or nothing."""
+        declared, added = self._classes
+        found = np.full((len(nodes), len(declared) + len(added)), np.nan)
+        if len(declared) == 2 and self._graph.columns[self._name].kind == "number":
+            values = self._graph.numbers(self._name, nodes)
+            some = (values >= 0) if self._holds_chances else (values > 0) & (values < 1)
+            found[some] = 0.0
+            found[some, 0], found[some, 1] = 1 - values[some], values[some]
+        return found
 
     def check(self, attributes: Mapping[str, Mapping[str, Value]]) -> None:
         """Refuse the attributes of an addition if they hold an answer that cannot be read."""
@@ -41,6 +56,11 @@ class LiveAnswers:
     @cached_property
     def _stored(self) -> Callable[[int], Vote]:
         return model_answers(self._graph.columns[self._name], self._name, *self._classes)
+
+    @cached_property
+    def _holds_chances(self) -> bool:
+        examples = self._stored_examples
+        return bool(examples) and isinstance(self._read([])(0), list)
 
     @cached_property
     def _stored_examples(self) -> list[Value]:

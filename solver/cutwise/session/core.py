@@ -21,6 +21,7 @@ from cutwise.log.state import NONE, State
 from cutwise.programs import Programs
 from cutwise.selection import RecordSelector, Selector
 from cutwise.session import snapshot
+from cutwise.session.beliefs import Beliefs
 from cutwise.session.conflicts import LogRewritten
 from cutwise.session.curve import CurveCache
 from cutwise.session.game import Game, ProgramsFactory
@@ -125,11 +126,15 @@ class Core:
             raise LogRewritten("A node has been erased from the log. Resume the session.")
         self._apply_all(events)
 
+    @property
+    def beliefs(self) -> Beliefs:
+        return Beliefs(self)
+
     def selector(self) -> Selector | RecordSelector:
         if self._selector is None and isinstance(self.learner, RecordLearner):
-            self._selector = RecordSelector(self.learner, self.reviewable)
+            self._selector = RecordSelector(self.learner, self.beliefs, self.reviewable)
         elif self._selector is None and isinstance(self.learner, Learner):
-            self._selector = Selector(self.learner, self.reviewable)
+            self._selector = Selector(self.learner, self.reviewable, beliefs=self.beliefs)
         assert self._selector
         return self._selector
 

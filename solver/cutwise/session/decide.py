@@ -5,6 +5,8 @@ from itertools import count, repeat
 from numbers import Integral
 from typing import cast
 
+import numpy as np
+
 from cutwise.errors import Conflict, InvalidInput
 from cutwise.graph import Graph
 from cutwise.live import LiveGraph
@@ -13,6 +15,7 @@ from cutwise.log.journal import Journal
 from cutwise.log.state import NONE, State
 from cutwise.rules.base import Advice, Answer
 from cutwise.rules.draws import draw_class
+from cutwise.rules.experts import ExponentialWeights
 from cutwise.rules.playout import AUDIT_SOLVES, PAIR_SOLVES
 from cutwise.session.conflicts import LabelStands, NodeHeld
 from cutwise.session.game import Game
@@ -51,7 +54,8 @@ def predictions(
     """New predictions for different unlabelled nodes. `learner` is the version behind `advice`."""
     events: list[Predicted] = []
     commonest = state.commonest()
-    for place, move in enumerate(game.rule.moves(state, advice, nodes)):
+    costs = game.costs(np.array(nodes)).tolist() if game.costs else None
+    for place, move in enumerate(game.rule.moves(state, advice, nodes, costs)):
         node = nodes[place]
         pair = move.pair or (game.playouts.pair(state, node) if with_programs else None)
         events.append(
@@ -73,6 +77,8 @@ def predictions(
                 solves=PAIR_SOLVES * (pair is not None) + AUDIT_SOLVES * (move.audit is not None),
                 learner=learner,
                 baselines=move.baselines,
+                costs=costs and costs[place],
+                mixed=move.mixed,
             )
         )
     return events
@@ -213,7 +219,8 @@ def restart(
     state: State, game: Game, settings: Settings, graph: Graph, now: float, *new_classes: str
 ) -> GraphSet:
     """Start the ledger again, with a bound on the regret of earlier rounds as its slack."""
-    slack, setup = game.rule.relaxation.carried(state), state.setup
+    relaxation = ExponentialWeights() if new_classes else game.rule.relaxation
+    slack, setup = relaxation.carried(state), state.setup
     added = (*setup.added_classes, *new_classes)
     return settings.on(graph, state.length, now, slack, setup.experts, added)
 

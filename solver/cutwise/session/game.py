@@ -9,7 +9,7 @@ from cutwise.bounds import eigenvalue_bound, rademacher, report_tolerance
 from cutwise.graph import Graph
 from cutwise.live import LiveGraph
 from cutwise.log.events import GraphSet
-from cutwise.log.ledger import OTHER_BASELINES
+from cutwise.log.standings import OTHER_BASELINES
 from cutwise.log.state import State
 from cutwise.programs import Programs, SolverName
 from cutwise.rules import baselines
@@ -18,7 +18,8 @@ from cutwise.rules.draws import unsigned
 from cutwise.rules.experts import ExponentialWeights
 from cutwise.rules.playout import PLAYOUT_SCALE, Playouts, half_labels
 from cutwise.session.baseline import LiveAnswers
-from cutwise.session.promise import promise
+from cutwise.session.costs import LiveCosts
+from cutwise.session.promise import TYPICAL_SHARE, promise
 from cutwise.session.results import BaselineReport, RegretReport
 from cutwise.session.settings import Settings
 
@@ -47,6 +48,8 @@ class Game:
         self.answers = LiveAnswers(
             self.graph, settings.baseline, settings.classes, setup.added_classes
         )
+        costs = settings.costs
+        self.costs = LiveCosts(self.graph, costs, self.settings.classes) if costs else None
         self._requested, self._factory = settings, programs
         self._solvers: tuple[tuple[int, ...], Programs, Programs] | None = None
         scale = PLAYOUT_SCALE["paper" if settings.rule == "paper" else "minimax"]
@@ -88,11 +91,15 @@ class Game:
         if settings.comparator == "experts":
             # One run can meet this guarantee exactly, so the sums' rounding must not tip it.
             guarantee += 4 * sys.float_info.epsilon * state.changes * len(state.graph)
+        share = rounds / (rounds + len(state.pending) + scores.unanswered or 1)
+        says_more = guarantee + comparator_loss < scores.commonest_mistakes
         report = RegretReport(
             rounds=rounds,
             labels=sum(state.class_counts),
             pending=len(state.pending),
+            scored_share=share,
             mistakes=scores.mistakes,
+            cost=max(0.0, scores.cost) if self.costs else None,
             expected_mistakes=expected,
             comparator=settings.comparator,
             comparator_loss=comparator_loss,
@@ -104,10 +111,10 @@ class Game:
             guarantee=guarantee,
             slack=slack,
             loans=state.ledger.loans,
-            informative=guarantee + comparator_loss < scores.commonest_mistakes,
+            informative=says_more and share >= TYPICAL_SHARE,
             commonest_class_mistakes=scores.commonest_mistakes,
             solves=scores.solves,
-            baselines=self._against_baselines(state) if settings.rule == "guarded" else None,
+            baselines=self._against_baselines(state, share) if settings.rule == "guarded" else None,
             promise="",
         )
         return replace(report, promise=promise(report))
@@ -124,8 +131,8 @@ class Game:
             self._solvers = self.graph.version[:2], reporting, rounds
         return self._solvers[2] if playing else self._solvers[1]
 
-    def _against_baselines(self, state: State) -> BaselineReport:
-        books, (attributes, model, _) = state.scores.standings, OTHER_BASELINES
+    def _against_baselines(self, state: State, share: float) -> BaselineReport:
+        books, (attributes, model, learner) = state.scores.standings, OTHER_BASELINES
         names = (*state.setup.experts, *OTHER_BASELINES)
         losses = {name: max(0.0, loss) for name, loss in zip(names, books.losses, strict=True)}
         # A baseline that never had an answer has just the learner's losses, so it is left out.
@@ -133,18 +140,22 @@ class Game:
             del losses[attributes]
         if not books.with_model:
             del losses[model]
-        best = min(losses, key=losses.__getitem__)
-        expected, slack = max(0.0, books.expected_mistakes), max(0.0, -baselines.room(books))
-        guarantee = baselines.bound(books) + slack
+        best = min((name for name in losses if name != learner), key=losses.__getitem__)
+        expected, slack = max(0.0, books.expected_cost), baselines.overdraft(books)
+        guarantee, least = baselines.bound(books) + slack, min(losses.values())
+        ours, _, theirs = books.log_losses if books.with_chances else (None,) * 3
         return BaselineReport(
             rounds=books.rounds,
-            expected_mistakes=expected,
+            expected_mistakes=max(0.0, books.expected_mistakes),
+            expected_cost=expected if self.costs else None,
             losses=losses,
             best=best,
             regret=expected - losses[best],
             guarantee=guarantee,
             slack=slack,
-            informative=guarantee + losses[best] < books.commonest_mistakes,
+            informative=share >= TYPICAL_SHARE and guarantee + least < books.commonest_cost,
+            log_loss=ours,
+            baseline_log_loss=theirs,
         )
 
     def _comparator_loss(self, state: State) -> float:

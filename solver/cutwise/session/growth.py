@@ -25,6 +25,7 @@ from cutwise.schema.rows import RowReader
 from cutwise.schema.times import later_times, unlike_times
 from cutwise.session import window
 from cutwise.session.core import Core
+from cutwise.session.costs import cost_columns
 from cutwise.session.results import Changes
 from cutwise.session.settings import Settings
 from cutwise.values import Frame, Name, as_text, as_time, is_table, shown
@@ -117,7 +118,7 @@ def _reader(core: Core) -> RowReader:
 
 def fixed_columns(settings: Settings) -> tuple[str | None, ...]:
     """Those that a setting reads, and which must therefore keep their meaning."""
-    return (settings.baseline, *(settings.where or ()))
+    return (settings.baseline, *(settings.where or ()), *cost_columns(settings.costs))
 
 
 def change(

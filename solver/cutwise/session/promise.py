@@ -2,20 +2,35 @@
 
 import math
 
-from cutwise.log.ledger import OTHER_BASELINES
+from cutwise.log.standings import OTHER_BASELINES
 from cutwise.session.results import BaselineReport, RegretReport
 from cutwise.values import counted
 
 _, _MODEL, _LEARNER = OTHER_BASELINES
+# Frauds are reported first, so figures that rest on fewer of the predictions are not informative.
+TYPICAL_SHARE = 0.5
 
 
 def promise(report: RegretReport) -> str:
     if not report.rounds:
         return "The guarantee says nothing yet: no round has been scored."
+    return _guarantee(report) + _coverage(report)
+
+
+def _coverage(report: RegretReport) -> str:
+    if report.scored_share > 0.99:
+        return ""
+    share = f"{report.scored_share:.0%}" if report.scored_share >= 0.01 else "under 1%"
+    doubt = ", and they may not be typical of the rest" * (report.scored_share < TYPICAL_SHARE)
+    return f" These figures rest on the {share} of the predictions that have a label{doubt}."
+
+
+def _guarantee(report: RegretReport) -> str:
     outer, allowed = report.baselines, report.guarantee + report.comparator_loss
     if outer and outer.rounds:
         before = report.expected_mistakes - outer.expected_mistakes
-        if not report.informative or before + outer.losses[outer.best] + outer.guarantee <= allowed:
+        tighter = before + min(outer.losses.values()) + outer.guarantee <= allowed
+        if tighter or not report.informative or report.cost is not None:
             return _against_baselines(outer, all_rounds=outer.rounds == report.rounds)
     rounds = counted(report.rounds, "round")
     commonest = f"always answering the commonest class made {report.commonest_class_mistakes:,}"
@@ -40,12 +55,15 @@ def _against_baselines(outer: BaselineReport, all_rounds: bool) -> str:
     rivals, lost = f"the best of {len(simple)} simple predictors", ""
     if _MODEL in outer.losses:
         rivals, lost = f"your model or {rivals}", f"your model {_amount(outer.losses[_MODEL])}, "
-    rounds = counted(outer.rounds, "round")
+    rounds = f"{'' if all_rounds else 'the last '}{counted(outer.rounds, 'round')}"
+    most, own = _at_most(outer.guarantee), f"made {_amount(outer.expected_mistakes)}"
+    claim = f"Cutwise makes at most {most} more expected mistakes in {rounds} than {rivals}"
+    if outer.expected_cost is not None:
+        own = f"cost {_amount(outer.expected_cost)}"
+        claim = f"Cutwise's expected cost in {rounds} is at most {most} above that of {rivals}"
     return (
-        f"Whatever the labels, Cutwise makes at most {_at_most(outer.guarantee)} more expected "
-        f"mistakes in {'' if all_rounds else 'the last '}{rounds} than {rivals}. Here it made "
-        f"{_amount(outer.expected_mistakes)}, {lost}and the best simple predictor ({best}) "
-        f"{_amount(simple[best])}."
+        f"Whatever the labels, {claim}. Here it {own}, {lost}and the best simple predictor "
+        f"({best}) {_amount(simple[best])}."
     )
 
 

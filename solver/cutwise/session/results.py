@@ -74,7 +74,7 @@ class LabelCounts(Shown):
 
 @dataclass(frozen=True)
 class Belief(Shown):
-    """What the learner thinks of an unlabelled node; `label` is its likeliest class."""
+    """What the session thinks of an unlabelled node; `label` has the least expected cost."""
 
     node: str
     label: str
@@ -118,26 +118,38 @@ class Explanation(Belief):
 
 @dataclass(frozen=True)
 class BaselineReport(Shown):
-    """The regret against the best of a few baselines, whose bound holds on every run."""
+    """The regret against the best of a few baselines, whose bound holds on every run.
+
+    With `costs`, the losses, the regret and its bound are in cost. `best` is never `learner`. The
+    log losses are totals over the rounds in which the user's model gave chances.
+    """
 
     rounds: int
     expected_mistakes: float
+    expected_cost: float | None
     losses: dict[str, float]
     best: str
     regret: float
     guarantee: float
     slack: float
     informative: bool
+    log_loss: float | None
+    baseline_log_loss: float | None
 
 
 @dataclass(frozen=True)
 class RegretReport(Shown):
-    """Counts of mistakes over all scored rounds, and the bounds on them."""
+    """Counts of mistakes over all scored rounds, and the bounds on them.
+
+    `scored_share` is the share of the predicted nodes that have a label, on which all this rests.
+    """
 
     rounds: int
     labels: int
     pending: int
+    scored_share: float
     mistakes: int
+    cost: float | None
     expected_mistakes: float
     comparator: Literal["laplacian", "experts"]
     comparator_loss: float

@@ -19,7 +19,7 @@ LONGEST_LEASE_SECONDS = 366 * 86400.0
 
 def queue(core: Core, label: Name | None, limit: int) -> list[Belief]:
     nodes = core.selector().top(*_asked(core, label), as_count(limit, "`limit`", 1))
-    return list(views.beliefs(core.state, core.learner, nodes))
+    return list(views.beliefs(core, nodes))
 
 
 def next_nodes(core: Core, label: Name | None, count: int, check: int | None) -> list[int]:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from cutwise.arrays import Floats
 from cutwise.log.events import Labelled, Losses, Predicted
-from cutwise.log.ledger import OTHER_BASELINES, Run
+from cutwise.log.ledger import Run
+from cutwise.log.standings import OTHER_BASELINES
 from cutwise.log.state import State
 from cutwise.session.game import Game
 from cutwise.session.rows import Rows
@@ -35,7 +36,8 @@ class Advised(NamedTuple):
 def length(state: State, game: Game, rounds: Advised, start: int) -> int:
     """How many of the rounds from `start` on make a run."""
     rows, spare = rounds.rows, game.rule.leeway(state) - 1 - _MARGIN
-    is_plain = not game.settings.baseline and rounds.votes.shape[1] == len(state.setup.experts)
+    is_plain = not (game.settings.baseline or game.costs)
+    is_plain &= rounds.votes.shape[1] == len(state.setup.experts)
     if spare < 0 or not is_plain or not state.is_untouched(rows.names[start]):
         return 0
     mistakes = (rounds.probabilities[start:-1].argmax(axis=1) != rows.labels[start:-1]).cumsum()
@@ -106,13 +108,11 @@ def decide(
             count(state.length, 2), names, labels.tolist(), earned
         )
     ]
-    losses = _losses(labels, answers, commonest, probabilities, chances, relaxation.uses_votes)
+    losses = _losses(labels, answers, commonest, probabilities, chances)
     return predictions, labelled, Run(nodes, labels, answers, losses, credits)
 
 
-def _losses(
-    labels: Any, answers: Any, commonest: Any, probabilities: Any, chances: Any, uses_votes: bool
-) -> Losses:
+def _losses(labels: Any, answers: Any, commonest: Any, probabilities: Any, chances: Any) -> Losses:
     """`losses_of` each round. `chances` are the experts' votes for its label, [round, expert]."""
     wrong, never = answers != labels, np.zeros_like(labels)
     by_expert = list(1.0 - chances.T)
@@ -122,7 +122,7 @@ def _losses(
         commonest_mistakes=commonest != labels,
         confidence=probabilities.max(axis=1),
         right=~wrong,
-        experts=by_expert if uses_votes else [never] * len(by_expert),
+        experts=by_expert,
         # Neither attributes nor a model has an answer in a run, so they lose what the learner does.
         baselines=by_expert + [wrong] * len(OTHER_BASELINES),
         with_attributes=never,

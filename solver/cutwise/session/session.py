@@ -105,6 +105,7 @@ class Session:
         model: Any = None,
         where: Mapping[str, Wanted | list[Wanted]] | None = None,
         baseline: str | None = None,
+        costs: Mapping[Name, float | str] | None = None,
         maturity: str | float | timedelta | None = None,
         window: str | float | timedelta | None = None,
         name: str | None = None,
@@ -130,6 +131,8 @@ class Session:
                 {"kind": "account"}. The others still carry evidence.
             baseline: the attribute with the answers of your present model, which "guarded" then
                 never trails by much: a class, or with two classes the chance of the second.
+            costs: what a wrong answer costs on a node of each class, as a number or an attribute,
+                such as {"fraud": "amount", "ok": 5}. It is 1 for a class that is left out.
             maturity: on records, an age such as "30d" from which one without a label is learned
                 from as the usual class.
             window: an age such as "90d", counted from the latest time, at which records and timed
@@ -549,7 +552,7 @@ class Session:
         with self._core.turn() as core:
             indices = core.candidates() if nodes is None else self._indices(nodes)
             indices = indices[np.asarray(core.state.labels)[indices] == NONE]
-            return list(views.beliefs(core.state, core.learner, indices))
+            return list(views.beliefs(core, indices))
 
     def _indices(self, nodes: Iterable[Name]) -> Ints:
         return self.live.require(decide.listed(nodes))
@@ -558,7 +561,7 @@ class Session:
         """The labels, attributes and relations that weighed most in an unlabelled node's belief."""
         with self._core.turn() as core:
             index = decide.unlabelled(core.state, node)
-            return views.explanation(core.state, core.learner, index, as_count(limit, "`limit`", 1))
+            return views.explanation(core, index, as_count(limit, "`limit`", 1))
 
     def labels(self, nodes: Iterable[Name] | None = None) -> dict[str, str]:
         """The current label of each of `nodes` that has one, by default of all, in graph order."""

@@ -17,6 +17,7 @@ from cutwise.log.events import GraphSet
 from cutwise.programs import SolverName, resolve_solver
 from cutwise.schema.durations import Duration, duration_text
 from cutwise.session.baseline import model_answers
+from cutwise.session.costs import Costs, check_cost_columns, checked_costs
 from cutwise.values import (
     Name,
     as_class,
@@ -53,6 +54,7 @@ class Settings:
     model: Any = None
     where: Where | None = None
     baseline: str | None = None
+    costs: Costs | None = None
     maturity: str | None = None
     window: str | None = None
     name: str | None = None
@@ -73,10 +75,11 @@ class Settings:
             seed = secrets.randbelow(2**53)  # a JSON number holds it exactly
         if not isinstance(seed, Integral) or not -(2**63) <= int(seed) < 2**64:
             raise InvalidInput(f"`seed` must be a 64-bit integer, not {shown(seed)}.", "seed")
-        if raw.baseline is not None and raw.rule != "guarded":
-            raise InvalidInput(
-                f"`baseline` needs the `rule` guarded, not {raw.rule}.", "baseline", "rule"
-            )
+        for name in ("baseline", "costs") if raw.rule != "guarded" else ():
+            if getattr(raw, name) is not None:
+                raise InvalidInput(
+                    f"`{name}` needs the `rule` guarded, not {raw.rule}.", name, "rule"
+                )
         classes = _checked_classes(raw.classes, raw.rule)
         return replace(
             raw,
@@ -90,6 +93,7 @@ class Settings:
             model=None if raw.model is None else checked_classifier(raw.model),
             where=checked_where(raw.where),
             baseline=None if raw.baseline is None else as_text(raw.baseline, "`baseline`"),
+            costs=checked_costs(raw.costs, classes),
             maturity=None if raw.maturity is None else duration_text(raw.maturity, "maturity"),
             window=None if raw.window is None else _checked_window(raw.window, raw.maturity),
         ).named(raw.name)
@@ -147,7 +151,7 @@ class Settings:
         )
 
     def check(self, graph: Graph, added_classes: tuple[str, ...] = ()) -> None:
-        """Refuse a graph that does not suit the rule, `where`, `baseline` or the durations."""
+        """Refuse a graph that does not suit the rule, the durations, or a setting's attributes."""
         schema = graph.attributes.schema
         if schema.records:
             check_records(graph)
@@ -164,6 +168,7 @@ class Settings:
         if self.window is not None and schema.time.kind:
             Duration.of(self.window, "window").among(schema.time.kind == "date")
         selected(graph, self.where)
+        check_cost_columns(graph, self.costs)
         if name := self.baseline:
             model_answers(named_column(graph, name, "baseline"), name, self.classes, added_classes)
 

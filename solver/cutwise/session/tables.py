@@ -65,11 +65,11 @@ def scores(core: Core, nodes: Ints, classes: tuple[str, ...] = ()) -> Any:
     known = np.flatnonzero(labels != NONE)
     chances[labels[known], known] = 1.0
     for rows in blocks(np.flatnonzero(labels == NONE), len(classes)):
-        chances[:, rows] = core.learner.probabilities(nodes[rows]).T[: len(classes)]
+        chances[:, rows] = core.beliefs.probabilities(nodes[rows]).T[: len(classes)]
     if classes != core.state.classes:
         chances /= chances.sum(axis=0)
-    likeliest = _named(classes, chances.argmax(axis=0))
-    return scores_table(core.state.graph.id_column(nodes), likeliest, classes, chances)
+    answers = _named(classes, core.beliefs.answers(nodes, chances.T))
+    return scores_table(core.state.graph.id_column(nodes), answers, classes, chances)
 
 
 def scores_table(nodes: Any, labels: Any, classes: tuple[str, ...], chances: Floats) -> Any:

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import numpy as np
 
 from cutwise.arrays import Ints
-from cutwise.learner import AnyLearner, RecordLearner, blocks
+from cutwise.learner import RecordLearner, blocks
 from cutwise.log.events import Leased, Predicted, SolvedPair
 from cutwise.log.state import NONE, State
+from cutwise.session.core import Core
 from cutwise.session.results import (
     Belief,
     Explanation,
@@ -63,23 +64,24 @@ def lease(state: State, event: Leased, calibrated: bool) -> Lease:
     return Lease(event.node, datetime.fromtimestamp(event.expires, UTC), event.reviewer, latest)
 
 
-def beliefs(state: State, learner: AnyLearner, nodes: Ints) -> Iterator[Belief]:
-    classes, calibrated = state.classes, learner.calibrated
+def beliefs(core: Core, nodes: Ints) -> Iterator[Belief]:
+    state, classes, calibrated = core.state, core.state.classes, core.learner.calibrated
     for block in blocks(nodes, len(classes)):
-        table = learner.probabilities(block)
-        for node, row in zip(block.tolist(), table.tolist(), strict=True):
+        table = core.beliefs.probabilities(block)
+        answers = core.beliefs.answers(block, table).tolist()
+        for node, answer, row in zip(block.tolist(), answers, table.tolist(), strict=True):
             yield Belief(
                 state.graph.nodes[node],
-                classes[row.index(max(row))],
+                classes[answer],
                 dict(zip(classes, row, strict=True)),
                 state.components.has_label(node),
                 calibrated,
             )
 
 
-def explanation(state: State, learner: AnyLearner, node: int, limit: int) -> Explanation:
-    names = state.graph.nodes
-    (belief,) = beliefs(state, learner, np.array([node]))
+def explanation(core: Core, node: int, limit: int) -> Explanation:
+    state, learner, names = core.state, core.learner, core.state.graph.nodes
+    (belief,) = beliefs(core, np.array([node]))
     reasons = [
         Reason(
             names[each.node],

@@ -23,11 +23,12 @@ from tests.support import planted
 
 
 def bound(rounds):
+    """What the guarantee never passes, whatever the labels."""
     return math.sqrt((rounds + 1) * math.log(7)) + 2 + math.sqrt(rounds) / 2
 
 
 def without_outer_guard(monkeypatch):
-    monkeypatch.setattr(baselines, "guarded_strategy", lambda books, votes, inner: inner)
+    monkeypatch.setattr(baselines, "guarded_strategy", lambda books, votes, inner, costs: inner)
 
 
 def without_inner_guard(monkeypatch):
@@ -46,13 +47,13 @@ class BothGuards(Relaxation):
     admissible only if neither ever overdraws, and the bound holds in the end.
     """
 
-    def __init__(self, inner_spent):
+    def __init__(self, inner_spent, gap):
         super().__init__(FiniteGame(ANSWERS[:4], ROUNDS))
         self.graph = Graph.from_edges([(i, i + 1) for i in range(ROUNDS - 1)])
         self.settings = Settings.of(rule="experts", seed=0)
         self.setup = self.settings.on(self.graph, 0, 0.0)
         self.rules = Game(self.settings, self.setup, self.graph, lambda *_: None)
-        self.inner_spent, self.state_after = inner_spent, cache(self.state_after)
+        self.inner_spent, self.gap, self.state_after = inner_spent, gap, cache(self.state_after)
 
     def prediction(self, state, point):
         votes = [[float(x < 0), float(x > 0)] if x else None for x in ANSWERS[:, point]]
@@ -65,8 +66,8 @@ class BothGuards(Relaxation):
     def state_after(self, history):
         state = State(self.settings.classes, self.setup, self.graph)
         books, state.ledger.losses = state.scores.standings, self.inner_spent
-        books.rounds = EARLIER
-        books.expected_mistakes = baselines.room(books) - 0.1
+        books.rounds, books.largest_cost, books.gap = EARLIER, 1.0, self.gap
+        books.expected_cost = baselines.room(books) - 0.1
         for point, label in history:
             state.apply(made := self.prediction(state, point), None)
             given = [made.node], [int(label > 0)], state.pending
@@ -80,16 +81,19 @@ class BothGuards(Relaxation):
         state = self.state_after(history)
         inner_room = state.ledger.lead + math.sqrt(ROUNDS + len(history)) / 2
         overdrawn = max(0, -baselines.room(state.scores.standings)) + max(0, -inner_room)
-        return bound(EARLIER + ROUNDS) - state.scores.standings.expected_mistakes + overdrawn
+        return bound(EARLIER + ROUNDS) - state.scores.standings.expected_cost + overdrawn
 
 
 @pytest.mark.parametrize(
     ("inner_spent", "remove"), [(-0.5, without_outer_guard), (0.9, without_inner_guard)]
 )
-def test_both_guards_together_are_admissible_and_neither_is_alone(inner_spent, remove, monkeypatch):
-    assert check_admissible(BothGuards(inner_spent)) is None
+@pytest.mark.parametrize("gap", [0.0, 5.0])
+def test_both_guards_together_are_admissible_and_neither_is_alone(
+    inner_spent, remove, gap, monkeypatch
+):
+    assert check_admissible(BothGuards(inner_spent, gap)) is None
     remove(monkeypatch)
-    assert check_admissible(BothGuards(inner_spent)).condition == "round"
+    assert check_admissible(BothGuards(inner_spent, gap)).condition == "round"
 
 
 def with_model(n, classes, answers, **settings):
@@ -120,11 +124,10 @@ def test_a_model_that_is_always_right_is_followed_unless_the_guard_is_out(classe
     report = session.regret()
     outer = report.baselines
     assert (outer.best, outer.losses["baseline"], outer.slack) == ("baseline", 0, 0)
-    assert outer.regret <= outer.guarantee == pytest.approx(bound(500))
-    assert outer.guarantee < 46
+    assert outer.regret <= outer.guarantee < 10
     assert outer.informative
     assert report.regret <= report.guarantee
-    assert report.promise.startswith("Whatever the labels, Cutwise makes at most 44.5 more")
+    assert report.promise.startswith("Whatever the labels, Cutwise makes at most")
     assert "your model 0, " in report.promise
 
     without_outer_guard(monkeypatch)
@@ -156,7 +159,7 @@ def test_moves_give_an_opponent_no_new_allowance(classes):
         made = session.predict(node)
         session.reveal(node, min(made.probabilities, key=made.probabilities.get))
     report = session.regret()
-    assert report.baselines.regret <= report.baselines.guarantee == pytest.approx(bound(400))
+    assert report.baselines.regret <= report.baselines.guarantee <= bound(400)
     assert report.regret <= report.guarantee
 
 
@@ -244,7 +247,7 @@ def test_a_log_from_before_the_outer_guard_keeps_its_scores_and_opens_new_books(
     old.play(rows[41:])
     report = old.regret()
     assert (report.rounds, report.baselines.rounds) == (89, 49)
-    assert report.baselines.guarantee == pytest.approx(bound(49))
+    assert report.baselines.regret <= report.baselines.guarantee <= bound(49)
     assert Session.resume(old.requested, journal, old.snapshot()).regret() == report
 
 
@@ -325,8 +328,8 @@ def test_the_promise_is_of_the_bound_that_allows_fewer_mistakes_and_rounds_up(co
     graph, rows = planted(300, 3)
     session = Session(graph, classes=["c0", "c1", "c2"])
     session.play(rows)
-    figures = {"comparator": comparator, "informative": True, "comparator_loss": 10.1}
-    tight, loose = (replace(session.regret(), guarantee=x, **figures) for x in (20.01, 150))
+    figures = {"comparator": comparator, "informative": True, "comparator_loss": 2.1}
+    tight, loose = (replace(session.regret(), guarantee=x, **figures) for x in (5.01, 150))
     assert promise(tight).startswith(opening)
-    assert "by at most 20.1, which here means at most 30.2 in 300 rounds" in promise(tight)
+    assert "by at most 5.1, which here means at most 7.2 in 300 rounds" in promise(tight)
     assert promise(loose).startswith("Whatever the labels")

@@ -45,7 +45,7 @@ def test_an_opponent_cannot_pass_the_guarantee_unless_the_guard_is_out(
     graph = load(name)
     settings = {"solve": solve}
     # Without the outer guard.
-    monkeypatch.setattr(baselines, "guarded_strategy", lambda books, votes, inner: inner)
+    monkeypatch.setattr(baselines, "guarded_strategy", lambda books, votes, inner, costs: inner)
     report = oppose(graph, classes, **settings)
     assert report.regret <= report.guarantee
     assert report.loans == 0

@@ -41,6 +41,7 @@ class SessionSummary:
     rare: str | bool | None
     where: Where | None
     baseline: str | None
+    costs: dict[str, float | str] | None
     maturity: str | None
     window: str | None
     name: str | None
