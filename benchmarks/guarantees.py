@@ -10,6 +10,7 @@ from benchmarks.common import heading, load, row, run_parts
 from cutwise import Graph, Session
 from cutwise.log import encode
 from cutwise.log.journal import MemoryJournal
+from cutwise.replay import one_against_rest
 from cutwise.session.checks import _surest_first
 
 GRAPHS = ("polblogs", "citeseer", "cora", "twitch-engb", "pubmed", "facebook-pages")
@@ -32,6 +33,26 @@ def baselines() -> None:
         first = (early.mistakes, expert, early.baselines.guarantee, early.guarantee)
         figures = (*first, late.rounds, late.regret, late.guarantee)
         row(name, *(f"{x:,.0f}" for x in figures), sum(made.overruled for made in played))
+
+
+def rare() -> None:
+    """One class against the rest, thinned to a share of the rounds, in five random orders."""
+    heading("graph", "share", "mistakes in 500", "the learner's", "guarantee", "the largest")
+    for name in (*GRAPHS, "github-developers"):
+        graph, rows, classes = load(name)
+        rows, classes = one_against_rest(rows, min(classes, key=[x for _, x in rows].count))
+        groups = [[each for each in rows if each[1] == label] for label in classes]
+        for members in (10, 25):
+            found = []
+            for rng in map(np.random.default_rng, range(5)):
+                sizes = zip(groups, (500 - members, members), strict=True)
+                some = [x[i] for x, size in sizes for i in rng.choice(len(x), size, replace=False)]
+                session = Session(graph, classes=classes, seed=0, solve="when-needed")
+                session.play(some[i] for i in rng.permutation(500))
+                outer = session.regret().baselines
+                found.append((outer.expected_mistakes, outer.losses["learner"], outer.guarantee))
+            figures = *np.mean(found, axis=0), np.max(found, axis=0)[2]
+            row(name, f"{members / 500:.0%}", *(f"{x:.1f}" for x in figures))
 
 
 def opponent() -> None:
@@ -103,4 +124,12 @@ def _journal(graph: Graph, events: list) -> MemoryJournal:
 
 
 if __name__ == "__main__":
-    run_parts({"baselines": baselines, "opponent": opponent, "checks": checks, "million": million})
+    run_parts(
+        {
+            "baselines": baselines,
+            "rare": rare,
+            "opponent": opponent,
+            "checks": checks,
+            "million": million,
+        }
+    )
