@@ -1,6 +1,7 @@
 """A small session that has had every kind of event, many of them about one marked node."""
 
 from cutwise import Graph, Session
+from cutwise.log.events import Refit
 
 NODE, VALUE = "zq-person-to-forget", "zq-her-own-town"
 MARK = b"zq-"
@@ -48,6 +49,7 @@ def busy(**settings):
     session.slide()  # so many edges are gone that the graph is folded
     session.play(truth(8, 10))
     session.keep_curve()
+    session._core.commit([Refit(number=session.log_length, time=1e9, step="wait")])
     session.lease("n10", reviewer="ada")
     return session
 

@@ -39,6 +39,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
+        await service.fitter.stop()
         service.close()
 
     app = FastAPI(

@@ -51,6 +51,7 @@ class ServerSettings(BaseSettings):
     mapped_bytes: PositiveInt = MAPPED_BYTES
     graph_folder: Path | None = None
     snapshot_events: PositiveInt = 10_000
+    wait_for_fits: bool = False
     database_connections: PositiveInt = 10
     database_seconds: Seconds = 60
     shutdown_seconds: PositiveInt = 330

@@ -112,6 +112,12 @@ class Footprint:
         return self._unchanged + 2 * added.stored_bytes + changed * bool(added.nodes or added.rows)
 
 
+def fit_bytes(live: LiveGraph, classes: int) -> int:
+    """The features that a fit brings along, while the session still holds those of the last."""
+    graph, added = live.base, len(live) - len(live.base)
+    return 8 * (_records(graph) + added) * _record_features(graph, classes)
+
+
 def _loaded_bytes(graph: Graph) -> int:
     return graph_bytes(len(graph), graph.edges, graph.evidence_bytes)
 

@@ -39,6 +39,11 @@ class Metrics:
         self.conflicts = self._counter("write_conflicts", "Writes that lost to another replica.")
         self.loads = self._counter("session_loads", "Sessions read from the database.")
         self.snapshots = self._counter("snapshots", "Snapshots written.")
+        self.fits = self._counter("fits", "Fits made beside the requests.")
+        self.running_fits = self._gauge("running_fits", "Fits at work beside the requests.")
+        self.turn_seconds = self._histogram(
+            "turn_cpu_seconds", "Processor time for which a session was held at once.", _SECONDS
+        )
         self.cache_bytes = self._gauge("cache_bytes", "Estimated size of what is loaded.")
 
     def count_solution(self, solution: Solution) -> None:

@@ -14,6 +14,7 @@ from cutwise_service.runtime import visit
 from cutwise_service.runtime.cache import Cache
 from cutwise_service.runtime.catalog import Catalog
 from cutwise_service.runtime.erasing import Eraser
+from cutwise_service.runtime.fitting import Fitter
 from cutwise_service.runtime.health import Health
 from cutwise_service.runtime.keyring import Keyring
 from cutwise_service.runtime.metrics import Metrics
@@ -48,7 +49,8 @@ class Service:
         self.sessions = Sessions(settings, self.database, self.graphs, cache, self.metrics)
         self.eraser = Eraser(self.database, self.graphs, self.sessions, cache)
         self.workers = Workers(settings)
-        self.turns = Turns(settings, self.workers, self.sessions)
+        self.turns = Turns(settings, self.workers, self.sessions, self.metrics)
+        self.fitter = Fitter(settings, self.workers, self.turns, self.metrics)
 
     async def command(
         self, session: str, command: Callable[[Session], T], short: bool = False
@@ -59,12 +61,15 @@ class Service:
         """
         current = visit.current()
 
-        def run(loaded: Session) -> T:
+        def run(loaded: Session) -> tuple[T, bool]:
             if current.blinded:
                 current.withheld = loaded.withheld
-            return command(loaded)
+            return command(loaded), self.fitter.is_needed(session, loaded)
 
-        return await self.turns.command(session, run, short)
+        result, needs_fit = await self.turns.command(session, run, short)
+        if needs_fit:
+            self.fitter.start(session)
+        return result
 
     def close(self) -> None:
         self.eraser.close()

@@ -25,6 +25,7 @@ from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.solving import Allowance, Solvers
 from cutwise_service.settings import ServerSettings
 from cutwise_service.store.database import Database, DatabaseFailed
+from cutwise_service.store.fits import StoredFits
 from cutwise_service.store.journal import Overtaken, StoredJournal, commit_held
 from cutwise_service.store.sessions import SessionRecord, SessionStore
 
@@ -152,6 +153,9 @@ class Sessions:
     def journal(self, id: str, purpose: str = "") -> StoredJournal:
         """One with a `purpose` writes under another name, so it can keep this replica out too."""
         return StoredJournal(self._database, id, self._graphs.logged, self._name + purpose)
+
+    def fits(self, record: SessionRecord) -> StoredFits:
+        return StoredFits(self._database, record.id, record.erased_at)
 
     def loaded_marks(self) -> dict[str, int]:
         """For each session in memory, its `erased_at` when it was loaded."""
@@ -338,7 +342,9 @@ class Sessions:
         journal.on_commit, journal.on_addition = self._metrics.count_events, backlog.note
         size = session_bytes(graph, settings.resolved(record.setup), backlog.snapshot_bytes)
         with self._cache.room(size, beside=graph):
-            session = Session.resume(settings, journal, snapshot, allowance.programs)
+            session = Session.resume(
+                settings, journal, snapshot, allowance.programs, self.fits(record)
+            )
             if self.store.record(id).erased_at != record.erased_at:
                 raise Overtaken
             session.limits, backlog.saved = (

@@ -6,6 +6,7 @@ is answered before that has ended, not even with a refusal, which may rest on an
 """
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from contextvars import copy_context
@@ -18,6 +19,7 @@ from cutwise import Session
 from cutwise_service.errors import Abandoned, Unavailable
 from cutwise_service.runtime import visit
 from cutwise_service.runtime.job_queue import JobQueue
+from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.sessions import Draft, Result, Sessions
 from cutwise_service.runtime.workers import Workers
 from cutwise_service.settings import ServerSettings
@@ -50,7 +52,10 @@ class _Turn:
 
 
 class Turns:
-    def __init__(self, settings: ServerSettings, workers: Workers, sessions: Sessions) -> None:
+    def __init__(
+        self, settings: ServerSettings, workers: Workers, sessions: Sessions, metrics: Metrics
+    ) -> None:
+        self._metrics = metrics
         self._settings, self._workers, self._sessions = settings, workers, sessions
         self._lines: dict[str, deque[_Request]] = {}  # of the sessions that are at work
         self._jobs = JobQueue(workers.threads)
@@ -104,7 +109,7 @@ class Turns:
 
     async def _run(self, session: str, work: Callable[[], T]) -> T:
         try:
-            return await self._workers.run(work)
+            return await self._workers.run(partial(self._timed, work))
         finally:
             self._next(session)
 
@@ -135,10 +140,17 @@ class Turns:
 
     # In threads
 
+    def _timed(self, work: Callable[[], T]) -> T:
+        began = time.thread_time()
+        try:
+            return work()
+        finally:
+            self._metrics.turn_seconds.observe(time.thread_time() - began)
+
     def _decide(self, turn: _Turn) -> None:
         try:
             commands = [request.short for request in turn.requests if request.short]
-            turn.draft = self._sessions.draft(turn.session, commands)
+            turn.draft = self._timed(partial(self._sessions.draft, turn.session, commands))
         except BaseException as error:
             turn.fail(error)
         if not (turn.draft and turn.draft.loaded):
@@ -174,7 +186,7 @@ class Turns:
             self._end(others)
 
     def _save(self, turn: _Turn, save: Callable[[], None]) -> None:
-        save()
+        self._timed(save)
         self._end([turn])
 
     def _end(self, turns: list[_Turn]) -> None:

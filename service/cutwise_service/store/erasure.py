@@ -18,6 +18,7 @@ from cutwise_service.store.journal import Overtaken, insertion
 from cutwise_service.store.packing import Data
 from cutwise_service.store.tables import (
     events,
+    fits,
     graph_uses,
     sessions,
     snapshot_chunks,
@@ -78,6 +79,7 @@ class ErasureStore:
         id, run = log.session, connection.execute
         run(sessions.update().where(sessions.c.id == id).values(erased_at=log.closing.number))
         insertion(self._database, id, [log.closing])(connection)
+        run(fits.delete().where(fits.c.session == id))
         run(snapshot_chunks.delete().where(snapshot_chunks.c.owner == id))
         for event in log.changed:
             run(_REWRITE, {"owner": id, "place": event.number, "line": encode(event).decode()})

@@ -96,6 +96,15 @@ snapshot_chunks = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
+# Fitted models, each under a digest of all that it was fitted to.
+fits = Table(
+    "fits",
+    metadata,
+    Column("session", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("key", String(64), primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
 # A revoked key keeps its row, so that a server that has had keys never goes back to needing none.
 named_keys = Table(
     "named_keys",

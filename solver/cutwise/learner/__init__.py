@@ -8,6 +8,7 @@ from cutwise.learner.calibration.names import usual_first
 from cutwise.learner.calibration.sampling import Assumptions
 from cutwise.learner.choice import AnyLearner, learner_for
 from cutwise.learner.context import Context, learning_ranks
+from cutwise.learner.deferred import DeferredFits, Job, Step
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.labels import Counts, Source
 from cutwise.learner.learner import Learner, Options
@@ -15,17 +16,23 @@ from cutwise.learner.models.attribution import Weight
 from cutwise.learner.models.user import checked_classifier
 from cutwise.learner.parallel import blocks
 from cutwise.learner.records.learner import RecordLearner
+from cutwise.learner.stores import FitStore, RecentFits
 
 __all__ = [
     "AnyLearner",
     "Assumptions",
     "Context",
     "Counts",
+    "DeferredFits",
+    "FitStore",
     "Influence",
+    "Job",
     "Learner",
     "Options",
+    "RecentFits",
     "RecordLearner",
     "Source",
+    "Step",
     "Weight",
     "blocks",
     "checked_classifier",

@@ -20,6 +20,7 @@ from cutwise.learner.labels import NONE, Change, Counts, Labels, Source
 from cutwise.learner.models.attribution import Weight, attributions
 from cutwise.learner.parallel import on_every_core
 from cutwise.learner.parameters import CalibrationParameters, TrainingParameters
+from cutwise.learner.stores import FitStore, RecentFits
 from cutwise.learner.training.schedule import Schedule
 from cutwise.learner.training.trainer import Trainer
 from cutwise.learner.training.undo import UndoLog
@@ -32,6 +33,7 @@ class Options:
     where: Where | None = None  # the nodes that the assumptions speak of
     model: Any = None  # a scikit-learn classifier, to be fitted beside ours
     maturity: str | None = None  # for records
+    store: FitStore = field(default_factory=RecentFits, compare=False)
     training: TrainingParameters = field(default_factory=TrainingParameters)
     calibration: CalibrationParameters = field(default_factory=CalibrationParameters)
 

@@ -212,6 +212,17 @@ class Charted(_Event, frozen=True, kw_only=True, tag="curve"):
     points: list[CurvePoint]
 
 
+class Refit(_Event, frozen=True, kw_only=True, tag="fit"):
+    """When the learner's fits take over. Without such events, each does as soon as it is due.
+
+    From "defer" until "wait", a fit sees the log up to a "begin", and answers from the "take over"
+    whose `until` is the number of that one.
+    """
+
+    step: Literal["defer", "begin", "take over", "wait"]
+    until: int | None = None
+
+
 class Losses(msgspec.Struct, frozen=True, gc=False):
     """What one round added to the scores."""
 
@@ -249,6 +260,7 @@ Event: TypeAlias = (
     | Added
     | Folded
     | Charted
+    | Refit
 )
 
 

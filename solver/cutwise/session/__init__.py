@@ -12,6 +12,7 @@ from cutwise.session.export import (
     write_accepted,
     write_sample,
 )
+from cutwise.session.fits import Begun
 from cutwise.session.label_times import ReadTimes
 from cutwise.session.records import settings_for
 from cutwise.session.results import (
@@ -42,6 +43,7 @@ __all__ = [
     "DEFAULT_LEASE_SECONDS",
     "LONGEST_LEASE_SECONDS",
     "BaselineReport",
+    "Begun",
     "Belief",
     "Changes",
     "Check",

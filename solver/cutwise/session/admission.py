@@ -21,6 +21,7 @@ from cutwise.log.events import (
     Labelled,
     Leased,
     Predicted,
+    Refit,
     Released,
     Vote,
 )
@@ -244,6 +245,7 @@ _FITS: dict[type, Callable[[Any, _Log], bool]] = {
     Erased: _erased,
     Added: _addition,
     Folded: _fold,
+    Refit: lambda event, log: (event.until or 0) < event.number,
     Charted: lambda event, log: event.until == log.state.moved_at,
 }
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import groupby, islice
 from threading import RLock
 from typing import Self, cast
@@ -11,10 +12,18 @@ import numpy as np
 
 from cutwise.arrays import Ints, Mask
 from cutwise.graph import Graph
-from cutwise.learner import Learner, Options, RecordLearner, Source, learner_for
+from cutwise.learner import (
+    FitStore,
+    Learner,
+    Options,
+    RecentFits,
+    RecordLearner,
+    Source,
+    learner_for,
+)
 from cutwise.limits import DEFAULT_LIMITS
 from cutwise.live import places_without
-from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labelled
+from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labelled, Refit
 from cutwise.log.folder import FolderJournal
 from cutwise.log.journal import Journal, MemoryJournal, opening
 from cutwise.log.state import NONE, State
@@ -43,8 +52,9 @@ class Core:
         saved: bytes | None = None,
         programs: ProgramsFactory = Programs,
         learner_type: type[Learner] = Learner,
+        store: FitStore | None = None,
     ) -> None:
-        self.requested, self.journal = settings, journal
+        self.requested, self.journal, self._store = settings, journal, store
         self.clock: Callable[[], float] = time.time
         self.limits = DEFAULT_LIMITS
         self.reviewable: Mask | None = None  # what the queue offers, if not all within `where`
@@ -60,6 +70,10 @@ class Core:
         experts = learner_for(graph, learner_type).EXPERTS
         journal.append([settings.on(graph, 0, time.time(), experts=experts)])
         return cls(settings, journal, learner_type=learner_type)
+
+    def reading(self, journal: Journal) -> "Core":
+        """Another core like this one, on that journal."""
+        return Core(self.requested, journal, None, self._programs, self._learner_type, self.store)
 
     def turn(self) -> Self:
         """A context that holds the lock."""
@@ -96,7 +110,13 @@ class Core:
         settings, journal = self.requested, self.journal
         if saved is None and isinstance(journal, FolderJournal):
             saved = journal.snapshot()
-        loaded = snapshot.load(saved, settings, journal, self._learner_type) if saved else None
+        # Its own start empty, so that an erasure leaves no old model in memory.
+        self.store = RecentFits() if self._store is None else self._store
+        loaded = (
+            snapshot.load(saved, settings, journal, self._learner_type, self._options)
+            if saved
+            else None
+        )
         if loaded is None:
             state = State(settings.classes, *opening(journal))
             kind = learner_for(state.graph.stored, self._learner_type)
@@ -109,7 +129,8 @@ class Core:
         self._apply_all(journal.read(self.state.length))
 
     def _options(self, state: State) -> Options:
-        return self.requested.resolved(state.setup).learner_options(state.samples.shares)
+        options = self.requested.resolved(state.setup).learner_options(state.samples.shares)
+        return replace(options, store=self.store)
 
     def snapshot(self) -> bytes:
         return snapshot.dump(self.requested, self.journal, self.state, self.learner)
@@ -261,7 +282,11 @@ class Core:
             self.game, self._selector = self._game_for(state), None
             self._snapshot_due = True
             self.pass_on_shares()
+        elif isinstance(event, Refit) and isinstance(self.learner, RecordLearner):
+            self.learner.fits.follow(event.step, event.number)
         elif isinstance(event, GraphSet):
+            if event.erasure and isinstance(self.learner, RecordLearner):
+                self.learner.after_erasure()
             if state.classes != classes or state.graph is not old_graph:
                 moved = state.graph, state.graph.places_of(old_graph), len(state.classes)
                 self.learner = self.learner.moved(*moved, self._options(state))

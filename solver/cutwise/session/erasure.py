@@ -23,6 +23,7 @@ from cutwise.log.events import (
     Labelled,
     Leased,
     Predicted,
+    Refit,
     Released,
     widened,
 )
@@ -103,7 +104,7 @@ class Erasure:
                 return event
             case Folded():
                 return replace(event, left=[each for each in event.left if each != self.node])
-            case Charted() | Erased():
+            case Charted() | Erased() | Refit():
                 return event
         # A kind of event that is missing above fails here, and so cannot keep the node's data.
         assert_never(event)

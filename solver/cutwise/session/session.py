@@ -22,7 +22,7 @@ from cutwise.files import replacing
 from cutwise.graph import Graph, Wanted
 from cutwise.graph.display import html_table
 from cutwise.graph.edges import EdgeRows
-from cutwise.learner import Learner
+from cutwise.learner import FitStore, Learner
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.live import LiveGraph
 from cutwise.log.events import Added, Charted, Event, Predicted
@@ -38,6 +38,7 @@ from cutwise.session import (
     erasure,
     folders,
     growth,
+    past,
     records,
     review,
     rounds,
@@ -47,6 +48,7 @@ from cutwise.session import (
 from cutwise.session.checks import DEFAULT_CHECK_SIZE, DEFAULT_CONFIDENCE
 from cutwise.session.core import Core
 from cutwise.session.export import write_accepted, write_log
+from cutwise.session.fits import Fits
 from cutwise.session.game import ProgramsFactory
 from cutwise.session.label_times import ReadTimes, without_times
 from cutwise.session.results import (
@@ -185,13 +187,15 @@ class Session:
         journal: Journal,
         saved: bytes | None = None,
         programs: ProgramsFactory = Programs,
+        store: FitStore | None = None,
     ) -> Self:
         """Go on from a journal whose first event is `settings.on(graph, 0, time)`.
 
         `saved` is a `snapshot()` of that session, which spares reading the log up to there.
+        `store` keeps the fitted models, which spares fitting them again.
         """
         session = cls.__new__(cls)
-        session._core = Core(settings, journal, saved, programs, cls.learner_type)
+        session._core = Core(settings, journal, saved, programs, cls.learner_type, store)
         return session
 
     # What it is
@@ -557,8 +561,23 @@ class Session:
     def _indices(self, nodes: Iterable[Name]) -> Ints:
         return self.live.require(decide.listed(nodes))
 
-    def explain(self, node: Name, limit: int = 10) -> Explanation:
-        """The labels, attributes and relations that weighed most in an unlabelled node's belief."""
+    def recalling(
+        self, node: Name, prediction: int, limit: int = 10, journal: Journal | None = None
+    ) -> Callable[[], Explanation]:
+        """What gives `explain` for a `prediction`. With another reader of the session's `journal`,
+        it may run on any thread while the session goes on."""
+        with self._core.turn() as core:
+            return past.recalling(core, journal or core.journal, node, prediction, limit)
+
+    def explain(self, node: Name, limit: int = 10, *, prediction: int | None = None) -> Explanation:
+        """The labels, attributes and relations that weighed most in an unlabelled node's belief.
+
+        With the id of a `prediction`, they are as they were when that was made, even if the node
+        has a label by now. That takes as long as reading the log up to there.
+        """
+        if prediction is not None:
+            with self._core.turn():
+                return self.recalling(node, prediction, limit)()
         with self._core.turn() as core:
             index = decide.unlabelled(core.state, node)
             return views.explanation(core, index, as_count(limit, "`limit`", 1))
@@ -650,6 +669,11 @@ class Session:
     # The log
 
     @property
+    def fits(self) -> Fits:
+        """For a server, which has them made beside the commands."""
+        return Fits(self._core)
+
+    @property
     def journal(self) -> Journal:
         return self._core.journal
 
@@ -697,6 +721,7 @@ class Session:
         """Go on from a file that `save` wrote, or that the service exported."""
         with open(path, "rb") as file:
             session = cls.resume(*read_session(file, limits, model))
+        session.fits.step(beside=False)  # a server may have deferred them
         session.limits = limits
         return session
 

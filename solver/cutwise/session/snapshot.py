@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Callable
 from dataclasses import replace
 
 import msgspec
@@ -9,7 +10,7 @@ import numpy as np
 
 from cutwise.arrays import Arrays, json_part, nested, part_of
 from cutwise.graph import Graph
-from cutwise.learner import AnyLearner, Learner, RecordLearner, learner_for
+from cutwise.learner import AnyLearner, Learner, Options, RecordLearner, learner_for
 from cutwise.live import LiveGraph
 from cutwise.log.events import Charted, CheckDrawn, GraphSet, Leased, Predicted, encode
 from cutwise.log.journal import Journal
@@ -66,7 +67,11 @@ def dump(settings: Settings, journal: Journal, state: State, learner: AnyLearner
 
 
 def load(
-    data: bytes, settings: Settings, journal: Journal, kind: type[Learner]
+    data: bytes,
+    settings: Settings,
+    journal: Journal,
+    kind: type[Learner],
+    options: Callable[[State], Options],
 ) -> tuple[State, AnyLearner] | None:
     """The state and the learner, or None if `data` is damaged or of another code or log."""
     body, seal = memoryview(data)[:-_SEAL_BYTES], data[-_SEAL_BYTES:]
@@ -91,8 +96,7 @@ def load(
             state.samples.add(check, departed)
         for node in state.samples.holding:
             state.samples.note(node, NONE, state.label_of(node))
-        options = settings.resolved(head.setup).learner_options(state.samples.shares)
-        learner = learner_for(graph.stored, kind)(graph, len(state.classes), options)
+        learner = learner_for(graph.stored, kind)(graph, len(state.classes), options(state))
         learner.load(part_of(arrays, "learner"))
         if any(isinstance(each, GraphSet) and each.erasure for each in journal.read(head.length)):
             return None  # the events that it sums up have been rewritten since

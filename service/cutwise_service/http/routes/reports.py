@@ -23,7 +23,7 @@ from cutwise_service.http.routes import common
 from cutwise_service.http.routes.common import SessionId, service_of
 from cutwise_service.http.schemas.bodies import Explain, Score
 from cutwise_service.http.schemas.replies import Scores
-from cutwise_service.runtime import visit
+from cutwise_service.runtime import past, visit
 from cutwise_service.runtime.service import Service
 
 router = common.router("Reports")
@@ -116,4 +116,6 @@ async def explain(request: Request, id: SessionId, body: Explain) -> Response:
     service = service_of(request)
     service.settings.check("max_batch", body.limit, "as its `limit`")
     async with common.room_for_top(service, id, body.limit, with_classes=False):
-        return await service.command(id, lambda s: reply(s.explain(body.node, body.limit)))
+        if body.prediction is None:
+            return await service.command(id, lambda s: reply(s.explain(body.node, body.limit)))
+    return reply(await past.explanation(service, id, body.node, body.prediction, body.limit))

@@ -254,3 +254,5 @@ class Explain(Body):
 
     node: Name
     limit: Count = 10
+    prediction: int | None = None
+    """The `id` of one of its predictions, for the reasons as they were then."""

@@ -138,6 +138,7 @@ class UnpackedTrees:
 
 
 BoostedTrees: TypeAlias = PackedTrees | UnpackedTrees
+STORED = Boosted, Forest, Trees, PackedTrees, row_kernels.Splits
 
 
 def boosted_trees(model: Any, start: float) -> BoostedTrees:

@@ -8,14 +8,14 @@ from cutwise.learner.records import kernels
 from cutwise.learner.records.first_stage import FirstStage
 from cutwise.learner.records.plan import Plan
 from cutwise.learner.records.slots import Slots
-from cutwise.learner.records.table import NONE, RecordTable
+from cutwise.learner.records.table import NONE, Rows
 
 _advance, _refresh = direct(kernels.advance), direct(kernels.refresh)
 
 
 class Counters:
-    def __init__(self, table: RecordTable, plan: Plan) -> None:
-        self._table, self.plan, widths = table, plan, plan.widths
+    def __init__(self, table: Rows, plan: Plan) -> None:
+        self.table, self.plan, widths = table, plan, plan.widths
         self._entities = Slots(plan.entity_keys, widths[0])
         self._others = Slots(plan.other_keys, widths[1])
         self._earlier = Growing(np.empty((0, plan.shape.links), np.int32))
@@ -36,14 +36,14 @@ class Counters:
         """Take the records up to `stop`, and these changes of labels at their rising positions."""
         start = len(self)
         if stop > start:
-            ids = self._table.ids[start:stop]
+            ids = self.table.ids[start:stop]
             self._entities.add(ids)
             self._others.add(ids)
             for each in (self._earlier, self._channels, self._features):
                 each.grow(stop - start)
         changes = np.empty((len(nodes), 3), np.int64)
         changes[:, 0], changes[:, 2] = positions, self.plan.channels[labels]
-        changes[:, 1] = places = self._table.places[nodes]
+        changes[:, 1] = places = self.table.places[nodes]
         if len(nodes) and places.min() == NONE:
             changes = self._with_slots(changes, nodes)
         _advance(self.plan.shape, arrays := self._arrays(), start, stop, changes)
@@ -81,7 +81,7 @@ class Counters:
         return changes
 
     def _arrays(self) -> kernels.Arrays:
-        table, entities, others = self._table, self._entities, self._others
+        table, entities, others = self.table, self._entities, self._others
         return kernels.Arrays(
             table.times,
             table.ids,

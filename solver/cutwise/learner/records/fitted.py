@@ -1,82 +1,118 @@
-"""One fit: the counters, replayed from the first record, and the models that read them."""
+"""One fit: what it sees, the models that it learns, and the counters that those read."""
 
 import math
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from cutwise.arrays import Floats, Ints, Singles
+from cutwise.learner import plain
 from cutwise.learner.calibration.sampling import Assumptions
 from cutwise.learner.labels import NONE
+from cutwise.learner.models import trees
+from cutwise.learner.records import kernels, model
 from cutwise.learner.records.counters import Counters
 from cutwise.learner.records.examples import Examples, examples
 from cutwise.learner.records.first_stage import FirstStage
 from cutwise.learner.records.model import Model
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.records.plan import Plan
-from cutwise.learner.records.table import RecordTable
-from cutwise.learner.records.timeline import FitPoint, Standing, Timeline
-from cutwise.schema import RECORD
+from cutwise.learner.records.table import Rows
+from cutwise.learner.records.timeline import Changes, Standing
+from cutwise.schema import RECORD, RecordLayout
+
+VERSION = "records 1"  # another for every change in the learner's answers or in what it stores
+
+
+class Sample(NamedTuple):
+    """All that a fit sees. It never changes, so another thread or process may have it."""
+
+    rows: Rows
+    changes: Changes
+    classes: int
+    usual: int
+    assumptions: Assumptions  # without `shares`, which only shift what a fit gives
+
+    @property
+    def key(self) -> str:
+        """`places` is left out, since it also has the nodes that came later."""
+        return plain.digest([VERSION, {**vars(self.rows), "places": None}, *self[1:]], STORED)
+
+    def standing(self) -> Standing:
+        known = self.changes.standing(self.rows)
+        known.labels[known.labels == self.classes] = self.usual
+        return known
+
+
+class Learned(NamedTuple):
+    """What a fit takes long to find, and what is therefore stored.
+
+    `models` has one for the records, and one for each kind of entity that has labels. An entity is
+    judged by its latest record, with the link that names it as one more feature.
+    """
+
+    plan: Plan
+    first_stage: FirstStage | None
+    models: dict[str, Model]
+
+
+STORED = (
+    *(Sample, Rows, RecordLayout, Changes, Assumptions),
+    *(Learned, Plan, kernels.Shape, FirstStage, *model.STORED, *trees.STORED),
+)
 
 
 class Fitted:
-    """`models` has one for the records, and one for each kind of entity that has labels.
+    """Models, with the counters replayed from the first record."""
 
-    An entity is judged by its latest record, with the link that names it as one more feature.
-    """
+    def __init__(self, sample: Sample, learned: Learned, counters: Counters | None = None) -> None:
+        self.learned, self.models, self._usual = learned, learned.models, sample.usual
+        if counters is None:
+            counters = _replayed(sample.rows, learned.plan, sample.standing())
+            if learned.first_stage:
+                counters.stack(learned.first_stage)
+        self.counters, self.changes = counters, len(sample.changes.nodes)
 
-    def __init__(
-        self,
-        table: RecordTable,
-        timeline: Timeline,
-        point: FitPoint,
-        assumptions: Assumptions,
-        user: Any,
-    ) -> None:
-        self.point, self._table, self._timeline = point, table, timeline
-        classes, usual, known = timeline.assumed, timeline.usual, timeline.standing(point)
-        known.labels[known.labels == timeline.assumed] = usual
-        # A check may change the shares at any time, so they only shift what a fit gives.
-        assumptions, chosen = replace(assumptions, shares={}), dict[str, Examples]()
-        candidates = _candidates(table, point.records, known)
+    @classmethod
+    def to(cls, sample: Sample, user: Any = None) -> Self:
+        """`user` is a scikit-learn classifier to fit beside ours."""
+        table, _, classes, usual, assumptions = sample
+        known, chosen, models = sample.standing(), dict[str, Examples](), dict[str, Model]()
+        candidates = _candidates(table, len(table), known)
         for kind, (_, _, labels) in candidates.items():
             chosen[kind] = examples(labels, assumptions, classes, usual)
         shares = np.array([each.shares for each in chosen.values()][:2])
-        self.counters = Counters(table, Plan.of(table, point.records, known, shares, usual))
-        self.counters.advance(point.records, known.nodes, known.labels, known.positions)
-        self._changes, self.models = point.changes, dict[str, Model]()
+        counters = _replayed(table, Plan.of(table, len(table), known, shares, usual), known)
         kind = max(chosen, key=lambda kind: np.count_nonzero(chosen[kind].labels != usual))
-        some, records = chosen[kind], candidates[kind][0]
+        some, records, first_stage = chosen[kind], candidates[kind][0], None
         if 0 < np.count_nonzero(members := some.labels != usual) < len(members):
             odds = members.mean() / (1 - members.mean()) / (1 / some.shares[usual] - 1)
-            rows = self.counters.features[records[some.rows]]
-            self.counters.stack(FirstStage(rows, members, math.log(odds)))
-        first_label = known.positions.min(initial=point.records)
+            first_stage = FirstStage(counters.features[records[some.rows]], members, math.log(odds))
+            counters.stack(first_stage)
+        first_label = known.positions.min(initial=len(table))
         for kind, some in chosen.items():
             records, links, _ = (each[some.rows] for each in candidates[kind])
             informed = np.bincount(some.labels[records >= first_label], minlength=classes)
-            rows = self.counters.features[records]
+            rows = counters.features[records]
             rows = rows if kind == RECORD else _with_links(rows, links)
-            self.models[kind] = Model(rows, some, usual, informed, user)
+            models[kind] = Model(rows, some, usual, informed, user)
+        return cls(sample, Learned(counters.plan, first_stage, models), counters)
 
-    def advance(self, records: int, changes: int) -> None:
-        """Count on, up to so many records and changes of labels."""
-        if (records, changes) != (len(self.counters), self._changes):
-            timeline, some = self._timeline, slice(self._changes, changes)
-            columns = timeline.nodes, timeline.labels, timeline.positions
-            self.counters.advance(records, *(np.asarray(each[some]) for each in columns))
-            self._changes = changes
+    def advance(self, table: Rows, records: int, changes: Changes) -> None:
+        """Count on, up to so many records of the table, and through these further changes."""
+        self.counters.table = table
+        self.counters.advance(records, changes.nodes, changes.labels, changes.positions)
+        self.changes += len(changes.nodes)
 
     def rows(self, nodes: Ints) -> dict[str, tuple[Ints, Singles]]:
         """By kind of node, the places of those among `nodes`, and their features as of now."""
-        records = self._table.places[nodes]
+        records = self.counters.table.places[nodes]
         some, entities = np.flatnonzero(records != NONE), np.flatnonzero(records == NONE)
         found = {RECORD: (some, self.counters.refreshed(records[some]))} if len(some) else {}
         if len(entities):
             latest = self.counters.latest(nodes[entities])
             links, records = latest.argmax(axis=1), latest.max(axis=1)
-            kinds = np.array([*self._table.layout.links.values()])[links]
+            kinds = np.array([*self.counters.table.layout.links.values()])[links]
             for kind in np.unique(kinds[records != NONE]).tolist():
                 some = np.flatnonzero((kinds == kind) & (records != NONE))
                 rows = _with_links(self.counters.refreshed(records[some]), links[some])
@@ -100,15 +136,21 @@ class Fitted:
         """The class of most labelled records that share an entity with each row."""
         plan = self.counters.plan
         counts = rows[:, plan.count_columns].sum(axis=1)
-        classes = np.append(self._timeline.usual, plan.counted)
+        classes = np.append(self._usual, plan.counted)
         return np.where(counts.any(axis=1), classes[counts.argmax(axis=1)], otherwise)
+
+
+def _replayed(table: Rows, plan: Plan, known: Standing) -> Counters:
+    counters = Counters(table, plan)
+    counters.advance(len(table), known.nodes, known.labels, known.positions)
+    return counters
 
 
 def _with_links(rows: Singles, links: Ints) -> Singles:
     return np.column_stack([rows, links.astype(np.float32)])
 
 
-def _candidates(table: RecordTable, size: int, known: Standing) -> dict[str, tuple[Ints, ...]]:
+def _candidates(table: Rows, size: int, known: Standing) -> dict[str, tuple[Ints, ...]]:
     """By kind of node, the records that may serve as examples, with their links and labels.
 
     Those of an entity are its records from before its label was known: all of the first few, and

@@ -10,16 +10,17 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from cutwise.arrays import Arrays, Floats, Growing, Ints, Mask
+from cutwise.arrays import Arrays, Floats, Growing, Ints, Mask, nested, part_of
 from cutwise.graph import within
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.labels import NONE, Counts, Source
 from cutwise.learner.learner import Options
 from cutwise.learner.models.attribution import Weight
 from cutwise.learner.records import reasons
-from cutwise.learner.records.fitted import Fitted
+from cutwise.learner.records.fits import Fits
+from cutwise.learner.records.fitted import VERSION, Fitted
 from cutwise.learner.records.table import RecordTable
-from cutwise.learner.records.timeline import FitPoint, Timeline
+from cutwise.learner.records.timeline import Timeline
 from cutwise.live import LiveGraph
 from cutwise.schema import KIND, RECORD, Duration
 
@@ -30,24 +31,24 @@ _NEARBY = 500  # records of one entity
 class RecordLearner:
     """Its answers follow from the records and the labels alone: looking changes nothing.
 
-    It replays and fits only when it is asked something, so reading a log costs one fit.
+    It replays and fits only when it is asked something, so reading a log costs one fit at most.
     """
 
-    VERSION: ClassVar[str] = "records 1"
+    VERSION: ClassVar[str] = VERSION
     EXPERTS: ClassVar[tuple[str, ...]] = ("neighbours", "commonest class")
 
     def __init__(self, graph: LiveGraph, classes: int, options: Options) -> None:
-        self._start(graph, classes, options)
+        self._start(RecordTable(graph), classes, options)
         self.timeline.follow()
 
-    def _start(self, graph: LiveGraph, classes: int, options: Options) -> None:
-        self.classes, self.options, self.table = classes, options, RecordTable(graph)
+    def _start(self, table: RecordTable, classes: int, options: Options) -> None:
+        self.classes, self.options, self.table, graph = classes, options, table, table.live
         maturity, assumed = math.inf, replace(options.assumptions, shares={})
         if options.maturity is not None:
             maturity = Duration.of(options.maturity, "maturity").among(self.table.dated)
         usual = assumed.usual_class(Counts.of_history([0] * classes), assumed.rare)
         self.timeline = Timeline(self.table, classes, usual, maturity)
-        self._fitted: Fitted | None = None
+        self.fits = Fits(table, self.timeline, assumed, options.model, options.store)
         self._among = Growing(within(graph.base.attributes, len(graph.base), self._where))
         self.interrupted = False
 
@@ -56,7 +57,7 @@ class RecordLearner:
     @property
     def fitted(self) -> Fitted:
         """With all records and labels counted."""
-        return self._at(self.timeline.latest_fit, len(self.table), len(self.timeline))
+        return self.fits.at(self.timeline.latest_fit, len(self.table), len(self.timeline))
 
     @property
     def among(self) -> Mask:
@@ -83,7 +84,7 @@ class RecordLearner:
         timeline, size, chances, majorities = self.timeline, len(self.table), [], []
         fits = timeline.fits[bisect_right(timeline.fits, first, key=lambda fit: fit.records) - 1 :]
         for fit, stop in zip(fits, [*(fit.records for fit in fits[1:]), size], strict=True):
-            fitted = self._at(fit, stop, bisect_left(timeline.positions, stop))
+            fitted = self.fits.at(fit, stop, bisect_left(timeline.positions, stop))
             rows = fitted.counters.features[max(first, fit.records) : stop]
             chances += self._chances(fitted, RECORD, fitted.log_odds(RECORD, rows)).tolist()
             majorities += fitted.majority(rows, self._commonest()).tolist()
@@ -152,7 +153,10 @@ class RecordLearner:
         return chances, votes
 
     def grow(self) -> None:
+        before = self.table.head(0) if self.table.has_new_columns else None
         self.table.follow()
+        if before is not None and not self.table.extends(before):
+            self.fits.forget()
         self.timeline.follow()
 
     def set_shares(self, shares: Mapping[int, float]) -> None:
@@ -167,32 +171,33 @@ class RecordLearner:
 
     def folded(self, places: Ints) -> Self:
         """After its own graph was folded, so that node i is `places[i]`, or has left."""
-        before = self.timeline
-        self._start(self.table.live, self.classes, self.options)
-        self.timeline.take_over(before, places)
+        before, models = self.timeline, self.fits.to_carry()
+        table = RecordTable(self.table.live, self.table if before.deferring else None)
+        self._start(table, self.classes, self.options)
+        self.timeline.go_on_from(before, places)
+        self.fits.carried = models
         return self
+
+    def after_erasure(self) -> None:
+        """Keep nothing from before the last fold, since the erased node may have shaped it."""
+        self.timeline.defer(False)
+        self.fits.forget()
+        self.table.renumber()
 
     # Saving
 
     def state(self) -> Arrays:
-        return self.timeline.state()
+        parts = self.table.state(), self.timeline.state(), self.fits.state()
+        return nested(table=parts[0], timeline=parts[1], fits=parts[2])
 
     def load(self, state: Arrays) -> None:
-        self.timeline.load(state)
+        self.table.load(part_of(state, "table"))
+        self.timeline.load(part_of(state, "timeline"))
+        self.fits.load(part_of(state, "fits"))
 
     @property
     def _where(self) -> dict[str, str | list[str]]:
         return self.options.where or {KIND: RECORD}
-
-    def _at(self, point: FitPoint, records: int, changes: int) -> Fitted:
-        fitted, self._fitted = self._fitted, None  # so that one that is cut short is not used
-        if fitted is None or fitted.point[:2] != point[:2]:
-            del fitted
-            options = self.options
-            fitted = Fitted(self.table, self.timeline, point, options.assumptions, options.model)
-        fitted.advance(records, changes)
-        self._fitted = fitted
-        return fitted
 
     def _commonest(self) -> int:
         counts = self.timeline.counts.labels

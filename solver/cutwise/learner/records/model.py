@@ -106,6 +106,9 @@ class _Contrast:
         return found - self._shift
 
 
+STORED = Model, _Contrast, _Part  # what a model is made of, unless it has the user's
+
+
 def _boosted(
     binned: Singles, members: Mask, leaves: float, rounds: int, part: float = 1
 ) -> Boosted:

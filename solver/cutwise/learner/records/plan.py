@@ -11,7 +11,7 @@ import numpy as np
 from cutwise.arrays import Floats, Ints
 from cutwise.learner.records import kernels
 from cutwise.learner.records.parameters import DAY, RECORDS
-from cutwise.learner.records.table import NONE, RecordTable
+from cutwise.learner.records.table import NONE, Rows
 from cutwise.learner.records.timeline import Standing
 from cutwise.schema.names import plain
 
@@ -34,9 +34,7 @@ class Plan:
     owners: list[str]
 
     @classmethod
-    def of(
-        cls, table: RecordTable, records: int, labels: Standing, shares: Floats, usual: int
-    ) -> Self:
+    def of(cls, table: Rows, records: int, labels: Standing, shares: Floats, usual: int) -> Self:
         """For the first `records`. `shares` is [target, class], for records and then entities."""
         links, kinds = len(table.links), list(table.layout.links.values())
         order = np.argsort(-shares.sum(axis=0), kind="stable")
@@ -47,7 +45,8 @@ class Plan:
 
         # A column that has had no value may have come with a later record.
         numbers = np.flatnonzero(~np.isnan(table.numbers[:records]).all(axis=0))
-        categories = links + np.flatnonzero(table.ids[:records, links:].max(axis=0, initial=0))
+        codes = table.ids[:records, links:]
+        categories = links + np.flatnonzero((codes != codes[:1]).any(axis=0))
         pairs = _pairs(table.ids[:records, :links])
         roles = [(a, b, b) for a, b in permutations(range(links), 2) if kinds[a] == kinds[b]]
         span = float(np.ptp(table.times[:records])) if records else 0.0
@@ -108,13 +107,13 @@ def _pairs(entities: Ints) -> Ints:
     return np.array(pairs, np.int64).reshape(-1, 4)
 
 
-def _usual_delay(table: RecordTable, labels: Standing) -> float:
+def _usual_delay(table: Rows, labels: Standing) -> float:
     places = table.places[labels.nodes]
     delays = (labels.times - table.times[places])[places != NONE]
     return max(float(np.median(delays)), 0.0) if len(delays) else 0.0
 
 
-def _amounts(table: RecordTable, columns: Ints, labels: Standing, usual: int) -> Ints:
+def _amounts(table: Rows, columns: Ints, labels: Standing, usual: int) -> Ints:
     """Columns whose names speak of money, and then those that best tell the classes apart."""
     if len(columns) <= 1:
         return columns
@@ -133,7 +132,7 @@ def _amounts(table: RecordTable, columns: Ints, labels: Standing, usual: int) ->
     return columns[np.argsort(-strength, kind="stable")[: RECORDS.amounts]]
 
 
-def _owners(table: RecordTable, shape: kernels.Shape, keyed: list[int]) -> list[str]:
+def _owners(table: Rows, shape: kernels.Shape, keyed: list[int]) -> list[str]:
     """In the order in which the kernels write the features."""
     targets, channels = shape.rates.shape
     links, odds = table.links, targets * (channels - 1)

@@ -1,23 +1,26 @@
 """A live graph's records as arrays, in order of arrival."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from cutwise.arrays import Floats, Growing, Ints
+from cutwise.arrays import Arrays, Floats, Growing, Ints
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.live import LiveGraph, Version
-from cutwise.schema import KIND, NUMBER, Column, Value
+from cutwise.schema import KIND, NUMBER, Column, RecordLayout, Value
 
 NONE = -1
 _CODED = ("category", "text")
 
 
-class RecordTable:
-    """The stored records come in order of time, and the others in the order in which they came.
+@dataclass(eq=False)
+class Rows:
+    """Records in order of arrival.
 
     Attributes:
         nodes: each record's node, and `places` each node's record, which is -1 for an entity.
@@ -27,32 +30,63 @@ class RecordTable:
         id_names, number_names: the link or the attribute behind each of those columns.
     """
 
-    nodes: Ints
+    layout: RecordLayout
+    links: list[str]
+    dated: bool
+    id_names: list[str]
+    number_names: list[str]
     places: Ints
+    nodes: Ints
     times: Floats
+    clock: Floats
     ids: Ints
     numbers: Floats
-    _version: Version
-    _places: Growing
-    _link_of_kind: Ints
-    _coded: dict[str, int]  # the column of ids for each category
-    _numeric: dict[str, slice]  # the columns of numbers for each other attribute
-
-    def __init__(self, live: LiveGraph) -> None:
-        assert live.schema.records
-        self.live, self.layout = live, live.schema.records
-        self.links, self.dated = list(self.layout.links), live.schema.time.kind == "date"
-        self._read_stored()
-        self.follow()
 
     def __len__(self) -> int:
         return len(self.nodes)
 
+    def head(self, records: int) -> "Rows":
+        """The first records. A table only gains rows, so another thread may read these."""
+        names = self.layout, self.links, self.dated, self.id_names, self.number_names
+        columns = self.nodes, self.times, self.clock, self.ids, self.numbers
+        nodes, times, clock, ids, numbers = (cast(Any, each[:records]) for each in columns)
+        return Rows(*names, self.places, nodes, times, clock, ids, numbers)
+
+    def extends(self, other: "Rows") -> bool:
+        """Whether it has the other's columns, in the same places."""
+        pairs = (self.id_names, other.id_names), (self.number_names, other.number_names)
+        return all(own[: len(others)] == others for own, others in pairs)
+
+
+class RecordTable(Rows):
+    """The stored records come in order of time, and the others in the order in which they came."""
+
+    _version: Version
+    _places: Growing
+    _link_of_kind: Ints
+    _coded: dict[str, int]  # the column of ids for each category
+    _earlier: dict[str, dict[Value, int]]  # the codes so far, while the table is read anew
+    _numeric: dict[str, slice]  # the columns of numbers for each other attribute
+
+    def __init__(self, live: LiveGraph, before: "RecordTable | None" = None) -> None:
+        """Categories that stay keep the codes that they had `before` a fold: trees read those."""
+        assert live.schema.records
+        self._codes: dict[str, dict[Value, int]] = {}
+        self._next_codes: Counter[str] = Counter(before._next_codes if before else ())
+        self.live, self.layout = live, live.schema.records
+        self.links, self.dated = list(self.layout.links), live.schema.time.kind == "date"
+        self._read_stored(before._codes if before else {})
+        self.follow()
+
+    @property
+    def has_new_columns(self) -> bool:
+        return self.live.version.columns != self._version.columns
+
     def follow(self) -> None:
         """Take the records that the live graph has gained."""
         live, now = self.live, self.live.version
-        if now.columns != self._version.columns:
-            self._read_stored()
+        if self.has_new_columns:
+            self._read_stored(self._codes)
         since, self._version = self._version, now
         self._places.grow(now.nodes - since.nodes)[:] = NONE
         updates = zip(live.updated[since.updates :], live.updates(since), strict=True)
@@ -71,12 +105,32 @@ class RecordTable:
             numbers[:, columns] = _as_numbers(values, self.times[first:])
         if rows:
             self.next_number = int(cast(float, rows[-1][NUMBER])) + 1
+        self._earlier = {}
 
     def of_entity(self, entity: int, stop: int | None = None) -> Ints:
         """The records before `stop` that name an entity."""
         return np.flatnonzero((self.ids[:stop, : len(self.links)] == entity).any(axis=1))
 
-    def _read_stored(self) -> None:
+    def renumber(self) -> None:
+        """Give the categories their codes anew, in order of appearance."""
+        self._next_codes.clear()
+        self._read_stored({})
+        self.follow()
+
+    def state(self) -> Arrays:
+        """For each column of categories, their codes in order of appearance, and the next code."""
+        return {
+            str(self._coded[name]): np.array([*codes.values(), self._next_codes[name]])
+            for name, codes in self._codes.items()
+        }
+
+    def load(self, state: Arrays) -> None:
+        for name, at in self._coded.items():
+            *codes, self._next_codes[name] = state[str(at)].tolist()
+            self._codes[name] = dict(zip(self._codes[name], codes, strict=True))
+            self.ids[:, at] = state[str(at)][self.ids[:, at]]
+
+    def _read_stored(self, earlier: dict[str, dict[Value, int]]) -> None:
         live, graph = self.live, self.live.base
         self._version = live.first._replace(columns=live.version.columns)
         times, numbers = (graph.attributes[name].values for name in (self.layout.time, NUMBER))
@@ -86,8 +140,7 @@ class RecordTable:
         self._link_of_kind = np.array([self.links.index(kind) for kind in live.kinds])
 
         self.id_names, self.number_names = [*self.links], list[str]()
-        self._coded, self._numeric = {}, {}
-        self._codes: dict[str, dict[Value, int]] = {}
+        self._coded, self._numeric, self._codes, self._earlier = {}, {}, {}, earlier
         ids = [_first_entries(graph.relations.by_kind[link])[nodes] for link in self.links]
         found = [np.empty((len(nodes), 0))]
         for name, column in live.columns.items():
@@ -131,8 +184,12 @@ class RecordTable:
 
     def _encoded(self, name: str, values: Sequence[Value]) -> list[int]:
         """Codes in the order of first appearance. Having no value is a category too."""
-        codes = self._codes[name]
-        return [codes.setdefault(value, len(codes)) for value in values]
+        codes, earlier = self._codes[name], self._earlier.get(name, {})
+        for value in values:
+            if value not in codes:
+                codes[value] = earlier.get(value, self._next_codes[name])
+                self._next_codes[name] += value not in earlier
+        return [codes[value] for value in values]
 
 
 def _first_entries(matrix: Any) -> Ints:

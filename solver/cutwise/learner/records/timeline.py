@@ -14,17 +14,26 @@ import numpy as np
 from cutwise.arrays import Arrays, Floats, Ints, json_part
 from cutwise.learner.labels import NONE, Counts, Source
 from cutwise.learner.records.parameters import RECORDS
-from cutwise.learner.records.table import RecordTable
+from cutwise.learner.records.table import RecordTable, Rows
 
 _COLUMNS = "nodes", "labels", "positions", "times", "current", "sources"
 
 
 class FitPoint(NamedTuple):
-    """A fit sees so many records and changes of labels. `tally` is the timeline's at that point."""
+    """A fit sees so many records and changes of labels. `tally` and `given` were the timeline's.
+
+    If it is `carried`, the counters start here, but the models are those from before a fold.
+    """
 
     records: int
     changes: int
     tally: list[int]
+    given: int = 0
+    carried: bool = False
+
+    @property
+    def identity(self) -> tuple[int, int, bool]:
+        return self.records, self.changes, self.carried
 
 
 class Standing(NamedTuple):
@@ -36,6 +45,27 @@ class Standing(NamedTuple):
     times: Floats
 
 
+class Changes(NamedTuple):
+    """A copy of some of a timeline's changes."""
+
+    nodes: Ints
+    labels: Ints
+    positions: Ints
+    times: Floats
+
+    def standing(self, rows: Rows) -> Standing:
+        """The labels that a fit sees. One with a time counts from then, even if it came later."""
+        last = len(self.nodes) - 1 - np.unique(self.nodes[::-1], return_index=True)[1]
+        last = last[self.labels[last] != NONE]
+        nodes, labels, given, times = (np.asarray(column)[last] for column in self)
+        clock, places = rows.clock, rows.places[nodes]
+        positions = np.where(np.isnan(times), given, clock.searchsorted(times, "right"))
+        times = np.where(np.isnan(times), np.r_[clock[:1], clock, 0.0][given], times)
+        positions = np.maximum(positions, places + 1)
+        order = np.lexsort((places, positions))
+        return Standing(nodes[order], labels[order], positions[order], times[order])
+
+
 class _Head(msgspec.Struct):
     waiting: dict[int, tuple[float, int, Source]]
     fits: list[FitPoint]
@@ -44,6 +74,9 @@ class _Head(msgspec.Struct):
     counts: Counts
     matured: int
     left: int
+    given: int
+    deferring: bool
+    begun: FitPoint | None
 
 
 class Timeline:
@@ -51,6 +84,9 @@ class Timeline:
     `labels`, `positions` and `times`. A position is the number of records that came before.
 
     A record that matures without a label gets the label `assumed`, which counts as `usual`.
+
+    A fit takes over as soon as it is due. But while the timeline is `deferring`, one that has
+    `begun` takes over when it is told to, and only a misleading model is replaced at once.
     """
 
     def __init__(self, table: RecordTable, classes: int, usual: int, maturity: float) -> None:
@@ -67,6 +103,9 @@ class Timeline:
         self.fits, self._interim = [FitPoint(0, 0, [*self._tally])], list[FitPoint]()
         self._records = self._matured = self._left = 0  # the last counts down a command's labels
         self._limits, self._grown = _limits(self._tally), False
+        self._given = 0  # the labels that were new or corrected, which no fold resets
+        self.deferring = False
+        self.begun: FitPoint | None = None
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -75,9 +114,17 @@ class Timeline:
     def latest_fit(self) -> FitPoint:
         """The fit for those who look now."""
         last = (self._interim or self.fits)[-1]
-        if self._grown and _reached(self._tally, _limits(last.tally)):
-            return FitPoint(self._records, len(self), [*self._tally])
-        return last
+        return self.now if self._grown and self._replaces(last) else last
+
+    @property
+    def now(self) -> FitPoint:
+        return FitPoint(self._records, len(self), [*self._tally], self._given)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether the fit that answers would have been replaced, were it not `deferring`."""
+        last = self.latest_fit
+        return last.carried or _reached(self._tally, _limits(last.tally))
 
     @property
     def has_record_labels(self) -> bool:
@@ -108,11 +155,31 @@ class Timeline:
         self._left = (self._left if 0 < self._left < batch else batch) - 1
         if not self._left and (fit := self.latest_fit) is not (self._interim or self.fits)[-1]:
             self._interim.append(fit)
+            self.begun = None
+
+    def defer(self, deferring: bool) -> None:
+        last = self.latest_fit
+        self.deferring, self.begun = deferring, None
+        self._use(self.now if last.carried and not deferring else last)
+
+    def take_over(self) -> None:
+        """Let the fit that has `begun` answer from now on."""
+        if fit := self.begun:
+            self.begun = None
+            self._use(fit)
+
+    def fit_at_once(self) -> None:
+        """Give up models that are carried over a fold, or are being fitted."""
+        self.begun = None
+        if self.fits[-1].carried:
+            self._use(self.now)
 
     def follow(self) -> None:
         """Go through the table's new records, and before each the labels that are due by then."""
         table, due, first = self._table, self._due, self._records
         self._make_room()
+        if self.deferring and self._interim:
+            self._use(self._interim[-1])
         self._interim, self._records, self._left = [], len(table), 0
         oldest = self._maturing()
         for position, now in enumerate(table.clock[first:].tolist(), first):
@@ -123,15 +190,16 @@ class Timeline:
             if oldest < now:
                 oldest = self._mature(position, now)
             if self._grown:
-                if _reached(self._tally, self._limits):
-                    self.fits.append(FitPoint(position, len(self), [*self._tally]))
-                    self._limits = _limits(self._tally)
-                self._grown = False
+                if self._replaces(self.fits[-1]):
+                    self._use(self.now._replace(records=position))
+                    self.begun = None
+                self._grown = self.deferring
 
-    def take_over(self, old: "Timeline", places: Ints) -> None:
+    def go_on_from(self, old: "Timeline", places: Ints) -> None:
         """Start with the labels of the nodes that stay, where node i of `old` is `places[i]`.
 
-        A fit is due at once, since the counters can no longer be replayed as they were.
+        A fit is due at once, since the counters can no longer be replayed as they were. One that
+        has begun is given up.
         """
         self._make_room()
         self._records, known = len(self._table), old.standing(FitPoint(old._records, len(old), []))
@@ -144,39 +212,34 @@ class Timeline:
         # Labels that have left count too, up to as many as stay. So while labels come at a steady
         # rate, the next fold brings a fit before their growth would.
         self._tally = [min(was, 2 * now) for was, now in zip(old._tally, self._tally, strict=True)]
-        self.fits = [FitPoint(self._records, len(self), [*self._tally])]
-        self._limits, self._grown = _limits(self._tally), False
+        self.fits, self._given, self.deferring = [], old._given, old.deferring
+        carried = old.latest_fit._replace(records=self._records, changes=len(self), carried=True)
+        self._use(carried if self.deferring else self.now)
+
+    def changes(self, start: int, stop: int) -> Changes:
+        columns = self.nodes, self.labels, self.positions, self.times
+        return Changes._make(np.asarray(each[start:stop]) for each in columns)
 
     def standing(self, fit: FitPoint) -> Standing:
-        """The labels that a fit sees. One with a time counts from then, even if it came later."""
-        nodes = np.array(self.nodes[: fit.changes])
-        last = fit.changes - 1 - np.unique(nodes[::-1], return_index=True)[1]
-        last = last[np.array(self.labels)[last] != NONE]
-        labels, given, times = (
-            np.array(x)[last] for x in (self.labels, self.positions, self.times)
-        )
-        clock, places = self._table.clock[: fit.records], self._table.places[nodes[last]]
-        positions = np.where(np.isnan(times), given, clock.searchsorted(times, "right"))
-        times = np.where(np.isnan(times), np.r_[clock[:1], clock, 0.0][given], times)
-        positions = np.maximum(positions, places + 1)
-        order = np.lexsort((places, positions))
-        return Standing(nodes[last][order], labels[order], positions[order], times[order])
+        return self.changes(0, fit.changes).standing(self._table.head(fit.records))
 
     def state(self) -> Arrays:
         parts = self._waiting, self.fits, self._interim, self._tally, self.counts
+        more = self._matured, self._left, self._given, self.deferring, self.begun
         columns = {name: np.array(getattr(self, name)) for name in _COLUMNS}
-        return {"head": json_part(_Head(*parts, self._matured, self._left)), **columns}
+        return {"head": json_part(_Head(*parts, *more)), **columns}
 
     def load(self, state: Arrays) -> None:
         head = msgspec.json.decode(state["head"].tobytes(), type=_Head)
         self._waiting, self.fits, self._interim = head.waiting, head.fits, head.interim
         self._tally, self.counts = head.tally, head.counts
-        self._matured, self._left = head.matured, head.left
+        self._matured, self._left, self._given = head.matured, head.left, head.given
+        self.deferring, self.begun = head.deferring, head.begun
         for name in _COLUMNS:
             setattr(self, name, array(getattr(self, name).typecode, state[name].tobytes()))
         self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
         self._records, self._limits = len(self._table), _limits(self.fits[-1].tally)
-        self._grown = _reached(self._tally, self._limits)
+        self._grown = self.deferring or _reached(self._tally, self._limits)
 
     def given(self) -> list[tuple[int, int, Source, float | None]]:
         """The arguments of `give` for each label that stands or waits."""
@@ -187,6 +250,19 @@ class Timeline:
             *((n, x, Source(self.sources[n]), time) for n, x, time in rows if x != self.assumed),
             *((n, x, source, time) for n, (time, x, source) in self._waiting.items()),
         ]
+
+    def _use(self, fit: FitPoint) -> None:
+        self.fits.append(fit)
+        self._interim, self._limits = [], _limits(fit.tally)
+        self._grown = self.deferring or _reached(self._tally, self._limits)
+
+    def _replaces(self, fit: FitPoint) -> bool:
+        """Whether a new fit takes over at once. While `deferring`, it does if most labels are new
+        or corrected, or if the old one had no two classes to tell apart."""
+        if not self.deferring:
+            return _reached(self._tally, _limits(fit.tally))
+        saw, now = (len(each) - each.count(0) for each in (fit.tally, self._tally))
+        return 2 * (self._given - fit.given) > sum(self.counts.labels) > 0 or saw < min(now, 2)
 
     def _make_room(self) -> None:
         more = len(self._table.places) - len(self.current)
@@ -216,6 +292,7 @@ class Timeline:
             if after != before:
                 place = after + assumed * (self._table.places.item(node) == NONE)
                 self._tally[place] += 1
+                self._given += 1
                 self._grown = self._grown or self._tally[place] >= self._limits[place]
         self.current[node], self.sources[node] = label, source
         self.nodes.append(node)

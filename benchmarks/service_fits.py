@@ -1,0 +1,131 @@
+"""The latency of predictions at a steady rate, while nightly batches of labels set off fits.
+
+python -m benchmarks.service_fits [--rate 500] [--seconds 60] [--wait] [--database postgresql]
+
+Requests go out by the clock, whether or not earlier ones were answered, and a latency counts from
+when its request was due. It needs Linux.
+"""
+
+import argparse
+import asyncio
+import json
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from benchmarks.service_common import DATABASES, cpu_seconds, megabytes, serving
+from benchmarks.service_records import begin
+from cutwise.datasets import payments
+from tests.service.server import Server
+
+_MOST_CONNECTIONS = 200
+
+
+class Clients:
+    """Connections that are opened as they are needed. They are light, so as to hide little."""
+
+    def __init__(self, url: str) -> None:
+        self._address = url.removeprefix("http://").split(":")
+        self._idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
+        self._open = asyncio.Semaphore(_MOST_CONNECTIONS)
+
+    async def post(self, path: str, body: bytes, due: float) -> float:
+        """The seconds from `due` to the reply."""
+        async with self._open:
+            reader, writer = (
+                self._idle.pop() if self._idle else await asyncio.open_connection(*self._address)
+            )
+            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+            writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+            head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
+            text = await reader.readexactly(int(head.split("content-length:")[1].split()[0]))
+            self._idle.append((reader, writer))
+        if head.split()[1] != "200":
+            raise SystemExit(f"{path}: {text.decode()}")
+        return time.perf_counter() - due
+
+
+def calls(
+    rows: list[dict[str, Any]], given: argparse.Namespace
+) -> Iterator[tuple[float, str, Any]]:
+    """When each is due, its route and its body. A night labels the records of the day before."""
+    labels, day = [(row["id"], row.pop("label")) for row in rows], given.rate * given.night
+    for start in range(0, len(rows), given.batch):
+        yield start / given.rate, "records", {"records": rows[start : start + given.batch]}
+        if start % day < given.batch and start >= 2 * day:
+            end = start - start % day - day
+            for first in range(end - day, end, given.labels):
+                some = labels[first : min(first + given.labels, end)]
+                yield (start + (first - end + day) / 4) / given.rate, "labels", {"labels": some}
+
+
+async def send(url: str, path: str, due: list[tuple[float, str, bytes]]) -> dict[str, list[float]]:
+    clients, began, tasks = Clients(url), time.perf_counter(), []
+    for at, route, body in due:
+        await asyncio.sleep(began + at - time.perf_counter())
+        tasks.append(
+            (route, asyncio.create_task(clients.post(f"{path}/{route}", body, began + at)))
+        )
+    found: dict[str, list[float]] = {}
+    for route, task in tasks:
+        found.setdefault(route, []).append(await task)
+    return found
+
+
+def metrics(server: Server) -> dict[str, float]:
+    lines = (line.rpartition(" ") for line in server.client.get("/metrics").text.splitlines())
+    return {name: float(value) for name, _, value in lines if not name.startswith("#")}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default, text in (
+        ("history", 50_000, "labelled records at the start"),
+        ("rate", 500, "records a second"),
+        ("batch", 1, "records in a request"),
+        ("seconds", 80, "of sending"),
+        ("night", 8, "seconds from one batch of labels to the next"),
+        ("labels", 1_000, "in a request"),
+    ):
+        parser.add_argument(f"--{name}", type=int, default=default, help=text)
+    parser.add_argument("--wait", action="store_true", help="set CUTWISE_WAIT_FOR_FITS")
+    parser.add_argument("--database", choices=DATABASES, default="sqlite")
+    given = parser.parse_args()
+    table = payments(given.history + 1 + given.rate * given.seconds, seed=1).drop_columns(
+        "label_time"
+    )
+    first, *rows = table[given.history :].to_pylist()
+    due = sorted(
+        (at, route, json.dumps(body, default=str).encode())
+        for at, route, body in calls(rows, given)
+    )
+    with serving(given.database, wait_for_fits=given.wait, log_level="info") as server:
+        path = begin(server, table[: given.history]).removesuffix("/records")
+        body = json.dumps({"records": [first]}, default=str)  # which waits for the first fit
+        headers = {"Content-Type": "application/json"}
+        server.client.post(f"{path}/records", content=body, headers=headers).raise_for_status()
+        before, used = metrics(server), cpu_seconds(server)
+        found = asyncio.run(send(server.url, path, due))
+        after, used, peak = metrics(server), cpu_seconds(server) - used, megabytes(server, "VmHWM")
+    for route, seconds in found.items():
+        middle, p99, most = 1000 * np.quantile(seconds, [0.5, 0.99, 1])
+        print(
+            f"{len(seconds):,} of {route}: median {middle:.1f} ms, p99 {p99:.1f}, most {most:.0f}"
+        )
+    more = {name: value - before.get(name, 0) for name, value in after.items()}
+    turns = {
+        x.split('"')[1]: n for x, n in more.items() if x.startswith("cutwise_turn_cpu_seconds_b")
+    }
+    longest = next(bound for bound, count in turns.items() if count == turns["+Inf"])
+    print(
+        f"{more['cutwise_fits_total']:.0f} fits beside the requests and "
+        f"{more['cutwise_snapshots_total']:.0f} snapshots. No turn took more than {longest} s of "
+        f"processor time. The server took {1000 * used / len(rows):.2f} ms of that for a record, "
+        f"and at most {peak} MiB."
+    )
+
+
+if __name__ == "__main__":
+    main()

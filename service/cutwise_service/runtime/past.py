@@ -1,0 +1,30 @@
+"""The reasons for an earlier prediction. They are read from the store, and so hold up no round."""
+
+from collections.abc import Callable
+
+from cutwise import Session
+from cutwise.footprint import Footprint, Growth
+from cutwise.session import Explanation
+from cutwise_service.errors import Unavailable
+from cutwise_service.runtime.service import Service
+
+
+async def explanation(
+    service: Service, id: str, node: str, prediction: int, limit: int
+) -> Explanation:
+    sessions, workers = service.sessions, service.workers
+
+    def prepare(session: Session) -> tuple[Callable[[], Explanation], int]:
+        size = Footprint(session.live, session.requested, session.classes).size(
+            Growth.of(session.live)
+        )
+        return session.recalling(node, prediction, limit, sessions.journal(id)), size
+
+    before = await workers.run(lambda: sessions.store.record(id).erased_at)
+    recall, size = await service.command(id, prepare)
+    try:
+        async with workers.room(min(size, service.settings.share_bytes)):  # for a second session
+            return await workers.run(recall)
+    finally:
+        if await workers.run(lambda: sessions.store.record(id).erased_at) != before:
+            raise Unavailable("A node was erased while the log was read. Ask again.")

@@ -1,0 +1,165 @@
+"""The fit that answers. It is made when it is asked for, unless it is stored or was handed over."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutwise.arrays import Arrays
+from cutwise.learner import plain
+from cutwise.learner.calibration.sampling import Assumptions
+from cutwise.learner.deferred import Step
+from cutwise.learner.records.fitted import STORED, Fitted, Learned, Sample
+from cutwise.learner.records.table import RecordTable, Rows
+from cutwise.learner.records.timeline import Changes, FitPoint, Timeline
+from cutwise.learner.stores import FitStore
+
+_SLOW_FROM = 1_000  # records
+
+
+class Fits:
+    """These are `DeferredFits`. `carried` has the models from before a fold, or else the sample
+    that would give them."""
+
+    def __init__(
+        self,
+        table: RecordTable,
+        timeline: Timeline,
+        assumptions: Assumptions,
+        user: Any,
+        store: FitStore,
+    ) -> None:
+        self._table, self._timeline = table, timeline
+        self._assumptions, self._user, self._store = assumptions, user, store
+        self.carried: Learned | Sample | None = None
+        self._begun_at = 0
+        self._latest: tuple[object, Fitted] | None = None  # with the identity of its point
+
+    def at(self, point: FitPoint, records: int, changes: int) -> Fitted:
+        """The fit for a point, with so many records and changes of labels counted."""
+        fitted, self._latest = self._made(point), None  # so that one that is cut short is not used
+        if fitted is None:
+            fitted = self._fitted(self.sample(point), point.carried)
+        if (records, changes) != (len(fitted.counters), fitted.changes):
+            fitted.advance(self._table, records, self._timeline.changes(fitted.changes, changes))
+        fitted.counters.table, self._latest = self._table, (point.identity, fitted)
+        return fitted
+
+    def sample(self, point: FitPoint) -> Sample:
+        timeline = self._timeline
+        seen = self._table.head(point.records), timeline.changes(0, point.changes)
+        return Sample(*seen, timeline.assumed, timeline.usual, self._assumptions)
+
+    @property
+    def deferring(self) -> bool:
+        return self._timeline.deferring
+
+    @property
+    def is_slow(self) -> bool:
+        return len(self._table) >= _SLOW_FROM
+
+    @property
+    def is_due(self) -> bool:
+        return self._timeline.is_due
+
+    @property
+    def begun(self) -> int | None:
+        return self._begun_at if self._timeline.begun else None
+
+    def follow(self, step: Step, number: int) -> None:
+        timeline = self._timeline
+        if step == "begin":
+            timeline.begun, self._begun_at = timeline.now, number
+        elif step == "take over":
+            timeline.take_over()
+        else:
+            timeline.defer(step == "defer")
+
+    def job(self) -> "_Job":
+        assert self._timeline.begun
+        return _Job(self.sample(self._timeline.begun))
+
+    def preparation(self, data: bytes) -> Callable[[], Fitted]:
+        table, timeline, sample = self._table, self._timeline, self.job().sample
+        later = timeline.changes(len(sample.changes.nodes), len(timeline))
+        return partial(_prepared, sample, data, table.head(len(table)), later)
+
+    def offer(self, prepared: object) -> None:
+        assert isinstance(prepared, Fitted)
+        self._latest = self._timeline.fits[-1].identity, prepared
+
+    def to_carry(self) -> Learned | Sample | None:
+        """What is to answer after a fold that comes now."""
+        if not self._timeline.deferring:
+            return None
+        if (point := self._timeline.latest_fit).carried:
+            return self.carried
+        fitted = self._made(point)
+        return fitted.learned if fitted and _bytes(fitted.learned) else self.sample(point)
+
+    def forget(self) -> None:
+        """Keep no model that the table as it is now would not give."""
+        self._timeline.fit_at_once()
+        self.carried = self._latest = None
+
+    def state(self) -> Arrays:
+        carried = self.carried if self._timeline.fits[-1].carried else None
+        return {"all": np.frombuffer(plain.dumps([carried, self._begun_at], STORED), np.uint8)}
+
+    def load(self, state: Arrays) -> None:
+        self.carried, self._begun_at = plain.loads(state["all"].tobytes(), STORED)
+
+    def _made(self, point: FitPoint) -> Fitted | None:
+        return self._latest[1] if self._latest and self._latest[0] == point.identity else None
+
+    def _fitted(self, sample: Sample, carried: bool) -> Fitted:
+        if carried:
+            if isinstance(earlier := self.carried, Sample):
+                earlier = self._stored(earlier) or self._new(earlier).learned
+            assert earlier
+            self.carried = earlier if _bytes(earlier) else self.carried
+            return Fitted(sample, earlier)
+        return Fitted(sample, learned) if (learned := self._stored(sample)) else self._new(sample)
+
+    def _stored(self, sample: Sample) -> Learned | None:
+        if self._user is None and (data := self._store.fit(sample.key)):
+            with suppress(ValueError):
+                return _learned(data)
+        return None
+
+    def _new(self, sample: Sample) -> Fitted:
+        fitted = Fitted.to(sample, self._user)
+        if data := _bytes(fitted.learned):
+            self._store.keep_fit(sample.key, data)
+        return fitted
+
+
+class _Job(NamedTuple):
+    sample: Sample
+
+    @property
+    def key(self) -> str:
+        return self.sample.key
+
+    def run(self) -> bytes | None:
+        return _bytes(Fitted.to(self.sample).learned)
+
+
+def _bytes(learned: Learned) -> bytes | None:
+    """None if it holds objects of scikit-learn, as with the setting `model`."""
+    with suppress(TypeError):
+        return plain.dumps(learned, STORED)
+    return None
+
+
+def _learned(data: bytes) -> Learned:
+    learned: Learned = plain.loads(data, STORED)
+    return learned
+
+
+def _prepared(sample: Sample, data: bytes, rows: Rows, changes: Changes) -> Fitted:
+    fitted = Fitted(sample, _learned(data))
+    fitted.advance(rows, len(rows), changes)
+    return fitted
