@@ -45,7 +45,7 @@ def test_a_hub_shows_its_attributes_directions_and_totals(page, server):
 
     panel = page.locator("#under-review")
     expect(panel.locator(".node-heading")).to_contain_text("150 neighbours")
-    expect(panel.locator(".values dd")).to_have_text(["1,234.5", "<b>new</b>"])
+    expect(panel.locator(".values dd")).to_have_text(["1234.5", "<b>new</b>"])
     expect(panel.locator(".ties h3")).to_have_text(["Edges: outgoing", "Edges: incoming5 of 149"])
     expect(panel.locator(".ties li").first).to_have_text("n0x7")
     expect(panel.locator(".reasons b")).to_have_text(["100 labels", "50 labels"])

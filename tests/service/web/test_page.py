@@ -168,6 +168,7 @@ def test_looking_records_nothing_and_a_given_label_is_scored(page, server):
 
 
 def test_known_labels_are_solid_and_a_click_opens_the_node(page, server):
+    page.clock.install()
     session = Stored.new(server, edges=[*PATH, ["a", "f", -1]], labels=[["c", "y"]])
     visit(page, session)
     drawing = page.locator("#drawing")
@@ -191,6 +192,11 @@ def test_known_labels_are_solid_and_a_click_opens_the_node(page, server):
     find(page, "f")
     page.locator("#node .classes button").first.click()
     eventually(lambda: pixels(drawing, BLUE))
+
+    session.post("add", edges=[["a", "b", -2]])  # which changes a sign, and no count
+    with page.expect_response("**/neighbourhood") as drawn:
+        page.clock.fast_forward(10_000)
+    assert ["a", "b", -1] in drawn.value.json()["edges"]
 
 
 def test_odd_ids_and_classes_are_text_and_keep_their_order(page, server):

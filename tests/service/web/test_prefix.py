@@ -1,15 +1,13 @@
 """The page and the explorer behind a proxy that serves them under a path of its own."""
 
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from urllib.parse import urljoin
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests.service.forked import ForkedServer
 from tests.service.web.browser import needs_chromium, watched_page
+from tests.service.web.proxy import proxy_to
 
 pytestmark = needs_chromium
 
@@ -19,31 +17,11 @@ KEY = "right-key"
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
     """A proxy that drops the first two parts of a path, such as /tools/cutwise."""
-
-    class Proxy(BaseHTTPRequestHandler):
-        def forward(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            path = "/" + "/".join(self.path.split("/")[3:])
-            reply = plain.request(self.command, path, headers=self.headers.items(), content=body)
-            self.send_response_only(reply.status_code)
-            for name, value in reply.headers.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(reply.content)
-
-        do_GET = do_POST = forward
-
     with (
         ForkedServer(tmp_path_factory.mktemp("prefix"), api_key=KEY) as server,
-        httpx.Client(base_url=server.url, trust_env=False, timeout=120) as plain,
-        ThreadingHTTPServer(("127.0.0.1", 0), Proxy, bind_and_activate=False) as proxy,
+        proxy_to(server, depth=2) as proxy,
     ):
-        proxy.request_queue_size = 128
-        proxy.server_bind()
-        proxy.server_activate()
-        Thread(target=proxy.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{proxy.server_port}"
-        proxy.shutdown()
+        yield proxy.url
 
 
 def test_the_explorer_keeps_its_requests_and_the_key_under_the_prefix(browser, host):

@@ -16,7 +16,7 @@ EDGES = "source,target\na,b\nb,c\nc,d\n"
 @pytest.fixture(autouse=True)
 def at_the_start(page, server):
     without_webgl(page)
-    page.refusals.update([409, 422])
+    page.refusals.update([404, 409, 422])
     start(page, server)
 
 
@@ -90,6 +90,11 @@ def test_a_graph_files_attributes_give_labels_and_evidence(page, server):
     expect(page.locator("#label-file")).to_contain_text("4 labels in 2 classes.")
     expect(page.locator("#attribute-file")).to_contain_text("team: left out")
 
+    others = 'node [ id 1 team "p" age 1 ] node [ id 2 team "q" age 2 ] edge [ source 1 target 2 ]'
+    choose(page, "graph-file", f"graph [ {others} ]", "g.gml")
+    expect(page.locator("#classes")).to_have_value("p\nq")
+    expect(page.locator("#readings")).to_be_hidden()  # those of the first file are not offered
+
 
 def test_a_file_that_was_saved_again_is_named_and_can_be_removed(page, server, tmp_path):
     labels = tmp_path / "known.csv"
@@ -113,7 +118,7 @@ def test_an_earlier_reading_stays_until_the_user_deletes_it(page, server):
     for option, value in [("duplicates", "mean"), ("directed", "true")]:
         expect(page.locator("#graph-file .outcome")).to_have_attribute("aria-busy", "false")
         page.locator(f"#graph-file [name={option}]").select_option(value)
-    expect(page.locator("#readings")).to_contain_text("2 earlier readings")
+    expect(page.locator("#readings")).to_contain_text("2 earlier readings of twice.csv")
     chosen, _, last = graphs_named(server, "twice.csv")
     server.client.post("/v1/sessions", json={"graph": chosen}).raise_for_status()
     page.locator("#delete-readings").click()
@@ -125,3 +130,43 @@ def test_an_earlier_reading_stays_until_the_user_deletes_it(page, server):
         row.get_by_role("button", name="Delete").click()
     assert f"{last[:8]} · no session\n4 nodes, 3 edges, directed" in question.value.message
     expect(row).to_have_count(0)
+    expect(page.locator("#graph-file")).to_contain_text("twice.csv has been deleted")
+    expect(page.locator("#begin")).to_be_hidden()
+
+
+def test_names_tell_the_files_apart_and_the_form_refuses_in_its_own_terms(page, server):
+    sort = """async (names) => {
+      const { sortFiles } = await import("./assets/start/sorting.js");
+      const sorted = sortFiles(names.map((name) => new File([], name)), () => false);
+      return ["graph", "attributes"].map((part) => sorted.get(part).name);
+    }"""
+    for pair in [
+        ["network_edges.csv", "network_nodes.csv"],
+        ["graph_edges.csv", "graph_attributes.csv"],
+        ["linkedin_edges.csv", "linkedin_users.csv"],
+        ["user_graph.csv", "users.csv"],
+    ]:
+        assert page.evaluate(sort, pair) == page.evaluate(sort, pair[::-1]) == pair
+
+    choose(page, "graph-file", EDGES)
+    page.locator("#classes").fill("x\ny\nx")
+    page.locator("#begin").click()
+    expect(page.locator("#alert")).to_contain_text("“x” is listed twice")
+    page.locator("#classes").fill("x\ny")
+    page.get_by_text("Session settings").click()
+    page.get_by_label("x, %").fill("60")
+    for share, message in [("0", "above 0% and below 100%"), ("60", "add up to 120%")]:
+        page.get_by_label("y, %").fill(share)
+        page.locator("#begin").click()
+        expect(page.locator("#alert")).to_contain_text(message)
+
+    made = [Stored.new(server) for _ in range(9)]
+    start(page, server)
+    page.locator("#sessions").get_by_role("button", name="Show all").click()
+    rows = page.locator("#sessions li")
+    count = rows.count()
+    for each in made[-2:]:
+        server.client.delete(f"/v1/sessions/{each.id}")
+    rows.first.get_by_role("button", name="Delete").click()
+    expect(rows).to_have_count(count - 2)
+    expect(page.locator("#alert")).to_be_hidden()

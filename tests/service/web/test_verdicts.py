@@ -326,3 +326,81 @@ def test_skips_the_order_and_the_node_outlast_a_search_and_a_reload(page, server
     page.keyboard.press("1")
     choose(page, "review", "Go back to 1 skipped node")
     assert under_review(page) == skipped
+
+
+def test_an_ignored_key_is_told_and_undo_never_reaches_past_it(page, server):
+    session, first = review(page, server)
+    stop_clock(page)
+    page.keyboard.press("1")
+    expect(page.locator("#under-review bdi")).not_to_have_text(first)
+    second = page.locator("#under-review bdi").inner_text()
+    page.keyboard.press("1")
+    expect(page.locator("#ignored")).to_contain_text("“x” was ignored")
+    for key in "u2":
+        page.keyboard.press(key)
+    page.clock.resume()
+    third = under_review(page)
+    assert session.verdicts() == [(first, "x"), (second, "y")]
+
+    request = intercept(page, "reveal", pressing(page, "1"))
+    for key in "us":
+        page.keyboard.press(key)
+    request.continue_()
+    assert under_review(page) != third
+    expect(page.locator("#review-status")).to_have_text(f"Skipped node {third}.")
+
+    request = intercept(page, "release", pressing(page, "u"))
+    for key in "u1":
+        page.keyboard.press(key)
+    request.continue_()
+    assert under_review(page) == second
+    expect(page.locator("#ignored")).to_contain_text("“x” was ignored")
+    assert session.labels() == {first: "x"}
+
+
+def test_a_tap_brings_the_next_node_into_sight_and_leaves_no_button_for_space(page, server):
+    page.set_viewport_size({"width": 390, "height": 600})
+    session, first = review(page, server, classes=[f"A long class, kind {i}" for i in range(20)])
+    page.locator("#under-review .classes button").last.click()
+    second = under_review(page)
+    expect(page.locator("#under-review bdi")).to_be_in_viewport()
+    assert press_in_review(page, "Space") == second
+    page.locator("#skip").click()
+    third = under_review(page)
+    assert press_in_review(page, "Space") == third
+    assert list(session.labels()) == [first]
+
+
+def test_corrections_show_in_the_rounds_and_are_put_down_to_their_author(page, server):
+    session, first = review(page, server)
+    second = press_in_review(page, "1")
+    press_in_review(page, "1")
+    find(page, second)
+    page.get_by_text("Correct it").click()
+    page.locator("#node .classes button").last.click()
+    expect(page.locator("#known-label .name")).to_have_text("y")
+
+    page.locator("#search").fill(f"{first} ")
+    page.keyboard.press("Enter")
+    expect(page.locator("#node bdi")).to_have_text(first)
+    page.go_back()
+    expect(page.locator("#node bdi")).to_have_text(second)
+
+    page.keyboard.press("Escape")
+    outcome = page.locator("#feed .share").last
+    before = outcome.inner_text()
+    session.post("reveal", node=first, label="y", replace=True)
+    page.clock.fast_forward(10_000)
+    expect(outcome).to_have_text("wrong" if before == "right" else "right")
+
+    for name, message in [(" ", "Give the class a name"), ("x", "has the class “x” already")]:
+        page.locator("#add-class").click()
+        page.locator("#name").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator("#name-form .problem")).to_contain_text(message)
+        page.keyboard.press("Escape")
+
+    page.get_by_role("link", name="Review").click()
+    under_review(page)
+    press_in_review(page, "u")
+    expect(page.locator("#review-status")).to_contain_text(f"You have labelled node {second} y")

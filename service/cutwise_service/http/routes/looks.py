@@ -39,7 +39,11 @@ async def session_graph(request: Request, id: SessionId) -> Response:
 
     graph, stored = await service.command(id, command)
     counts = len(graph), await service.workers.run(graph.count_edges), graph.version.signed
-    return reply(SessionGraph(stored.id, stored.name, *counts, stored.directed, stored.notes))
+    marks = stored.id, len(graph.base), len(graph), graph.version.rows, graph.version.edges
+    version = "-".join(map(str, marks))
+    return reply(
+        SessionGraph(stored.id, stored.name, *counts, stored.directed, stored.notes, version)
+    )
 
 
 @router.post("/v1/sessions/{id}/search", response_model=Page[str])

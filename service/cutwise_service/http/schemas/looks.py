@@ -27,7 +27,10 @@ class Look(Body):
 
 @dataclass(frozen=True)
 class SessionGraph:
-    """The graph that a session is on now. `name` and `notes` are those of the stored one."""
+    """The graph that a session is on now. `name` and `notes` are those of the stored one.
+
+    `version` is another text after a change of its nodes or edges.
+    """
 
     id: str
     name: str | None
@@ -36,6 +39,7 @@ class SessionGraph:
     signed: bool
     directed: bool
     notes: tuple[str, ...]
+    version: str
 
 
 @dataclass(frozen=True)

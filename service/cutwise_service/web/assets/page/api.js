@@ -1,7 +1,7 @@
 // The public HTTP API. Addresses are relative, so the page also works under a proxy's prefix.
 
 import { persevere } from "./connection.js";
-import { clearOutage, Problem } from "./errors.js";
+import { Problem } from "./errors.js";
 import { currentKey, replaceKey } from "./key.js";
 
 const GATEWAY_FAILURES = [502, 503, 504];
@@ -15,9 +15,10 @@ export const sessionPath = (id) => `sessions/${encodeURIComponent(id)}`;
 
 const asJson = (response) => response.json();
 const silence = () => new Problem("The server did not answer.", { repeats: Infinity });
-const posting = (body) => ({
+const keyed = (key) => key && { "Idempotency-Key": key };
+const posting = (body, key) => ({
   method: "POST",
-  headers: { "Content-Type": "application/json" },
+  headers: { "Content-Type": "application/json", ...keyed(key) },
   body: JSON.stringify(body),
 });
 
@@ -26,8 +27,8 @@ export function get(path, query = {}) {
   return send(path + (given.length ? `?${new URLSearchParams(given)}` : ""), {}, asJson, true);
 }
 
-/** For what is safe to repeat: it is sent until the server answers. */
-export const post = (path, body) => send(path, posting(body), asJson, true);
+/** For what is safe to repeat, if need be through its `key`. It is sent until the server answers. */
+export const post = (path, body, key) => send(path, posting(body, key), asJson, true);
 
 /** Sent once. With `keepalive`, the request outlives the page. */
 export const postOnce = (path, body, { keepalive = false } = {}) =>
@@ -42,13 +43,15 @@ export async function upload(path, file, options) {
   return send(path, { method: "POST", body }, asJson);
 }
 
-export const remove = (path) => send(path, { method: "DELETE" }, async () => null);
-
 /** For `catch`: a refusal with one of these statuses becomes null, and any other goes on. */
 export const unless = (...statuses) => (error) => {
   if (!statuses.includes(error.status)) throw error;
   return null;
 };
+
+/** What is gone already counts as deleted. */
+export const remove = (path) =>
+  send(path, { method: "DELETE" }, async () => null, true).catch(unless(404));
 
 /** Save a reply as a file, and tell `onBytes` how far it is. A link could not carry the key. */
 export async function download(path, filename, onBytes) {
@@ -82,7 +85,6 @@ async function send(path, request, read, repeatable = false) {
     const attempt = async (signal) => {
       const response = await fetch(`v1/${path}`, { ...request, headers, signal }).catch(lost);
       if (!response.ok) throw await problemOf(response);
-      clearOutage();
       return read(response).catch(lost);
     };
     try {

@@ -26,13 +26,24 @@ export function clearError() {
   byId("alert").hidden = true;
 }
 
-/** The server answers, so a message that it does not is out of date. */
-export function clearOutage() {
-  if (shown?.repeats === Infinity) clearError();
+/** Take back the message of this error, and no other. */
+export function retractError(error) {
+  if (shown === error) clearError();
+}
+
+/** A dialog covers the page and takes all its clicks, so the messages go into the one on top. */
+function keepMessagesOnTop() {
+  const dialogs = [...document.querySelectorAll("dialog")];
+  const messages = document.querySelector(".messages");
+  const observer = new MutationObserver(() =>
+    (dialogs.findLast((dialog) => dialog.open) ?? document.body).append(messages),
+  );
+  for (const dialog of dialogs) observer.observe(dialog, { attributeFilter: ["open"] });
 }
 
 /** Whatever an event handler lets through is shown, so handlers need not catch. */
 export function watchErrors() {
+  keepMessagesOnTop();
   byId("dismiss").onclick = clearError;
   addEventListener("hashchange", clearError);
   addEventListener("unhandledrejection", (event) => {

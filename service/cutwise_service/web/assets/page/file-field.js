@@ -100,13 +100,13 @@ export class FileField {
     const attempt = ++this.#attempt;
     this.result = this.problem = null;
     this.#outcome.ariaBusy = true;
-    if (!this.#outcome.hasChildNodes()) this.#say("Reading…");
+    if (!this.#outcome.hasChildNodes()) this.say("Reading…");
     const result = await Promise.resolve(reading).catch((error) => error);
     if (attempt !== this.#attempt) return;
     this.#outcome.ariaBusy = false;
     if (result instanceof Error) return this.refuse(result);
     for (const input of this.#inputs.values()) input.classList.remove("asked");
-    if (typeof result === "string") return this.#say(result);
+    if (typeof result === "string") return this.say(result);
     this.result = result;
     fill(this.#outcome, this.#kind.describe(result));
   }
@@ -141,7 +141,7 @@ export class FileField {
     if (focused !== document.activeElement) focused.focus({ preventScroll: true });
   }
 
-  #say(text) {
+  say(text) {
     fill(this.#outcome, h("p", { className: "hint" }, text));
   }
 

@@ -16,7 +16,7 @@ const ZOOM = 1.5;
 export class Picture {
   #session;
   #drawing;
-  /** The neighbourhood that is drawn, with the `centre` and the `size` of graph that it is for. */
+  /** The neighbourhood that is drawn, with the `centre` and graph's `version` that it is for. */
   #shown = null;
   #beliefs = new Map();
   #centre = null;
@@ -70,19 +70,19 @@ export class Picture {
 
   async #load() {
     const { graph } = this.#session;
-    const [centre, size] = [this.#large ? this.#centre : null, `${graph.nodes} ${graph.edges}`];
+    const [centre, version] = [this.#large ? this.#centre : null, graph.version];
     const traced = centre !== null && centre === this.#marked ? this.#paths.flat() : [];
     const also = [...new Set(traced)].slice(0, MOST_ON_PATHS);
     const before = this.#shown;
     let [shown, present] = [before, null];
-    const current = before?.centre === centre && before.size === size;
+    const current = before?.centre === centre && before.version === version;
     if (!current || also.some((id) => !before.nodes.includes(id))) {
       byId("scope").textContent = "Laying out the graph…";
       const limit = this.#large ? NEIGHBOURHOOD : WHOLE_UP_TO;
       const body = { node: centre, hops: 2, limit, also };
       const near = await this.#session.post("neighbourhood", body).catch(unless(404));
       if (!near) return this.#lostNode();
-      shown = { centre, size, ...near };
+      shown = { centre, version, ...near };
       present = await this.#drawing.prepare(shown);
     }
     const beliefs = await this.#session.beliefs(shown.nodes).catch(unless(404));

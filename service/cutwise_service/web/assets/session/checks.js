@@ -21,7 +21,6 @@ export function enableChecks(session) {
     const results = await Promise.all(session.checks.map(({ id }) => session.get(`checks/${id}`)));
     fill(byId("checks"), results.reverse().map(entry));
     byId("another-check").hidden = results.length === 0;
-    byId("new-check").open = results.length === 0;
   }
 
   function entry(result) {
@@ -55,6 +54,7 @@ export function enableChecks(session) {
 
   byId("open-checks").onclick = () => {
     fill(byId("checks"), h("li", {}, hint("Looking…")));
+    byId("new-check").open = session.checks.length === 0;
     dialog.showModal();
     return show();
   };
@@ -64,10 +64,13 @@ export function enableChecks(session) {
     const size = byId("check-size").valueAsNumber;
     try {
       await postOnce(`${session.path}/checks`, { size, ...terms, blind: true });
-    } finally {
+    } catch (error) {
       // If only the reply was lost the check is there, and a second would add to the risk.
-      await show();
+      show().catch(() => {});
+      throw error;
     }
+    byId("new-check").open = false;
+    await show();
   });
 }
 

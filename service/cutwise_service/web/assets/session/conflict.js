@@ -6,13 +6,16 @@ import { h } from "../common/dom.js";
 export const who = (reviewer) =>
   !reviewer || /^page-[a-z0-9]+$/.test(reviewer) ? "Someone else" : reviewer;
 
+/** The start of a sentence on what a reviewer has done, who may be the user. */
+export const whoHas = (reviewer, own) => (own ? "You have" : `${who(reviewer)} has`);
+
 /** `onKeep(event)` leaves things as they are. `onInsist(event, verdict)` goes ahead. */
 export function conflictChoice({ node, label, standing, held, own }, onKeep, onInsist) {
   const saw = standing?.label ?? null;
   let [news, keep] = [`${who(held?.reviewer)} is reviewing this node.`, "Leave it to them"];
   if (standing) {
     const deed = saw === null ? "withdrawn this node’s label" : `labelled this node ${saw}`;
-    news = `${own ? "You have" : `${who(standing.reviewer)} has`} ${deed} meanwhile.`;
+    news = `${whoHas(standing.reviewer, own)} ${deed} meanwhile.`;
     keep = saw === null ? "Leave it unlabelled" : `Keep ${saw}`;
   }
   const [lost, insist] =

@@ -10,7 +10,9 @@ const FAINT_WEIGHT = 0.005;
 const UNCALIBRATED =
   "The labels are no random sample, so the percentages rank nodes but are not their chances.";
 const SAMPLED = "This node is in a check’s sample, so what Cutwise thinks of it is not shown.";
+// A number may be a year, a postcode or a phone number, so its digits are not grouped.
 const PRECISE = new Intl.NumberFormat("en", {
+  useGrouping: false,
   maximumFractionDigits: 2,
   maximumSignificantDigits: 4,
   roundingPriority: "morePrecision",

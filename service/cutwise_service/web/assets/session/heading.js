@@ -1,6 +1,7 @@
 // The session's name and counts, and the dialog that renames it or adds a class.
 
 import { byId, fill, h, prose } from "../common/dom.js";
+import { Problem } from "../page/errors.js";
 import { graphName, graphSize } from "../page/files.js";
 import { submitting } from "../page/forms.js";
 
@@ -12,9 +13,11 @@ export function showHeading(session) {
     const [dialog, input] = [byId("name-dialog"), byId("name")];
     byId("name-title").textContent = title;
     byId("name-hint").textContent = about;
-    Object.assign(input, { value: value ?? "", required: route === "classes" });
+    input.value = value ?? "";
     submitting(byId("name-form"), async () => {
-      await session.post(route, { name: input.value.trim() || null });
+      const name = input.value.trim() || null;
+      if (route === "classes") checkNewClass(name, session.classes);
+      await session.post(route, { name });
       await session.refresh();
       dialog.close();
     });
@@ -28,6 +31,11 @@ export function showHeading(session) {
   byId("add-class").hidden = TWO_CLASS_RULES.includes(session.settings.rule);
   session.onChange(() => show(session));
   show(session);
+}
+
+function checkNewClass(name, classes) {
+  if (name === null) throw new Problem("Give the class a name.");
+  if (classes.includes(name)) throw new Problem(`The session has the class “${name}” already.`);
 }
 
 function show({ graph, settings }) {

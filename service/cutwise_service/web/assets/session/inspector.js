@@ -7,7 +7,15 @@ import { me } from "../page/me.js";
 import { coalesced } from "../page/tasks.js";
 import { conflictChoice } from "./conflict.js";
 import { evidence } from "./evidence.js";
-import { classButtons, classTag, hint, keepingFocus, nodeHeading, verdict } from "./parts.js";
+import {
+  bringIntoSight,
+  classButtons,
+  classTag,
+  hint,
+  keepingFocus,
+  nodeHeading,
+  verdict,
+} from "./parts.js";
 import { Gate } from "./verdicts.js";
 
 export class Inspector {
@@ -97,6 +105,7 @@ export class Inspector {
     const keep = (press) => this.#gate.pass(press) && this.#lookAgain();
     const choice = conflictChoice(conflict, keep, (press, anyway) => this.#judge(press, anyway));
     this.#fill([this.#heading(given), choice]);
+    bringIntoSight(byId("explore"));
     this.#gate.show(conflict);
   }
 

@@ -7,29 +7,32 @@ const CLAIM_SECONDS = 60;
 const LEASE_SECONDS = 600;
 const RENEWED_AFTER = 1 / 3;
 
+const renewalTime = (seconds) => Date.now() + 1000 * seconds * RENEWED_AFTER;
+
 export class Leases {
   /** Nodes that claims pass over, even once their leases have run out. */
   skipped = new Set();
   #session;
-  #held = new Set();
-  #renewAt = Infinity;
+  /** From each node that is held to when its lease should be renewed. */
+  #held = new Map();
 
   constructor(session) {
     this.#session = session;
   }
 
-  /** Whether the lease that was taken last should be renewed. A computer may have slept. */
-  get due() {
-    return Date.now() >= this.#renewAt;
+  /** Renew a lease if that is due; a computer may have slept. Gives what `take` gives. */
+  async keep(node) {
+    return Date.now() < this.#held.get(node) ? null : this.take(node);
   }
 
   /** The next node in this order, or null if there is none. */
   async claim({ find, check }) {
     for (;;) {
+      const due = renewalTime(CLAIM_SECONDS);
       const body = { class: find, check, ...this.#terms(CLAIM_SECONDS) };
       const [lease] = (await this.#session.post("claim", body)).items;
       if (!lease) return null;
-      this.#held.add(lease.node);
+      this.#held.set(lease.node, due);
       if (!this.skipped.has(lease.node)) return lease.node;
       await this.take(lease.node);
     }
@@ -37,9 +40,10 @@ export class Leases {
 
   /** Take or renew a lease. Gives null, or the refusal if the node is labelled, held or gone. */
   async take(node, seconds = LEASE_SECONDS) {
+    const due = renewalTime(seconds);
     try {
       await this.#session.post("lease", { node, ...this.#terms(seconds) });
-      this.#held.add(node);
+      this.#held.set(node, due);
       return null;
     } catch (error) {
       if (error.status !== 409 && error.status !== 404) throw error;
@@ -72,14 +76,13 @@ export class Leases {
   /** As the page closes. Nobody is left to hear of a failure, and a lease runs out by itself. */
   abandon() {
     const { path, reviewer } = this.#session;
-    for (const node of this.#held) {
+    for (const node of this.#held.keys()) {
       postOnce(`${path}/release`, { node, reviewer }, { keepalive: true }).catch(() => {});
     }
     this.#held.clear();
   }
 
   #terms(seconds) {
-    this.#renewAt = Date.now() + 1000 * seconds * RENEWED_AFTER;
     return { seconds, reviewer: this.#session.reviewer };
   }
 }

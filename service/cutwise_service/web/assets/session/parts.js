@@ -93,6 +93,13 @@ export function keepingFocus(panel, redraw) {
     each.parentElement.open ||= sameSubject && unfolded.includes(each.textContent);
   }
   if (!inside || before.isConnected) return;
-  const same = text && buttons().find((each) => each.querySelector(".name")?.textContent === text);
-  (same || panel).focus({ preventScroll: true });
+  const named = (each) => each.querySelector(".name")?.textContent === text;
+  ((sameSubject && text && buttons().find(named)) || panel).focus({ preventScroll: true });
+}
+
+/** Scroll to the top of a panel that has something new there, if that is out of sight. */
+export function bringIntoSight(panel) {
+  panel.scrollTop = 0;
+  const { top } = panel.getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) panel.scrollIntoView();
 }

@@ -6,12 +6,12 @@ import { counted } from "../common/format.js";
 import { unless } from "../page/api.js";
 import { clearError, Problem, showError } from "../page/errors.js";
 import { address } from "./address.js";
-import { conflictChoice, notice, who } from "./conflict.js";
+import { conflictChoice, notice, who, whoHas } from "./conflict.js";
 import { evidence } from "./evidence.js";
 import { onShortcut } from "./keys.js";
 import { Leases } from "./leases.js";
 import { Order } from "./order.js";
-import { classButtons, hint, keepingFocus, nodeHeading, verdict } from "./parts.js";
+import { bringIntoSight, classButtons, hint, keepingFocus, nodeHeading, verdict } from "./parts.js";
 import { Gate, unlessDoubled } from "./verdicts.js";
 
 // S and U are taken, by skip and undo.
@@ -36,6 +36,11 @@ export class Review {
   #lastAct = null;
   /** The node that undo is bringing back. The reviewer knows it, so a key need not wait for it. */
   #returning = null;
+  /** The node whose id the panel shows, and the last that it has shown in full. */
+  #named = null;
+  #presented;
+  /** The node for which a press was ignored. The next undo is meant for that press. */
+  #ignored = null;
   #turn = 0;
   #idle = true;
   #drawnFor;
@@ -77,7 +82,8 @@ export class Review {
     // A question about a node waits for its answer. A failure to fetch one is worth another try.
     if (this.#question?.node === undefined) this.#question = null;
     clearError();
-    fill(byId("under-review"), hint("Fetching a node…"));
+    this.#heard();
+    this.#fill(null, hint("Fetching a node…"));
     this.#run(async () => {
       if (!another) return;
       await this.#putBack();
@@ -95,10 +101,8 @@ export class Review {
   // Acts
 
   #give(label, event) {
-    const ahead = event.type === "keydown" ? this.#returning : null;
-    if (ahead === null && !this.#passes(event)) return;
-    const node = ahead ?? this.#node;
-    this.#judge({ node, label }, () => this.#node === node);
+    const node = this.#nodeFor(event, `“${label}”`);
+    if (node !== null) this.#judge({ node, label }, () => this.#node === node);
   }
 
   #judge(given, possible = () => true) {
@@ -126,12 +130,13 @@ export class Review {
   }
 
   #skip(event) {
-    if (this.#question) return this.#gate.pass(event) && this.#goOn();
-    if (!this.#passes(event)) return;
-    const node = this.#node;
+    if (this.#question && this.#gate.pass(event)) return this.#goOn();
+    const node = this.#nodeFor(event, "Skip");
+    if (node === null) return;
     this.#remember({ node });
     this.#say(`Skipping node ${node}…`);
     this.#run(async () => {
+      if (this.#node !== node) return this.#say(`Node ${node} did not come back to be skipped.`);
       await this.#leases.take(node);
       this.#leases.skipped.add(node);
       this.#node = null;
@@ -140,13 +145,19 @@ export class Review {
   }
 
   #undo() {
+    const ignored = this.#ignored;
+    this.#heard();
+    if (ignored !== null) {
+      this.#returning = this.#resting ? this.#node : null;
+      return this.#say(`Nothing was stored for node ${ignored}. Undo again to go further back.`);
+    }
     const last = this.#done.pop();
     if (!last) return;
     const { node } = last;
     const place = this.#done.length;
     this.#returning = last === this.#lastAct ? node : null;
     this.#say(`Going back to node ${node}…`);
-    keepingFocus(byId("review"), () => fill(byId("under-review"), nodeHeading({ node })));
+    this.#fill(node, nodeHeading({ node }));
     this.#act(async () => {
       try {
         await this.#takeBack(last);
@@ -163,15 +174,18 @@ export class Review {
     const stays = label && (await this.#verdicts.takeBack(last).catch(unless(404)));
     if (stays) {
       const deed = stays.label ? `labelled node ${node} ${stays.label}` : `withdrawn that label`;
-      return this.#say(`${who(stays.reviewer)} has ${deed}, and that stays.`);
+      const own = stays.reviewer === this.#session.reviewer;
+      return this.#say(`${whoHas(stays.reviewer, own)} ${deed}, and that stays.`);
     }
     if (saw) return this.#say(`Node ${node} is ${saw} again.`);
     this.#leases.skipped.delete(node);
     const undone = `Took back ${label ? "the label of" : "skipping"} node ${node}`;
     if (this.#node !== node) await this.#putBack();
-    if (await this.#leases.take(node)) {
+    const refusal = await this.#leases.take(node);
+    if (refusal) {
       if (this.#node === node) this.#node = null;
-      return this.#say(`${undone}, but someone else has labelled it or is reviewing it.`);
+      const why = refusal.held ? "someone else is reviewing it" : "it has a label by now, or is gone";
+      return this.#say(`${undone}, but ${why}.`);
     }
     [this.#node, this.#resumed] = [node, null];
     this.#say(`${undone}.`);
@@ -179,18 +193,31 @@ export class Review {
 
   #goOn(task) {
     clearError();
+    this.#heard();
     this.#question = null;
     this.#run(task);
   }
 
-  #passes(event) {
-    return this.#node !== null && this.#gate.pass(event);
+  /** The node that a press is about. If none is ready for it, the reviewer is told. */
+  #nodeFor(event, press) {
+    if (event.type === "keydown" && this.#returning !== null) return this.#returning;
+    if (this.#node !== null && this.#gate.pass(event)) return this.#node;
+    // While the last act's node is still on show, undo is meant for that act.
+    if (this.#named !== this.#done.at(-1)?.node) this.#ignored = this.#named;
+    byId("ignored").textContent = `${press} was ignored, as no node was ready for it.`;
+    return null;
+  }
+
+  #heard() {
+    this.#ignored = null;
+    byId("ignored").textContent = "";
   }
 
   /** Every press gets an entry, so that undo never reaches past one that came to nothing. */
   #remember(act) {
     if (this.#done.at(-1)?.node === act.node) this.#done.pop();
     this.#done.push((this.#lastAct = act));
+    this.#heard();
     this.#returning = null;
   }
 
@@ -201,7 +228,10 @@ export class Review {
     const turn = this.#turn;
     const current = () => turn === this.#turn;
     const task = this.#node === null ? () => this.#lookAgain() : () => this.#renew(current);
-    this.#session.inTurn(() => current() && task());
+    // Whatever the server could not do, the next tick asks for again.
+    this.#session
+      .inTurn(() => current() && task())
+      .catch((error) => error instanceof Problem || showError(error));
   }
 
   async #lookAgain() {
@@ -211,7 +241,7 @@ export class Review {
 
   async #renew(current) {
     const node = this.#node;
-    const refusal = this.#leases.due && (await this.#leases.take(node));
+    const refusal = await this.#leases.keep(node);
     if (!refusal || !current()) return;
     const news = refusal.held
       ? `Your lease ran out. ${who(refusal.held.reviewer)} is reviewing this node now.`
@@ -294,7 +324,7 @@ export class Review {
       if (node === null) return { content: await this.#empty() };
       const facts = await this.#session.look(node).catch(unless(404));
       // The reply may have been slower than the lease is long.
-      if (facts?.label === null && !(this.#leases.due && (await this.#leases.take(node)))) {
+      if (facts?.label === null && !(await this.#leases.keep(node))) {
         return { node, reasons: facts.belief?.reasons, content: this.#card(facts) };
       }
       this.#leases.ended(node);
@@ -340,14 +370,22 @@ export class Review {
 
   #draw({ node = null, reasons = [], content }) {
     if (this.#node !== this.#returning) this.#returning = null;
-    keepingFocus(byId("review"), () => fill(byId("under-review"), content));
-    byId("review").scrollTop = 0;
+    this.#fill(node, content);
+    const subject = this.#question ?? node;
+    if (subject !== this.#presented) bringIntoSight(byId("review"));
+    this.#presented = subject;
     byId("skip").disabled = node === null;
     byId("undo").disabled = this.#done.length === 0;
     this.#picture.goTo(node, reasons);
     this.#idle = true;
     this.#drawnFor = this.#terms;
     this.#gate.show(node);
+  }
+
+  #fill(node, content) {
+    if (node !== this.#ignored) this.#ignored = null;
+    this.#named = node;
+    keepingFocus(byId("review"), () => fill(byId("under-review"), content));
   }
 
   get #resting() {

@@ -12,6 +12,7 @@ import { showFeed } from "./feed.js";
 import { showHeading } from "./heading.js";
 import { Inspector } from "./inspector.js";
 import { onShortcut } from "./keys.js";
+import { bringIntoSight } from "./parts.js";
 import { Player } from "./player.js";
 import { Review } from "./review.js";
 import { saving } from "./saving.js";
@@ -53,12 +54,10 @@ export async function openScreen(id) {
 
   function inspect(node) {
     clearError();
-    history[reviewing() ? "pushState" : "replaceState"](null, "", address("explore", { node }));
+    const elsewhere = reviewing() || node !== place().node;
+    if (elsewhere) history.pushState(null, "", address("explore", { node }));
     showPlace();
-    // In a narrow window the panel is below the graph.
-    const { top, left } = byId("explore").getBoundingClientRect();
-    const outOfSight = left < innerWidth / 4 && (top < 0 || top > innerHeight / 2);
-    if (node !== null && outOfSight) byId("explore").scrollIntoView();
+    if (node !== null) bringIntoSight(byId("explore"));
   }
 
   showSummary(session);

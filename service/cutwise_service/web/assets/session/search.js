@@ -35,10 +35,13 @@ export function enableSearch(session, onPick) {
 
   async function search() {
     const text = input.value;
-    const body = { text, limit: MATCHES };
-    const found = text ? (await session.post("search", body)).items : [];
+    // A pasted id often comes with a space, but an id may also have one of its own.
+    const spellings = [...new Set([text, text.trim()])].filter(Boolean);
+    const find = (each) => session.post("search", { text: each, limit: MATCHES });
+    const found = (await Promise.all(spellings.map(find))).flatMap(({ items }) => items);
     if (text !== input.value) return;
-    [matches, active] = [found, 0];
+    const exact = spellings.filter((each) => found.includes(each));
+    [matches, active] = [[...new Set([...exact, ...found])].slice(0, MATCHES), 0];
     show(text !== "" && document.activeElement === input);
   }
 

@@ -1,7 +1,7 @@
 // One session as the page sees it. Others may label it, and add to its graph and its classes.
 
-import { get, post, sessionPath } from "../page/api.js";
-import { showError } from "../page/errors.js";
+import { get, post, sessionPath, unless } from "../page/api.js";
+import { retractError, showError } from "../page/errors.js";
 import { me } from "../page/me.js";
 import { inTurn, sleep } from "../page/tasks.js";
 
@@ -24,6 +24,8 @@ export class Session {
   #refreshInTurn = inTurn();
   #commands = 0;
   #stale = false;
+  /** Why a panel could not show the last change. */
+  #failure = null;
   /** For each look that is under way, the nodes that this page has labelled since it began. */
   #overtaken = new Set();
 
@@ -50,7 +52,10 @@ export class Session {
   /** Have the panels look again. The server does one thing at a time, so commands go first. */
   changed() {
     this.#stale = this.#commands > 0;
-    if (!this.#stale) for (const listener of this.#listeners) listener();
+    if (this.#stale) return;
+    for (const listener of this.#listeners) {
+      Promise.resolve(listener()).catch((error) => showError((this.#failure = error)));
+    }
   }
 
   /** Run a command after those before it. */
@@ -69,6 +74,9 @@ export class Session {
       const { events, name } = this.settings ?? {};
       if (settings.events === events && settings.name === name) return;
       const [graph, checks] = await Promise.all([this.get("graph"), this.get("checks")]);
+      // A colleague may have corrected the label of a round that was played here.
+      const played = this.latest.map(({ node }) => node);
+      if (played.length) await this.beliefs(played).catch(unless(404));
       Object.assign(this, { settings, graph, checks: checks.items });
       this.sampled = new Set(this.checks.flatMap((check) => check.sample));
       this.changed();
@@ -81,8 +89,8 @@ export class Session {
     this.#overtaken.add(overtaken);
     const asked = this.post("scores", { nodes });
     const { items, labels } = await asked.finally(() => this.#overtaken.delete(overtaken));
-    for (const { node } of items) if (!overtaken.has(node)) this.labels.delete(node);
-    for (const [node, label] of labels) if (!overtaken.has(node)) this.labels.set(node, label);
+    for (const { node } of items) if (!overtaken.has(node)) this.#setLabel(node, null);
+    for (const [node, label] of labels) if (!overtaken.has(node)) this.#setLabel(node, label);
     // A blind check withholds some, and may have been drawn since this page last looked.
     return new Map(items.filter((each) => each.probabilities).map((each) => [each.node, each]));
   }
@@ -98,15 +106,12 @@ export class Session {
 
   /** Take note of a node's label, or with null that it has none, and of the `answer` it scored. */
   note(node, label, answer) {
-    if (label === null) this.labels.delete(node);
-    else this.labels.set(node, label);
+    this.#setLabel(node, label);
     for (const overtaken of this.#overtaken) overtaken.add(node);
-    const rounds = this.latest.flatMap((round) => {
-      if (round.node !== node) return [round];
-      return label === null || answer !== undefined ? [] : [{ ...round, label }];
-    });
-    if (answer && !this.sampled.has(node)) rounds.unshift({ node, label, answer });
-    this.latest = rounds.slice(0, LATEST_KEPT);
+    if (answer && !this.sampled.has(node)) {
+      const others = this.latest.filter((round) => round.node !== node);
+      this.latest = [{ node, label, answer }, ...others].slice(0, LATEST_KEPT);
+    }
     this.changed();
   }
 
@@ -118,12 +123,24 @@ export class Session {
     return post(`${this.path}/${route}`, body);
   }
 
+  #setLabel(node, label) {
+    if (label === null) this.labels.delete(node);
+    else this.labels.set(node, label);
+    const round = this.latest.find((each) => each.node === node);
+    if (round) round.label = label;
+    if (round && label === null) this.latest = this.latest.filter((each) => each !== round);
+  }
+
   async #watch() {
     for (;;) {
       await sleep(WATCH_MILLISECONDS);
       if (document.hidden) continue;
       // Unless the session is gone, the next look may do better.
       await this.refresh().catch((error) => error.status === 404 && Promise.reject(error));
+      if (!this.#failure) continue;
+      retractError(this.#failure);
+      this.#failure = null;
+      this.changed();
     }
   }
 }

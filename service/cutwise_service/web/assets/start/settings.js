@@ -1,9 +1,11 @@
 // The form's classes and session settings.
 
 import { byId, fill, h } from "../common/dom.js";
+import { percent } from "../common/format.js";
 import { Problem } from "../page/errors.js";
 
 const ADD_A_CLASS = "Add another under Classes, on a line of its own, with the usual class first.";
+const SHARES_TOLERANCE = 0.02;
 const UNSELECTABLE = ["date", "vector"];
 
 export class Settings {
@@ -41,6 +43,11 @@ export class Settings {
   /** As the API takes them. */
   chosen() {
     const classes = this.#classes;
+    const twice = repeated(byId("classes").value);
+    if (twice !== undefined && classes !== this.#read) {
+      byId("classes").focus();
+      throw new Problem(`The class “${twice}” is listed twice. Give each class one line.`);
+    }
     if (classes.length < 2) {
       byId("classes").focus();
       throw new Problem(`A session needs at least two classes. ${ADD_A_CLASS}`);
@@ -48,6 +55,7 @@ export class Settings {
     const number = (id) => (byId(id).value === "" ? undefined : byId(id).valueAsNumber);
     const given = classes.filter((name) => this.#shares.get(name).value !== "");
     const shares = given.map((name) => [name, this.#shares.get(name).valueAsNumber / 100]);
+    checkShares(shares, classes);
     const [column, values] = [byId("where").value, lines(byId("where-values").value)];
     return {
       classes,
@@ -90,4 +98,22 @@ export class Settings {
   }
 }
 
-const lines = (text) => [...new Set(text.split("\n").map((line) => line.trim()).filter(Boolean))];
+const filledLines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+const lines = (text) => [...new Set(filledLines(text))];
+const repeated = (text) => filledLines(text).find((line, i, all) => all.indexOf(line) < i);
+
+/** The server would refuse them too, but in fractions, where the form has percentages. */
+function checkShares(shares, classes) {
+  const [outside] = shares.find(([, share]) => !(share > 0 && share < 1)) ?? [];
+  if (outside !== undefined) {
+    throw new Problem(`The share of “${outside}” must be above 0% and below 100%, or left empty.`);
+  }
+  const total = shares.reduce((sum, [, share]) => sum + share, 0);
+  const sum = `The shares add up to ${percent(total, 2)}`;
+  if (shares.length < classes.length && total > 1 - 1e-9) {
+    throw new Problem(`${sum}, which leaves nothing for the other classes.`);
+  }
+  if (shares.length === classes.length && Math.abs(total - 1) > SHARES_TOLERANCE) {
+    throw new Problem(`${sum}. Make that 100%, or leave one of them empty.`);
+  }
+}

@@ -1,7 +1,7 @@
 // Starting a session, on the built-in graph or on the user's own files.
 
 import { byId } from "../common/dom.js";
-import { get, postOnce, remove, sessionPath, upload } from "../page/api.js";
+import { get, post, remove, sessionPath, upload } from "../page/api.js";
 import { clearError } from "../page/errors.js";
 import { checkClasses } from "../page/files.js";
 import { requestAutoplay, saveScript } from "../page/scripts.js";
@@ -10,11 +10,16 @@ import { Sources } from "./sources.js";
 
 export const sessionAddress = (id) => `?${new URLSearchParams({ session: id })}`;
 
+const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+/** Under this key, a start that is tried again gets the session that the first try made. */
+let key = randomKey();
+
 /** Gives the form's files. `onStored` hears when the server's graphs or sessions have changed. */
 export function enableSetup(onStored) {
   const settings = new Settings();
   const sources = new Sources(() => {
     const { graph, labels } = sources;
+    key = randomKey();
     byId("setup-rest").hidden = !graph.result && (!graph.file || byId("setup-rest").hidden);
     byId("label-use").hidden = !labels.file;
     settings.offer(graph.result, labels.result);
@@ -22,7 +27,11 @@ export function enableSetup(onStored) {
 
   // It stays busy after a start, for the browser takes a while to leave the page.
   const setBusy = (busy) => (byId("start").ariaBusy = busy);
-  addEventListener("pageshow", (event) => event.persisted && setBusy(false));
+  addEventListener("pageshow", (event) => {
+    if (!event.persisted) return;
+    key = randomKey();
+    setBusy(false);
+  });
   async function start(task) {
     if (byId("start").ariaBusy === "true") return;
     setBusy(true);
@@ -31,8 +40,8 @@ export function enableSetup(onStored) {
       await task();
     } catch (error) {
       setBusy(false);
-      // If only the reply was lost, the session is in the list.
-      onStored();
+      // A graph may have been deleted. That the lists fail too would only hide the cause.
+      onStored().catch(() => {});
       throw error;
     }
   }
@@ -68,7 +77,7 @@ export function enableSetup(onStored) {
 
 /** Start a session and go to it, with `rows` to play, or a file and its options as `history`. */
 async function begin(settings, { rows, history }) {
-  const { id } = await postOnce("sessions", settings);
+  const { id } = await post("sessions", settings, key);
   try {
     if (history) await upload(`${sessionPath(id)}/labels/upload`, ...history);
     if (rows) {
@@ -76,7 +85,8 @@ async function begin(settings, { rows, history }) {
       requestAutoplay(id);
     }
   } catch (error) {
-    await remove(sessionPath(id));
+    // If it stays, the next try goes on with it.
+    await remove(sessionPath(id)).catch(() => {});
     throw error;
   }
   location.assign(sessionAddress(id));

@@ -2,7 +2,7 @@
 
 import { byId, fill } from "../common/dom.js";
 import { counted } from "../common/format.js";
-import { graphPath, remove, unless, upload } from "../page/api.js";
+import { get, graphPath, remove, unless, upload } from "../page/api.js";
 import { clearError, Problem } from "../page/errors.js";
 import { FileField } from "../page/file-field.js";
 import { ATTRIBUTE_FILE, GRAPH_FILE, graphName, LABEL_FILE } from "../page/files.js";
@@ -19,8 +19,9 @@ export class Sources {
   #work = Promise.resolve();
   #onChange;
   #onStored;
-  /** The graphs stored so far. Anyone may have chosen one, so only the user deletes them. */
-  #readings = new Set();
+  /** From each graph stored so far to its file. Anyone may have chosen one, so they stay. */
+  #readings = new Map();
+  #lastGraphFile = null;
 
   /** `onChange` hears of new results, and `onStored` when graphs were stored or deleted. */
   constructor(onChange, onStored) {
@@ -76,6 +77,23 @@ export class Sources {
     return this.#track(this.graph.load(graph).then(() => this.#readLabels()));
   }
 
+  /** Let go of the graphs that are not among those `listed`, as someone has deleted them. */
+  async forgetDeleted(listed) {
+    const held = new Set([...this.#readings.keys(), this.graph.result?.id]);
+    for (const id of held) {
+      // The list may be older than the graph.
+      if (!id || listed.includes(id) || (await get(graphPath(id)).catch(unless(404)))) continue;
+      this.#readings.delete(id);
+      if (id === this.graph.result?.id) {
+        const name = graphName(this.graph.result);
+        this.graph.set(null);
+        await this.#readGraph();
+        this.graph.say(`The graph ${name} has been deleted.`);
+      }
+      this.#show();
+    }
+  }
+
   /** Wait for all reading. Starting without a file that is in the form would be a silent loss. */
   async ready() {
     for (let work; work !== this.#work; ) await (work = this.#work);
@@ -107,7 +125,13 @@ export class Sources {
   }
 
   async #readGraph() {
-    const { graph, attributes } = this;
+    const { graph, attributes, labels } = this;
+    if (graph.file && graph.file !== this.#lastGraphFile) {
+      // Labels that came from the graph's old file must now come from its new one.
+      const own = labels.options.attribute && labels.file?.name === this.#lastGraphFile?.name;
+      if (own) labels.set(graph.file, labels.options);
+      this.#lastGraphFile = graph.file;
+    }
     const withAttributes = attributes.file || this.#ownAttributes;
     if (!withAttributes) attributes.set(null);
     if (graph.file) {
@@ -135,8 +159,9 @@ export class Sources {
       const withheld = `${this.#labelAttribute}=skip`;
       options.attributes_kinds = [options.attributes_kinds, withheld].filter(Boolean).join(",");
     }
-    const stored = await upload("graphs/upload", graph.file, options);
-    this.#readings.add(stored.id);
+    const { file } = graph;
+    const stored = await upload("graphs/upload", file, options);
+    this.#readings.set(stored.id, file);
     this.#onStored();
     return stored;
   }
@@ -151,14 +176,16 @@ export class Sources {
   }
 
   get #earlier() {
-    return [...this.#readings].filter((id) => id !== this.graph.result?.id);
+    const { file, result } = this.graph;
+    const earlier = (id) => this.#readings.get(id) === file && id !== result?.id;
+    return [...this.#readings.keys()].filter(earlier);
   }
 
   async #deleteEarlier() {
     await this.#work;
     for (const id of this.#earlier) {
       // The server keeps a graph that a session uses.
-      await remove(graphPath(id)).catch(unless(404, 409));
+      await remove(graphPath(id)).catch(unless(409));
       this.#readings.delete(id);
     }
     this.#show();
@@ -174,7 +201,8 @@ export class Sources {
     byId("own-evidence").checked = this.#ownAttributes;
     const { length } = this.#earlier;
     byId("readings").hidden = length === 0;
-    byId("readings-text").textContent = `Still stored: ${counted(length, "earlier reading")}.`;
+    const readings = `${counted(length, "earlier reading")} of ${this.graph.file?.name}`;
+    byId("readings-text").textContent = `Still stored: ${readings}.`;
     this.#onChange();
   }
 }

@@ -15,17 +15,30 @@ const CLASSES_SHOWN = 40;
 const PAGE_SIZE = 1000;
 const WHEN = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
-/** `useGraph` hears of a graph on which a new session is wanted. */
-export async function showStored(useGraph) {
+/** The lists that the user has asked to see whole. */
+const unfolded = new Set();
+let drawn = null;
+
+/**
+ * Gives the graphs' ids. `useGraph` hears of a graph on which a new session is wanted, and
+ * `onDelete` that the lists are out of date.
+ */
+export async function showStored(useGraph, onDelete) {
   const [sessions, graphs] = await Promise.all([everything("sessions"), everything("graphs")]);
+  const listed = JSON.stringify([sessions, graphs, me]);
+  if (listed !== drawn) draw(sessions, graphs, useGraph, onDelete);
+  drawn = listed;
+  return graphs.map(({ id }) => id);
+}
+
+function draw(sessions, graphs, useGraph, onDelete) {
   const names = new Map(graphs.map((graph) => [graph.id, graphName(graph)]));
 
   function row(opener, facts, question, erase) {
     const onclick = async () => {
       if (!confirm([question, "", ...facts].join("\n"))) return;
       clearError();
-      await erase();
-      await showStored(useGraph);
+      await erase().finally(onDelete);
     };
     return h(
       "li",
@@ -78,8 +91,12 @@ async function everything(path) {
   return items.reverse();
 }
 
-function showList(id, title, items, row, shown = SHOWN_AT_FIRST) {
-  const onclick = () => showList(id, title, items, row, items.length);
+function showList(id, title, items, row) {
+  const shown = unfolded.has(id) ? items.length : SHOWN_AT_FIRST;
+  const onclick = () => {
+    unfolded.add(id);
+    showList(id, title, items, row);
+  };
   const all = `Show all ${number(items.length)}`;
   fill(
     byId(id),
