@@ -92,7 +92,7 @@ def figures(run: Iterator[Session], batches: int, folder: Path) -> dict[str, flo
     names = "an addition, µs", "the process, MB", "a snapshot, MB", "a restart and a look, s"
     means = dict(zip(names, map(mean, zip(*found, strict=True)), strict=True))
     node = list(session.labels())[-1]
-    means["an erasure, s"] = seconds(lambda: session.erase(node))
+    means["an erasure and a look, s"] = seconds(lambda: (session.erase(node), session.queue()))
     return means | {"the log, MB": (folder / "events.jsonl").stat().st_size / 1e6}
 
 

@@ -6,11 +6,13 @@ from collections import ChainMap
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from threading import Event, Thread
 
 from cutwise import CutwiseError, UnknownNode
+from cutwise.footprint import session_bytes
 from cutwise.graph import Graph, without_node
-from cutwise.session import Erasure, was_added
+from cutwise.session import Erasure
 from cutwise.values import shown
 from cutwise_service import karate
 from cutwise_service.errors import NotFound, Unavailable
@@ -22,6 +24,7 @@ from cutwise_service.store.erasure import ErasureStore, GraphRewrite, LogRewrite
 from cutwise_service.store.graphs import summarise
 from cutwise_service.store.journal import Overtaken, StoredJournal
 from cutwise_service.store.packing import packed
+from cutwise_service.store.sessions import SessionRecord
 from cutwise_service.store.uses import UseStore
 
 ATTEMPTS = 6
@@ -137,12 +140,9 @@ class Eraser:
         logs = []
         for id, journal in journals.items():
             graphs = {old: smaller[old] for old in used[id].keys() & smaller.keys()}
-            if graphs or was_added(journal, node):
-                erasure = Erasure(records[id].settings, journal, node, graphs, time.time())
-                if erasure.closing.number != records[id].events:
-                    raise Overtaken
-                changed = [event for event, differs in erasure.events() if differs]
-                logs.append(LogRewrite(id, changed, erasure.closing))
+            erasure = Erasure(node, graphs, partial(self._store.search, id, records[id].events))
+            if erasure.is_needed:
+                logs.append(LogRewrite(id, erasure, self._concluded(erasure, records[id], journal)))
         if not (rewrites or logs):
             where = (
                 "Neither this graph nor any of its sessions"
@@ -156,3 +156,16 @@ class Eraser:
             [id for id, graph in smaller.items() if graph.id == id],
             [id for id, graph in smaller.items() if graph.id != id],
         )
+
+    def _concluded(
+        self, erasure: Erasure, record: SessionRecord, journal: StoredJournal
+    ) -> bytes | None:
+        """The session's next snapshot. It is made from a copy, as the erasure may yet fail."""
+        settings, graph = record.settings, self._graphs.logged(record.setup.graph)
+        saved = self._sessions.store.snapshot(record.id)
+        size = session_bytes(graph, settings.resolved(record.setup), len(saved or b""))
+        with self._cache.room(size, beside=graph):
+            snapshot = erasure.conclude_from(settings, journal, saved, time.time())
+        if erasure.closing[0].number != record.events:
+            raise Overtaken
+        return snapshot

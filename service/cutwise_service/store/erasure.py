@@ -1,11 +1,13 @@
 """Writing an erasure: all its graphs and logs change in one transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, or_, select
 
-from cutwise.log import Event, GraphSet, encode
+from cutwise.log import Event, GraphSet, decode, encode
+from cutwise.session import Erasure
+from cutwise_service.store import chunks
 from cutwise_service.store.database import Database, Refused
 from cutwise_service.store.graphs import (
     GraphSummary,
@@ -24,11 +26,11 @@ from cutwise_service.store.tables import (
     snapshot_chunks,
 )
 
-_REWRITE = (
-    events.update()
-    .where(events.c.session == bindparam("owner"), events.c.number == bindparam("place"))
-    .values(body=bindparam("line"))
-)
+_SEARCHED_AT_ONCE = 20_000  # events
+
+_ONE = events.c.session == bindparam("owner"), events.c.number == bindparam("place")
+_READ = select(events.c.body).where(*_ONE)
+_REWRITE = events.update().where(*_ONE).values(body=bindparam("line"))
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ class GraphRewrite:
 @dataclass(frozen=True)
 class LogRewrite:
     session: str
-    changed: Sequence[Event]
-    closing: GraphSet
+    erasure: Erasure
+    snapshot: bytes | None
 
 
 class ErasureStore:
@@ -56,6 +58,17 @@ class ErasureStore:
         """`erased_at` of those sessions that exist."""
         query = select(sessions.c.id, sessions.c.erased_at).where(sessions.c.id.in_(ids))
         return {row.id: row.erased_at for row in self._database.rows(query)}
+
+    def search(self, session: str, length: int, marks: Sequence[bytes]) -> Iterator[Event]:
+        """The events below `length` that hold one of the `marks`. No other leaves the database."""
+        position, number = func.instr if self._database.is_sqlite else func.strpos, events.c.number
+        marked = or_(*(position(events.c.body, mark.decode()) > 0 for mark in marks))
+        query = select(number).where(events.c.session == session, marked).order_by(number)
+        for start in range(0, length, _SEARCHED_AT_ONCE):
+            page = query.where(number >= start, number < min(start + _SEARCHED_AT_ONCE, length))
+            for (found,) in self._database.rows(page):
+                rows = self._database.rows(_READ, {"owner": session, "place": found})
+                yield from (decode(body) for (body,) in rows)
 
     def write(self, rewrites: Sequence[GraphRewrite], logs: Sequence[LogRewrite]) -> None:
         """Raises `Overtaken` if a log has grown, or a graph has changed or gained a session."""
@@ -76,13 +89,18 @@ class ErasureStore:
         self._database.backend.tidy(thorough=True)
 
     def _rewrite_log(self, connection: Connection, log: LogRewrite) -> None:
-        id, run = log.session, connection.execute
-        run(sessions.update().where(sessions.c.id == id).values(erased_at=log.closing.number))
-        insertion(self._database, id, [log.closing])(connection)
+        id, erasure, run = log.session, log.erasure, connection.execute
+        erased_at = erasure.closing[-1].number
+        run(sessions.update().where(sessions.c.id == id).values(erased_at=erased_at))
+        insertion(self._database, id, erasure.closing)(connection)
         run(fits.delete().where(fits.c.session == id))
         run(snapshot_chunks.delete().where(snapshot_chunks.c.owner == id))
-        for event in log.changed:
-            run(_REWRITE, {"owner": id, "place": event.number, "line": encode(event).decode()})
+        for write in chunks.writes(snapshot_chunks, id, log.snapshot or b""):
+            write(connection)
+        for number in erasure.numbers:
+            key = {"owner": id, "place": number}
+            event = erasure.rewritten(decode(run(_READ, key).scalar_one()))
+            run(_REWRITE, {**key, "line": encode(event).decode()})
             if isinstance(event, GraphSet):
                 own = graph_uses.c.session == id, graph_uses.c.number == event.number
                 run(graph_uses.update().where(*own).values(graph=event.graph))

@@ -91,7 +91,7 @@ def load_matrix(part: Callable[[str], Any], name: str, n: int, width: int) -> An
 
 def are_within(indices: Any, stop: int) -> bool:
     integers = indices.ndim == 1 and indices.dtype in (np.int32, np.int64)
-    return bool(integers and indices.min(initial=0) >= 0 and int(indices.max(initial=0)) < stop)
+    return bool(integers and indices.min(initial=0) >= 0 and int(indices.max(initial=-1)) < stop)
 
 
 def need(holds: object, fault: str) -> None:

@@ -206,6 +206,12 @@ class LiveGraph:
             self.added_weight = float(np.abs(timed["weight"]).sum())
         self.version = self._version()
 
+    def stand_on(self, stored: Graph) -> None:
+        """Right after a fold, take what an erasure has left of the stored graph in its place."""
+        self.stored, self.base.notes = stored, stored.notes
+        self.schema = self.schema.leaving_out(stored.attributes.schema.left_out)
+        self.base.attributes.schema = self.schema
+
     def isolated(self) -> Ints:
         """The nodes without an edge. Rows that cancel each other count, as one may expire first."""
         edges, cuts = self.log.standing(self.log.length)

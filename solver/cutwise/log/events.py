@@ -44,6 +44,7 @@ class GraphSet(_Event, frozen=True, kw_only=True, tag="graph"):
     experts: tuple[str, ...] = ("neighbours", "far walk", "near walk", "commonest class")
     added_classes: tuple[str, ...] = ()  # all so far; they follow the declared ones
     erasure: bool = False  # whether the events and graphs before it were rewritten
+    changes: int = 0  # if so, how many they held then, since the draws are keyed by that count
 
 
 class SolvedPair(msgspec.Struct, frozen=True, gc=False):
@@ -245,6 +246,7 @@ class Erased(_Event, frozen=True, kw_only=True, tag="erased"):
     solves: int = 0
     changed: bool = False  # whether it changed a label, since the draws are keyed by their count
     losses: Losses | None = None
+    undone: Losses | None = None  # what a correction took back first
 
 
 Event: TypeAlias = (

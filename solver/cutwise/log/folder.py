@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import IO
 from weakref import WeakValueDictionary
 
 from cutwise.errors import CutwiseError
@@ -19,7 +20,7 @@ from cutwise.files import replacing
 from cutwise.graph import Graph, load_graph
 from cutwise.graph.mapped import write_graph
 from cutwise.log.events import Event, decode, encode
-from cutwise.log.journal import OwnJournal, encode_lines, has_any, rewritten
+from cutwise.log.journal import OwnJournal, encode_lines
 
 EVENTS, _SNAPSHOT = "events.jsonl", "snapshot"
 
@@ -71,17 +72,23 @@ class FolderJournal(OwnJournal):
 
     def rewrite(
         self,
-        marks: Sequence[bytes],
+        numbers: Sequence[int],
         change: Callable[[Event], Event],
-        closing: Event,
+        closing: Sequence[Event],
+        snapshot: bytes | None,
     ) -> None:
-        self.check_next([closing])
+        self.check_next(closing)
         (self.folder / _SNAPSHOT).unlink(missing_ok=True)
-        with replacing(self._path) as file:
-            for text in self._texts():
-                file.write(rewritten(text, marks, change) if has_any(text, marks) else text)
-            file.write(encode(closing) + b"\n\n")
+        with replacing(self._path) as new, self._path.open("rb") as old:
+            for number in numbers:
+                new.writelines(_pieces(old, self._offset(number)))
+                new.write(encode(change(decode(old.readline()))) + b"\n")
+            new.writelines(_pieces(old, self._end[0]))
+            new.write(encode_lines(closing) + b"\n")
             self._end = 0, 0
+        if snapshot:
+            with suppress(OSError):  # it is only a cache
+                self.keep_snapshot(snapshot)
 
     def retain(self, ids: Iterable[str]) -> None:
         """It also drops the files that a crash left half written."""
@@ -99,11 +106,8 @@ class FolderJournal(OwnJournal):
             file.write(snapshot)
 
     def _texts(self) -> Iterable[bytes]:
-        left = len(self) and self._end[0]
         with self._path.open("rb") as file:
-            while text := (file.read(_PIECE_BYTES) + file.readline())[:left]:
-                left -= len(text)
-                yield text
+            yield from _pieces(file, len(self) and self._end[0])
 
     def _offset(self, number: int) -> int:
         """Where an event's line begins."""
@@ -127,6 +131,12 @@ class FolderJournal(OwnJournal):
     def _graph_path(self, id: str) -> Path:
         """An id may come from anyone's saved session, so it is no safe name for a file."""
         return self.folder / f"{hashlib.blake2b(id.encode(), digest_size=8).hexdigest()}.graph"
+
+
+def _pieces(file: IO[bytes], stop: int) -> Iterator[bytes]:
+    """Whole lines, from where the file stands up to the line that begins at `stop`."""
+    while text := file.read(min(_PIECE_BYTES, stop - file.tell())):
+        yield text if text.endswith(b"\n") else text + file.readline()
 
 
 def _number_at(text: mmap.mmap, line: int) -> int:

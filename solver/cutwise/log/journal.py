@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import Protocol, cast
 
 import msgspec
@@ -44,11 +44,15 @@ class OwnJournal(Journal, ABC):
     @abstractmethod
     def rewrite(
         self,
-        marks: Sequence[bytes],
+        numbers: Sequence[int],
         change: Callable[[Event], Event],
-        closing: Event,
+        closing: Sequence[Event],
+        snapshot: bytes | None,
     ) -> None:
-        """In one step, `change` what `search` finds, and append `closing`."""
+        """In one step, `change` the events with these rising `numbers`, and append `closing`.
+
+        If it keeps a snapshot, this one takes its place.
+        """
 
     @abstractmethod
     def retain(self, ids: Iterable[str]) -> None:
@@ -61,8 +65,8 @@ class OwnJournal(Journal, ABC):
     def search(self, marks: Sequence[bytes]) -> Iterator[Event]:
         """The events whose lines hold one of the `marks`. No other is decoded."""
         for text in self._texts():
-            if has_any(text, marks):
-                yield from (decode(line) for line in text.split(b"\n") if has_any(line, marks))
+            lines = sorted({line for mark in marks for line in _lines_with(mark, text)})
+            yield from (decode(text[start:stop]) for start, stop in lines)
 
     def graph_ids(self) -> set[str]:
         return {event.graph for event in self.search([GRAPH_SET]) if isinstance(event, GraphSet)}
@@ -106,10 +110,8 @@ class MemoryJournal(OwnJournal):
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
         stop = len(self) if stop is None else min(stop, len(self))
         for first in range(start - start % _PAGE, stop, _PAGE):
-            page = self._pages[first // _PAGE]
-            if isinstance(page, tuple):
-                page = _CODEC.decompress(*page, asbytes=True).splitlines()
-            yield from map(decode, page[max(start - first, 0) : stop - first])
+            lines = self._lines(first // _PAGE)
+            yield from map(decode, lines[max(start - first, 0) : stop - first])
 
     def graph(self, id: str) -> Graph:
         if id not in self._graphs:
@@ -121,22 +123,29 @@ class MemoryJournal(OwnJournal):
 
     def rewrite(
         self,
-        marks: Sequence[bytes],
+        numbers: Sequence[int],
         change: Callable[[Event], Event],
-        closing: Event,
+        closing: Sequence[Event],
+        snapshot: bytes | None,
     ) -> None:
         new = MemoryJournal()
         new._pages = list(self._pages)
-        for place, text in enumerate(self._texts()):
-            if place == len(self._pages) - 1:
-                new._pages[place] = rewritten(text, marks, change).splitlines()
-            elif has_any(text, marks):
-                new._pages[place] = _packed(rewritten(text, marks, change))
-        new.append([closing])
+        for place, some in groupby(numbers, lambda number: number // _PAGE):
+            lines = list(self._lines(place))
+            for number in some:
+                lines[number % _PAGE] = encode(change(decode(lines[number % _PAGE])))
+            full = len(lines) == _PAGE
+            new._pages[place] = _packed(b"\n".join([*lines, b""])) if full else lines
+        new.append(closing)
         self._pages = new._pages
 
     def retain(self, ids: Iterable[str]) -> None:
         self._graphs = {id: self._graphs[id] for id in ids}
+
+    def _lines(self, place: int) -> list[bytes]:
+        if isinstance(page := self._pages[place], tuple):
+            page = _CODEC.decompress(*page, asbytes=True).splitlines()
+        return cast("list[bytes]", page)
 
     def _texts(self) -> Iterator[bytes]:
         for page in self._pages:
@@ -146,14 +155,12 @@ class MemoryJournal(OwnJournal):
                 yield b"\n".join(page)
 
 
-def has_any(text: bytes, marks: Sequence[bytes]) -> bool:
-    return any(map(text.__contains__, marks))
-
-
-def rewritten(text: bytes, marks: Sequence[bytes], change: Callable[[Event], Event]) -> bytes:
-    """Lines of events, with `change` done to those that hold one of the `marks`."""
-    lines = text.split(b"\n")
-    return b"\n".join(encode(change(decode(x))) if has_any(x, marks) else x for x in lines)
+def _lines_with(mark: bytes, text: bytes) -> Iterator[tuple[int, int]]:
+    """Where each line that holds the mark starts and stops."""
+    stop = 0
+    while (at := text.find(mark, stop)) >= 0:
+        stop = text.find(b"\n", at) + 1 or len(text)
+        yield text.rfind(b"\n", 0, at) + 1, stop
 
 
 def _packed(text: bytes) -> tuple[bytes, int]:

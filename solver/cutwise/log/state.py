@@ -2,6 +2,7 @@
 
 import operator
 from array import array
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -94,6 +95,14 @@ class State:
             np.asarray(self.labels)[known], minlength=len(self.classes)
         ).tolist()
         self._components: Components | None = None
+
+    def take_checks(self, checks: Iterable[tuple[CheckDrawn, Mapping[str, int]]]) -> None:
+        """Count the verdicts anew for these checks, each with the nodes that have departed."""
+        self.samples = Samples(len(self.classes))
+        for check, departed in checks:
+            self.samples.add(check, departed)
+        for node in self.samples.holding:
+            self.samples.note(node, NONE, self.label_of(node))
 
     def known(self) -> Ints:
         return np.flatnonzero(np.asarray(self.labels) != NONE)
@@ -307,13 +316,21 @@ class State:
             self.keys[event.key] = event.number
         if event.latest is not None:
             self.latest = event.latest
-            named = {*event.nodes, *event.attributes}.difference(event.sources, event.targets)
-            self.named_times.update(dict.fromkeys(sorted(named), event.latest))
+            self.named_times.update(dict.fromkeys(_named_alone(event), event.latest))
             if event.key:
                 self.key_times[event.key] = event.latest
         if graph.version != before:
             self.changes += 1
             self.changed_at = event.number
+
+    def amend(self, old: Added, new: Added) -> None:
+        """An erasure has rewritten an addition, which loses its key and perhaps some edges."""
+        if old.key and self.keys.get(old.key) == old.number:
+            del self.keys[old.key]
+            self.key_times.pop(old.key, None)
+        if new.latest is not None and (self.horizon is None or new.latest >= self.horizon):
+            for node in _named_alone(new):
+                self.named_times[node] = max(new.latest, self.named_times.get(node, new.latest))
 
     def _folded(self, event: Folded) -> None:
         leaving = self.graph.indices(event.left)
@@ -350,6 +367,9 @@ class State:
     def _erased(self, event: Erased) -> None:
         self.scores.solves += event.solves
         self.changes += event.changed
+        if event.undone is not None:
+            self.scores.enter(event.undone, operator.sub)
+            self.scores.nameless -= 1
         if event.losses is not None:
             self.scores.enter(event.losses)
             self.scores.nameless += 1
@@ -381,7 +401,7 @@ class State:
             self.moved_at, self.latest, self.horizon = event.number, None, None
         self.setup, self.graph = event, graph
         if event.erasure:
-            self.erased_at = event.number
+            self.erased_at, self.changes = event.number, max(self.changes, event.changes)
         self._reopen_books(event)
 
     def _reopen_books(self, event: GraphSet | Folded) -> None:
@@ -390,3 +410,8 @@ class State:
         self.changes += 1
         self.changed_at = event.number
         self.recount()
+
+
+def _named_alone(event: Added) -> list[str]:
+    """The nodes that it names without an edge."""
+    return sorted({*event.nodes, *event.attributes}.difference(event.sources, event.targets))

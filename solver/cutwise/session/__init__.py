@@ -4,7 +4,7 @@ from cutwise.programs import SolverName
 from cutwise.session.check_file import CheckFile, write_check
 from cutwise.session.checks import DEFAULT_CHECK_SIZE, DEFAULT_CONFIDENCE, checked_terms
 from cutwise.session.conflicts import LabelStands, LogRewritten, NodeHeld
-from cutwise.session.erasure import Erasure, was_added
+from cutwise.session.erasure import Erasure
 from cutwise.session.export import (
     ACCEPTED_HEADER,
     accepted_rows,
@@ -76,7 +76,6 @@ __all__ = [
     "log_lines",
     "read_session",
     "settings_for",
-    "was_added",
     "write_accepted",
     "write_check",
     "write_sample",

@@ -20,6 +20,7 @@ from cutwise.log.events import (
     GraphSet,
     Labelled,
     Leased,
+    Losses,
     Predicted,
     Refit,
     Released,
@@ -81,7 +82,7 @@ def _graph(event: GraphSet, log: _Log) -> bool:
         and experts == state.setup.experts
         and 0 < len(experts) == len(set(experts) - set(OTHER_BASELINES)) <= _MOST_EXPERTS
         and event.K >= 0
-        and _amounts(event.slack)
+        and _amounts(event.slack, event.changes)
         and (
             event.graph == state.setup.graph
             or all(state.graph.nodes[node] in graph for node in state.known().tolist())
@@ -169,13 +170,18 @@ def _answers(event: Frozen, log: _Log) -> bool:
 
 
 def _erased(event: Erased, log: _Log) -> bool:
-    lost, experts = event.losses, len(log.state.setup.experts)
-    if lost is None:
-        return _amounts(event.solves)
-    counts = (lost.mistakes, lost.commonest_mistakes, lost.with_attributes, lost.with_model)
     return (
         _amounts(event.solves)
-        and len(lost.experts) == experts
+        and (event.undone is None or log.state.scores.nameless > 0)
+        and all(_are_losses(lost, log) for lost in (event.losses, event.undone) if lost)
+    )
+
+
+def _are_losses(lost: Losses, log: _Log) -> bool:
+    experts = len(log.state.setup.experts)
+    counts = (lost.mistakes, lost.commonest_mistakes, lost.with_attributes, lost.with_model)
+    return (
+        len(lost.experts) == experts
         and (lost.baselines is None or len(lost.baselines) == experts + len(OTHER_BASELINES))
         and _chances([*counts, lost.expected_mistakes, lost.confidence])
         and _chances([*lost.experts, *(lost.baselines or ())])

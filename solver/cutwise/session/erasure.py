@@ -1,14 +1,15 @@
 """Erasing a node: the one rewrite of a log. Every event keeps its number."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
-from typing import Any, assert_never
+from typing import Any, TypeAlias, assert_never, cast
 
 import msgspec
 from msgspec.structs import replace
 
 from cutwise.errors import Conflict, InvalidInput, UnknownNode
 from cutwise.graph import Graph, without_node
+from cutwise.learner import Learner
 from cutwise.log.events import (
     NAMELESS,
     Added,
@@ -22,62 +23,102 @@ from cutwise.log.events import (
     GraphSet,
     Labelled,
     Leased,
+    Losses,
     Predicted,
     Refit,
     Released,
     widened,
 )
-from cutwise.log.journal import GRAPH_SET, Journal, OwnJournal, opening
-from cutwise.log.state import State
-from cutwise.programs import Programs
+from cutwise.log.journal import GRAPH_SET, Journal, OwnJournal
+from cutwise.log.state import NONE, State
 from cutwise.session import decide
 from cutwise.session.core import Core
-from cutwise.session.game import Game
 from cutwise.session.settings import Settings
 from cutwise.values import shown
+
+# Gives, in order, at least those events of a log whose lines hold one of some marks.
+Search: TypeAlias = Callable[[Sequence[bytes]], Iterable[Event]]
 
 _KEY_WITHOUT_DIGEST = b'","digest":null'  # as an erasure up to format 3 left it
 
 
 class Erasure:
-    """What a log is to become without `node`. Working that out changes nothing.
+    """What a log is to become without `node`. Working that out changes no log.
 
     `graphs` maps the id of each graph that holds the node to the graph that takes its place.
-    `state` is what the journal adds up to, if the caller has it.
+    The events with the `numbers` are to be `rewritten`, and those in `closing` appended. Both need
+    a call of `conclude` first.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        journal: Journal,
-        node: str,
-        graphs: Mapping[str, Graph],
-        now: float,
-        state: State | None = None,
-    ) -> None:
-        self.node, self.graphs, self._journal = node, graphs, journal
-        if state and isinstance(journal, OwnJournal):
-            past = journal.search([msgspec.json.encode(node)])
-        else:
-            past = _applied(state := State(settings.classes, *opening(journal)), journal)
-        rounds = _scored_rounds(past, node)
-        self._losses = {
-            made.number: state.losses_of(widened(made, len(state.classes)), state.class_numbers[x])
-            for made, x in rounds
-        }
-        graph = graphs.get(state.setup.graph, state.graph.stored)
+    def __init__(self, node: str, graphs: Mapping[str, Graph], search: Search) -> None:
+        self.node, self.graphs = node, graphs
+        self.is_needed = bool(graphs)
+        self.numbers: list[int] = []
+        self.closing: list[Event] = []
+        self._rounds: list[Predicted | Labelled | Corrected] = []
+        self._losses: dict[int, dict[str, Losses]] = {}  # the fields of their tombstones
+        marks = [msgspec.json.encode(node), _KEY_WITHOUT_DIGEST, *[GRAPH_SET] * bool(graphs)]
+        for event in search(marks):
+            if self.rewritten(event) != event:
+                self.numbers.append(event.number)
+                self.is_needed |= isinstance(event, Added) and node in event.nodes
+                if isinstance(event, Predicted | Labelled | Corrected):
+                    self._rounds.append(event)
+
+    def conclude_from(
+        self, settings: Settings, journal: Journal, snapshot: bytes | None, now: float
+    ) -> bytes | None:
+        """`conclude`, for the keeper of a journal who has no session to spare."""
+        return self.conclude(Core(settings, journal, snapshot), now)
+
+    def conclude(self, core: Core, now: float) -> bytes | None:
+        """Decide the `closing` events. This may leave `core` dirty.
+
+        It gives a snapshot for the new log if the graph was ever folded. Otherwise the log holds
+        little more than the session does, and is simply read again.
+        """
+        state, settings = core.state, core.requested
+        graph = self.graphs.get(state.setup.graph, state.graph.stored)
         try:
             settings.check(graph, state.setup.added_classes)
         except InvalidInput as error:
             raise Conflict(f"The session cannot do without that node. {error}") from None
-        game = Game(settings, state.setup, state.graph, Programs)
-        self.closing = replace(decide.restart(state, game, settings, graph, now), erasure=True)
+        self._losses = dict(_scored(self._rounds, state))
+        restart = decide.restart(state, core.game, settings, graph, now)
+        restart = replace(restart, erasure=True, changes=state.changes)
+        if not state.graph.folded:
+            self.closing = [restart]
+            return None
+        fold = Folded(number=state.length, time=now, left=[], before=None, slack=restart.slack)
+        restart = replace(restart, number=fold.number + 1, changes=state.changes + 1)
+        self.closing = [fold, restart]
+        journal, core.dirty = core.journal, True
+        try:
+            core.journal = _Preview(journal, self)
+            self._forget(core, journal)
+            # In memory the node leaves at the fold. In the new log it was never there.
+            core.commit([replace(fold, left=[self.node])])
+            state.graph.stand_on(graph)
+            core.commit([restart])
+            return core.snapshot()
+        finally:
+            core.journal = journal
 
-    def events(self) -> Iterator[tuple[Event, bool]]:
-        """Each event before `closing` as it is to be, and whether that is a change."""
-        for event in self._journal.read(0, self.closing.number):
-            new = self.rewritten(event)
-            yield new, new != event
+    def _forget(self, core: Core, journal: Journal) -> None:
+        """Take from a session what a node leaves behind when it merely leaves the graph."""
+        state, node = core.state, self.node
+        if isinstance(core.learner, Learner) and state.label_of(node) != NONE:
+            core.learner.relabel(state.graph.index(node), NONE)
+        state.setup = cast(GraphSet, self.rewritten(state.setup))
+        checks = [cast(CheckDrawn, self.rewritten(check)) for check in state.samples.checks]
+        for departed in state.samples.departed:
+            departed.pop(node, None)
+        state.take_checks(zip(checks, state.samples.departed, strict=True))
+        state.named_times.pop(node, None)
+        for number in self.numbers:
+            (event,) = journal.read(number, number + 1)
+            if isinstance(event, Added):
+                state.amend(event, _addition(event, node))
 
     def rewritten(self, event: Event) -> Event:
         match event:
@@ -85,11 +126,8 @@ class Erasure:
                 return replace(event, graph=self.graphs[event.graph].id)
             case Predicted(node=self.node):
                 return _blank(event, solves=event.solves)
-            case Labelled(node=self.node):
-                # A round that still counts keeps its losses, as the last correction left them.
-                return _blank(event, changed=True, losses=self._losses.get(event.prediction or 0))
-            case Corrected(node=self.node):
-                return _blank(event, changed=True)
+            case Labelled(node=self.node) | Corrected(node=self.node):
+                return _blank(event, changed=True, **self._losses.get(event.number, {}))
             case Leased(node=self.node) | Released(node=self.node):
                 return _blank(event)
             case CheckDrawn():
@@ -110,52 +148,71 @@ class Erasure:
         assert_never(event)
 
 
+class _Preview:
+    """A journal as it will be after an erasure. It has the closing events already."""
+
+    def __init__(self, journal: Journal, erasure: Erasure) -> None:
+        self._journal, self._erasure = journal, erasure
+
+    def append(self, events: Sequence[Event]) -> None: ...
+
+    def keep(self, graph: Graph) -> None: ...
+
+    def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
+        closing = self._erasure.closing
+        stop = closing[-1].number + 1 if stop is None else stop
+        yield from map(
+            self._erasure.rewritten, self._journal.read(start, min(stop, closing[0].number))
+        )
+        yield from (event for event in closing if start <= event.number < stop)
+
+    def graph(self, id: str) -> Graph:
+        new = {graph.id: graph for graph in self._erasure.graphs.values()}
+        return new[id] if id in new else self._journal.graph(id)
+
+
 def erase_in_place(core: Core, node: str) -> None:
-    """Rewrite a journal that the session itself keeps, and read it afresh."""
+    """Rewrite a journal that the session itself keeps, and load the session afresh."""
     journal = core.journal
     if not isinstance(journal, OwnJournal):
         raise InvalidInput("Only its keeper can rewrite this journal: give it an `Erasure`.")
     journal.retain(used := journal.graph_ids())  # in case the last erasure was cut short
     graphs = {id: without_node(old, node) for id in used if node in (old := journal.graph(id))}
-    if not graphs and not was_added(journal, node):
+    if not (erasure := Erasure(node, graphs, journal.search)).is_needed:
         raise UnknownNode(f"No graph of this session has the node {shown(node)}.")
-    erasure = Erasure(core.requested, journal, node, graphs, core.clock(), core.state)
-    marks = msgspec.json.encode(node), GRAPH_SET, _KEY_WITHOUT_DIGEST
+    snapshot = erasure.conclude(core, core.clock())
     for graph in graphs.values():
         journal.keep(graph)
     core.dirty = True
-    journal.rewrite(marks, erasure.rewritten, erasure.closing)
+    journal.rewrite(erasure.numbers, erasure.rewritten, erasure.closing, snapshot)
     journal.retain(graphs[id].id if id in graphs else id for id in used)
-    core.load(None)
+    core.load(snapshot)
 
 
-def was_added(journal: Journal, node: str) -> bool:
-    own = isinstance(journal, OwnJournal) and journal.search([msgspec.json.encode(node)])
-    events = own or journal.read(0)
-    return any(isinstance(event, Added) and node in event.nodes for event in events)
-
-
-def _applied(state: State, journal: Journal) -> Iterator[Event]:
-    for event in journal.read(1):
-        state.apply(event, journal)
-        yield event
-
-
-def _scored_rounds(events: Iterable[Event], node: str) -> list[tuple[Predicted, str]]:
-    """A node's rounds that count, with their labels. It has several if it left and came back."""
-    made, labels = dict[int, Predicted](), dict[int, str | None]()
+def _scored(
+    events: Iterable[Predicted | Labelled | Corrected], state: State
+) -> Iterator[tuple[int, dict[str, Losses]]]:
+    """What each of a node's events added to the scores and took from them, by its number."""
+    made, label = dict[int | None, Predicted](), None
     for event in events:
-        match event:
-            case Predicted() if event.node == node:
-                made[event.number] = event
-            case Labelled(prediction=int(number)) if event.node == node:
-                labels[number] = event.label
-            case Corrected(answered=Predicted(number=number)) if event.node == node:
-                labels[number] = event.label
-    return [(made[number], label) for number, label in labels.items() if label is not None]
+        if isinstance(event, Predicted):
+            made[event.number] = event
+            continue
+        corrects = isinstance(event, Corrected)
+        labels = {"undone": label if corrects else None, "losses": (label := event.label)}
+        if scored := event.answered if isinstance(event, Corrected) else made.get(event.prediction):
+            scored, numbers = widened(scored, len(state.classes)), state.class_numbers
+            yield (
+                event.number,
+                {
+                    k: state.losses_of(scored, numbers[x])
+                    for k, x in labels.items()
+                    if x is not None
+                },
+            )
 
 
-def _addition(event: Added, node: str) -> Event:
+def _addition(event: Added, node: str) -> Added:
     kept = [node not in pair for pair in zip(event.sources, event.targets, strict=True)]
     lists = {
         name: getattr(event, name) for name in ("sources", "targets", "weights", "kinds", "times")

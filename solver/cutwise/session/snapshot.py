@@ -92,10 +92,7 @@ def load(
         for name in COLUMNS:
             np.asarray(getattr(state, name))[arrays["nodes"]] = arrays[name]
         state.recount()
-        for check, departed in msgspec.json.decode(arrays["checks"].data, type=_Checks):
-            state.samples.add(check, departed)
-        for node in state.samples.holding:
-            state.samples.note(node, NONE, state.label_of(node))
+        state.take_checks(msgspec.json.decode(arrays["checks"].data, type=_Checks))
         learner = learner_for(graph.stored, kind)(graph, len(state.classes), options(state))
         learner.load(part_of(arrays, "learner"))
         if any(isinstance(each, GraphSet) and each.erasure for each in journal.read(head.length)):

@@ -8,6 +8,9 @@ import pytest
 
 from cutwise import Conflict, Graph, Session, UnknownNode
 from cutwise.log import Event
+from cutwise.log.journal import MemoryJournal
+from cutwise.log.state import COLUMNS, State
+from cutwise.session import snapshot
 from tests.busy import MARK, NODE, busy, seen, truth
 
 KEPT = ("rounds", "mistakes", "expected_mistakes", "commonest_class_mistakes", "solves")
@@ -42,7 +45,7 @@ def test_no_byte_of_the_node_stays_and_the_scores_do(tmp_path, settings):
         [getattr(before, name) for name in KEPT]
     )
     assert session.calibration_error() == pytest.approx(calibration)
-    assert session._core.state.changes == changes + 1  # so that no draw is made twice
+    assert session._core.state.changes > changes  # so that no draw is made twice
     assert after.regret <= after.guarantee
     if before.baselines:
         assert after.baselines.losses == pytest.approx(before.baselines.losses)
@@ -131,3 +134,57 @@ def test_an_erasure_forgets_the_keys_of_the_changes_that_named_its_node(change):
     assert session.add([("y", "b")], key=f"signup-{NODE}").changed
     with pytest.raises(Conflict, match="another change"):
         session.add([("z", "b")], key="other")
+
+
+def sliding():
+    """Folded several times, with nodes that have left, been corrected, sampled or only named."""
+    session = Session(
+        Graph.from_edges([(f"n{i}", f"n{(i + 2) % 20}") for i in range(20)]),
+        classes=["ok", "fraud"],
+        rule="experts",
+        window=50,
+    )
+    for now in range(300):
+        session.add([(f"x{now}", f"n{now % 20}")], time=now, key=str(now))
+        if now % 10 == 0:
+            session.play([(f"x{now}", "ok")])
+        if now % 20 == 0:
+            session.reveal(f"x{now}", "fraud", replaces="ok")
+        if now == 200:
+            session.check(size=100)
+    session.withdraw("x280")
+    session.predict("x299")
+    session.lease("x298")
+    return session
+
+
+@pytest.mark.parametrize("node", ["x3", "x195", "n5", "x260", "x280", "x290", "x298", "x299"])
+def test_a_folded_session_is_not_replayed_and_yet_has_the_books_of_its_new_log(node, monkeypatch):
+    session, applied, apply = sliding(), [], State.apply
+    with monkeypatch.context() as patch:
+        patch.setattr(State, "apply", lambda *of: applied.append(of[1]) or apply(*of))
+        session.erase(node)
+    assert len(applied) == 2
+    kept, replayed = session._core.state, Session.resume(session.requested, session.journal)
+    for name in (*snapshot._Head.__struct_fields__, *COLUMNS):
+        assert getattr(kept, name) == getattr(replayed._core.state, name), name
+    assert vars(kept.samples) == vars(replayed._core.state.samples)
+    assert seen(session) == seen(replayed)
+    assert f'"{node}"'.encode() not in session.snapshot()
+
+
+def test_an_erasure_that_cannot_be_written_changes_nothing(monkeypatch):
+    session = busy()
+    before = seen(session)
+    monkeypatch.setattr(MemoryJournal, "rewrite", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        session.erase(NODE)
+    assert seen(session) == before
+
+
+def test_an_erased_addition_still_counts_so_that_no_draw_is_made_twice():
+    session = Session(Graph.from_edges([("a", "b")]), rule="experts")
+    for _ in range(3):
+        session.add([(NODE, "a")])
+    session.erase(NODE)
+    assert session._core.state.changes == 4

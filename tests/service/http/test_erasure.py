@@ -145,3 +145,16 @@ def test_an_idle_replica_forgets_by_itself(start, monkeypatch):
     held = weakref.ref(there.app.state.service.graphs.get(graph))
     ok(erase(here, graph))
     until(lambda: held() is None)
+
+
+def test_a_folded_session_gets_a_snapshot_without_the_node(start, database, tmp_path):
+    here, there = start(database=database), start(database=database)
+    session = at_work(here, graph_of_accounts(here))
+    ok(session.post("add", edges=[["n7", "n8", 1, "pay"]] * 1001, time=1))
+    ok(session.post("remove", before=2))
+    ok(session.post("add", edges=[[NODE, "n8", 1, "pay"]], time=3))
+    before = session.regret()
+    ok(session.post("erase", node=NODE))
+    assert not any(trace in stored_bytes(here, tmp_path) for trace in TRACES)
+    assert session.on(there).regret()["mistakes"] == before["mistakes"]
+    assert there.app.state.service.sessions.run(session.id, lambda s: s.journal.events_read) <= 1
