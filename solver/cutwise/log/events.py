@@ -44,7 +44,10 @@ class GraphSet(_Event, frozen=True, kw_only=True, tag="graph"):
     experts: tuple[str, ...] = ("neighbours", "far walk", "near walk", "commonest class")
     added_classes: tuple[str, ...] = ()  # all so far; they follow the declared ones
     erasure: bool = False  # whether the events and graphs before it were rewritten
-    changes: int = 0  # if so, how many they held then, since the draws are keyed by that count
+    # If so, two counts that those events no longer add up to: the changes, by which the draws are
+    # keyed, and the nodes that left with a prediction and no label.
+    changes: int = 0
+    unanswered: int = 0
 
 
 class SolvedPair(msgspec.Struct, frozen=True, gc=False):

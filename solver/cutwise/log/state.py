@@ -402,6 +402,7 @@ class State:
         self.setup, self.graph = event, graph
         if event.erasure:
             self.erased_at, self.changes = event.number, max(self.changes, event.changes)
+            self.scores.unanswered = max(self.scores.unanswered, event.unanswered)
         self._reopen_books(event)
 
     def _reopen_books(self, event: GraphSet | Folded) -> None:

@@ -82,7 +82,7 @@ def _graph(event: GraphSet, log: _Log) -> bool:
         and experts == state.setup.experts
         and 0 < len(experts) == len(set(experts) - set(OTHER_BASELINES)) <= _MOST_EXPERTS
         and event.K >= 0
-        and _amounts(event.slack, event.changes)
+        and _amounts(event.slack, event.changes, event.unanswered)
         and (
             event.graph == state.setup.graph
             or all(state.graph.nodes[node] in graph for node in state.known().tolist())

@@ -85,7 +85,8 @@ class Erasure:
             raise Conflict(f"The session cannot do without that node. {error}") from None
         self._losses = dict(_scored(self._rounds, state))
         restart = decide.restart(state, core.game, settings, graph, now)
-        restart = replace(restart, erasure=True, changes=state.changes)
+        unanswered = state.scores.unanswered + (self.node in state.pending)
+        restart = replace(restart, erasure=True, changes=state.changes, unanswered=unanswered)
         if not state.graph.folded:
             self.closing = [restart]
             return None
