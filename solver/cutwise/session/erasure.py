@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cutwise.errors import Conflict, InvalidInput, UnknownNode
 from cutwise.graph import Graph, without_node
-from cutwise.learner import Learner
+from cutwise.learner import RecordLearner
 from cutwise.log.events import (
     NAMELESS,
     Added,
@@ -108,7 +108,9 @@ class Erasure:
     def _forget(self, core: Core, journal: Journal) -> None:
         """Take from a session what a node leaves behind when it merely leaves the graph."""
         state, node = core.state, self.node
-        if isinstance(core.learner, Learner) and state.label_of(node) != NONE:
+        if isinstance(core.learner, RecordLearner):
+            core.learner.after_erasure()  # so that the fold carries no model over
+        elif state.label_of(node) != NONE:
             core.learner.relabel(state.graph.index(node), NONE)
         state.setup = cast(GraphSet, self.rewritten(state.setup))
         checks = [cast(CheckDrawn, self.rewritten(check)) for check in state.samples.checks]
