@@ -86,8 +86,12 @@ def load_labelled(
             rows, classes = [(node, declared[name]) for node, name in rows], tuple(flags.classes)
         elif lists and len(classes) == 1:
             rows, classes = one_against_rest(rows, classes[0])
-        shares = _once_each(
-            (match_class(name, classes), x) for name, x in (asked["shares"] or {}).items()
+        shares, costs = (
+            _once_each(flag, ((match_class(name, classes), x) for name, x in given.items()))
+            for flag, given in (
+                ("--share", asked["shares"] or {}),
+                ("--cost", asked["costs"] or {}),
+            )
         )
         rare = asked["rare"] and match_class(asked["rare"], classes)
     if len(classes) < 2:
@@ -96,7 +100,8 @@ def load_labelled(
             "Declare two or more, with --class for each."
         )
     used = {label for _, label in rows}
-    settings: dict[str, Any] = {"classes": classes, "shares": shares, "where": where, "rare": rare}
+    settings: dict[str, Any] = {"classes": classes, "where": where, "rare": rare}
+    settings |= {"shares": shares, "costs": costs}
     with errors_in_words():
         notes += map(_in_flags, Settings.of(**settings).notes_on(label for _, label in rows))
     if lists and used == {classes[0]} and not (shares or notes):
@@ -116,18 +121,30 @@ def load_labelled(
 
 
 def class_settings(flags: LabelFlags | RecordSettingFlags) -> dict[str, Any]:
-    """The settings `shares` and `rare`, with the classes as the flags spell them."""
+    """The settings `shares`, `costs` and `rare`, with the classes as the flags spell them."""
     if flags.rare is not None and flags.no_rare:
         fail("Give --rare or --no-rare, not both.")
-    shares = _once_each(map(_share, flags.shares or ()))
-    return {"shares": shares, "rare": False if flags.no_rare else flags.rare}
+    return {
+        "shares": _once_each("--share", map(_share, flags.shares or ())),
+        "costs": _once_each("--cost", map(_cost, flags.costs or ())),
+        "rare": False if flags.no_rare else flags.rare,
+    }
 
 
-def _once_each(shares: Iterable[tuple[str, float]]) -> dict[str, float] | None:
-    given = list(shares)
+def _once_each(flag: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any] | None:
+    given = list(pairs)
     if len(dict(given)) < len(given):
-        fail("Give --share once for each class.")
+        fail(f"Give {flag} once for each class.")
     return dict(given) or None
+
+
+def _cost(text: str) -> tuple[str, float | str]:
+    name, _, cost = text.rpartition("=")
+    if not (name and cost):
+        fail(f"--cost takes a class and a number or a column, such as ok=5, not {shown(text)}.")
+    with suppress(ValueError):
+        return name, float(cost)
+    return name, cost
 
 
 def _in_flags(note: str) -> str:

@@ -39,6 +39,16 @@ Shares = Annotated[
         "no random sample. One flag for each class.",
     ),
 ]
+Costs = Annotated[
+    list[str] | None,
+    _setting(
+        "--cost",
+        metavar="CLASS=COST",
+        help="What a wrong answer costs on a node of that class: a number or a column, such as "
+        "ok=5 or fraud=amount. One flag for each class.",
+        show_default="1",
+    ),
+]
 Rare = Annotated[
     str | None,
     _labels(
@@ -100,6 +110,7 @@ class LabelFlags(_flags(LABEL_OPTIONS, _labels, LABELS_PREFIX)):  # type: ignore
         _labels("--class", help="Declare the classes in order, with one flag for each."),
     ] = None
     shares: Shares = None
+    costs: Costs = None
     rare: Rare = None
     no_rare: NoRare = False
     where: Annotated[
@@ -245,6 +256,7 @@ class RecordSettingFlags:
         ),
     ] = None
     shares: Shares = None
+    costs: Costs = None
     rare: Rare = None
     no_rare: NoRare = False
     seed: Seed = None

@@ -54,11 +54,17 @@ def _figures(result: Replay) -> Table:
     table.add_row("  neighbour vote", f"{scores.neighbour_vote_accuracy:.4f}")
     table.add_row("log loss", f"{scores.log_loss:.4f}")
     table.add_row("calibration error", f"{result.calibration_error:.4f}")
+    if report.cost is not None:
+        table.add_row("cost of the mistakes", f"{report.cost:,.1f}")
     if outer := report.baselines:
+        unit = "mistakes" if report.cost is None else "cost"
         if (loss := outer.losses.get("baseline")) is not None:
             classes = result.settings.classes
             taken = f"a chance is that of {printable(classes[1])}" if len(classes) == 2 else ""
-            table.add_row("your model's mistakes", f"{loss:,.1f}", taken)
+            table.add_row(f"your model's {unit}", f"{loss:,.1f}", taken)
+        if outer.baseline_log_loss is not None:
+            totals = f"in all, against {outer.log_loss:,.1f} for Cutwise"
+            table.add_row("  its log loss", f"{outer.baseline_log_loss:,.1f}", totals)
         best = f"the best, {outer.best}, lost {outer.losses[outer.best]:,.1f}"
         table.add_row("regret to baselines", f"{outer.regret:,.1f}", best)
         table.add_row("  its guarantee", _rounded_up(outer.guarantee), "on every run")

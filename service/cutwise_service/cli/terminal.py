@@ -34,7 +34,7 @@ _GROUPS = (
 )
 _FLAGS = {each.name for group in _GROUPS for each in fields(group)}
 _UNPREFIXED = ("after", "dates")  # one flag serves for the edges and the labels
-_REPEATED = {"classes": "class", "shares": "share", "links": "link"}
+_REPEATED = {"classes": "class", "shares": "share", "costs": "cost", "links": "link"}
 _OPTIONS = GRAPH_OPTIONS | LABEL_OPTIONS | PREFIXED_OPTIONS
 _SWITCHES = {name for name, option in _OPTIONS.items() if option.is_switch}
 

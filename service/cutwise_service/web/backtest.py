@@ -12,10 +12,12 @@ from cutwise_service.web.origin import Origin, redacted
 def backtest_table(result: Backtest) -> list[list[str]]:
     """The headings, and then a row for the session and for each comparison."""
     headings = ["Average precision", "ROC AUC", "Precision in top 1%", "Expected", "Found"]
+    headings += [] if result.cost is None else ["Cost"]
 
     def cells(each: Figures) -> list[str]:
         shares = each.average_precision, each.roc_auc, each.precision_top_1_percent
-        return [*map(_share, shares), f"{each.expected:,.0f}", f"{each.found:,}"]
+        totals = each.expected, each.found, each.cost
+        return [*map(_share, shares), *(f"{x:,.0f}" for x in totals if x is not None)]
 
     return [["", *headings], *([name, *cells(each)] for name, each in result.titled.items())]
 

@@ -12,6 +12,7 @@ from cutwise.arrays import Floats, Ints
 from cutwise.replay.comparisons import COMPARISON_TITLES
 from cutwise.replay.measures import CurvePoint, precision_recall_curve, ranked
 from cutwise.session import Settings
+from cutwise.session.costs import cheapest
 from cutwise.session.score_files import write_chances
 from cutwise.values import counted, shown
 
@@ -37,7 +38,8 @@ class Figures:
     """Of the `scored` rows, the figures count the `judged` ones, whose class is known.
 
     `expected` sums their chances of being members, and `found` counts the members. A figure that
-    needs a class of which there is no row is None.
+    needs a class of which there is no row is None. `cost` is that of the wrong answers, and None
+    without `costs`.
     """
 
     scored: int
@@ -47,6 +49,7 @@ class Figures:
     precision_top_1_percent: float | None
     expected: float
     found: int
+    cost: float | None
     seconds: float
     periods: list[Period] = field(repr=False)
     curve: list[CurvePoint] = field(repr=False)
@@ -54,14 +57,17 @@ class Figures:
 
 @dataclass(frozen=True)
 class Judge:
-    """The places of the judged `rows` among the scored ones, with their classes and times."""
+    """The places of the judged `rows` among the scored ones, with their classes, times and
+    `costs` [row, class]."""
 
     rows: Ints
     members: Ints
     times: Floats
     dated: bool
+    costs: Floats | None
 
-    def figures(self, scores: Floats, seconds: float) -> Figures:
+    def figures(self, scores: Floats, seconds: float, answers: Ints | None = None) -> Figures:
+        """The `answers` are by default those with the least expected cost."""
         chances, found = scores[self.rows], int(self.members.sum())
         ranking = ranked(chances, self.members)
         count = min(max(found // _MEMBERS_PER_PERIOD, 1), _PERIODS)
@@ -74,10 +80,20 @@ class Judge:
             precision_top_1_percent=ranking.precision_top_1_percent if ranking else None,
             expected=float(chances.sum()),
             found=found,
+            cost=self.cost(self._cheapest(chances) if answers is None else answers[self.rows]),
             seconds=seconds,
             periods=[self._period(chances, slice(*each)) for each in pairwise(ends)],
             curve=precision_recall_curve(chances, self.members),
         )
+
+    def cost(self, answers: Ints | int) -> float | None:
+        if self.costs is None:
+            return None
+        wrong = np.flatnonzero(self.members != answers)
+        return float(self.costs[wrong, self.members[wrong]].sum())
+
+    def _cheapest(self, chances: Floats) -> Ints:
+        return cheapest(np.column_stack([1 - chances, chances]), self.costs)
 
     def _period(self, chances: Floats, rows: slice) -> Period:
         chances, members = chances[rows], self.members[rows]
@@ -96,6 +112,7 @@ class Backtest(Figures):
 
     Attributes:
         history: the number of rows before the scored ones.
+        cost_of_misses: what it would have cost never to name `positive`, if there are `costs`.
         giveaways: from each column that tells a class all but perfectly to those classes.
         findings: sentences on what makes the figures less than they seem.
         notes: what the reader had to say about the table.
@@ -105,6 +122,7 @@ class Backtest(Figures):
 
     positive: str
     history: int
+    cost_of_misses: float | None
     compared: dict[str, Figures]
     giveaways: dict[str, list[str]]
     findings: list[str]
@@ -128,10 +146,17 @@ class Backtest(Figures):
             f"{each.average_precision:.3f} for {COMPARISON_TITLES[name].lower()}"
             for name, each in self.compared.items()
         ]
+        costs = ""
+        if self.cost is not None:
+            costs = (
+                f" Its mistakes cost {self.cost:,.0f}, against {self.cost_of_misses:,.0f} if no "
+                f"row were called {positive}."
+            )
         return (
             f"On {rows}, the average precision for {positive} is {self.average_precision:.3f}, "
             f"against {', '.join(others)} and {self.found / self.judged:.3f} by chance. "
             f"Cutwise expected {self.expected:,.0f} of that class, and there were {self.found:,}."
+            f"{costs}"
         )
 
     def as_dict(self) -> dict[str, Any]:

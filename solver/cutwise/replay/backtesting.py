@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
@@ -21,6 +22,7 @@ from cutwise.replay.giveaways import leaking_columns, on_giveaway, ties_tell_cla
 from cutwise.replay.records import Rows, in_order_of_time
 from cutwise.schema import NUMBER, Duration
 from cutwise.session import ReadTimes, Session, Settings
+from cutwise.session.costs import amounts, usual_amount
 from cutwise.values import Name, counted, shown
 
 CHUNK_ROWS = 10_000
@@ -76,7 +78,7 @@ def backtest(
     settings.check(records.graph)
     rows, notes = in_order_of_time(table, records, settings), records.graph.notes
     del records  # its graph is as large as the session's will be
-    judge, findings = _judge(rows, settings.classes[1])
+    judge, findings = _judge(rows, settings)
     baseline, unanswered = _baseline(rows, settings)
     giveaways, leaks = _giveaways(rows, settings)
     findings = [*leaks, *findings, *unanswered, *_beyond_window(rows, settings)]
@@ -85,8 +87,8 @@ def backtest(
             on_note(note)
 
     began = perf_counter()
-    scores = _play(rows, settings, limits, show)
-    ours = judge.figures(scores.columns[-1].to_numpy(), perf_counter() - began)
+    scores, answers = _play(rows, settings, limits, show)
+    ours = judge.figures(scores.columns[-1].to_numpy(), perf_counter() - began, answers)
     compared = {"own_columns": _own_columns(rows, judge, show)}
     if baseline is not None:
         compared["baseline"] = judge.figures(baseline, 0.0)
@@ -94,6 +96,7 @@ def backtest(
         **vars(ours),
         positive=settings.classes[1],
         history=rows.history,
+        cost_of_misses=judge.cost(0),
         compared=compared,
         giveaways=giveaways,
         findings=findings,
@@ -104,8 +107,8 @@ def backtest(
     )
 
 
-def _play(rows: Rows, settings: Settings, limits: Limits, show: Progress) -> Any:
-    """The session's chances for each row after the history."""
+def _play(rows: Rows, settings: Settings, limits: Limits, show: Progress) -> tuple[Any, Ints]:
+    """The session's chances for each row after the history, and its answers."""
     layout, start, size = rows.layout, rows.history, len(rows)
     show("Learning the history", 0, 1)
     history = rows.table.take(np.arange(start))
@@ -129,8 +132,10 @@ def _play(rows: Rows, settings: Settings, limits: Limits, show: Progress) -> Any
         if begin:
             pieces.append(session.add_records(rows.table.take(np.arange(begin, end))))
             show("Scoring", end - start, size - start)
-    chances = pa.concat_tables(pieces).select([f"p_{name}" for name in settings.classes])
-    return chances.add_column(0, "node", rows.ids[start:])
+    scored = pa.concat_tables(pieces)
+    chances = scored.select([f"p_{name}" for name in settings.classes])
+    answers = np.asarray(pc.equal(scored["label"], settings.classes[1]), np.int64)
+    return chances.add_column(0, "node", rows.ids[start:]), answers
 
 
 def _chunk_ends(first_seen: Ints, start: int) -> Iterator[int]:
@@ -140,10 +145,10 @@ def _chunk_ends(first_seen: Ints, start: int) -> Iterator[int]:
         yield (start := min(int(stops[start]), start + CHUNK_ROWS))
 
 
-def _judge(rows: Rows, positive: str) -> tuple[Judge, list[str]]:
+def _judge(rows: Rows, settings: Settings) -> tuple[Judge, list[str]]:
     """Which of the scored rows count in the figures, and a sentence on any that do not."""
     times, labelled = rows.times[rows.history :], np.isfinite(rows.label_times)
-    judged, why = labelled[rows.history :], "have no label"
+    judged, why, positive = labelled[rows.history :], "have no label", settings.classes[1]
     if rows.maturity < np.inf and not judged.all():
         # The young members go too, or the figures would count them without their peers.
         end = rows.label_times[labelled].max(initial=times[-1])
@@ -174,7 +179,23 @@ def _judge(rows: Rows, positive: str) -> tuple[Judge, list[str]]:
         )
     places = np.flatnonzero(judged)
     members = rows.members[rows.history :][places].astype(np.int64)
-    return Judge(places, members, times[places], rows.dated), findings
+    costs = _costs(rows, settings)[rows.history + places] if settings.costs else None
+    return Judge(places, members, times[places], rows.dated, costs), findings
+
+
+def _costs(rows: Rows, settings: Settings) -> Floats:
+    """[row, class]"""
+    found = np.ones((len(rows), 2))
+    for name, cost in (settings.costs or {}).items():
+        label = settings.classes.index(name)
+        if not isinstance(cost, str):
+            found[:, label] = cost
+        elif cost in rows.columns:
+            values = rows.columns[cost].values
+            found[:, label] = amounts(values, usual_amount(values[: rows.history]))
+        else:
+            raise InvalidInput(f"`costs` takes a column of amounts, not {shown(cost)}.", "costs")
+    return found
 
 
 def _giveaways(rows: Rows, settings: Settings) -> tuple[dict[str, list[str]], list[str]]:
