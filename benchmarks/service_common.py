@@ -85,7 +85,8 @@ def megabytes(server: Server, field: str = "VmRSS") -> int:
     return round(next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024)
 
 
-def cpu_seconds(server: Server) -> float:
-    """The processor time of all of the server's threads so far, on Linux."""
+def cpu_seconds(server: Server, children: bool = False) -> float:
+    """The processor time of all of the server's threads so far, on Linux, and if asked that of the
+    `children` that have ended."""
     fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return sum(map(int, fields[11 : 15 if children else 13])) / os.sysconf("SC_CLK_TCK")

@@ -12,13 +12,14 @@ import json
 import random
 import time
 from collections.abc import Iterator
+from functools import partial
 from hashlib import blake2b
 from threading import Timer
 from typing import Any
 
 import httpx
 
-from benchmarks.service_common import DATABASES, megabytes, serving
+from benchmarks.service_common import DATABASES, cpu_seconds, megabytes, serving
 from benchmarks.window import LINKS, payments
 from tests.service.server import Server
 
@@ -31,7 +32,7 @@ class Client:
         self._doomed = set(self._random.sample(range(1, calls), kills))
         self._calls, self._usual = 0, 0.0
         self.broken = self.peak = 0
-        self.seconds = 0.0  # of the server's processor
+        self.seconds = self.fits = 0.0  # of the server's processor; those beside the requests
 
     def post(self, route: str, **body: Any) -> Any:
         path, began = f"{self.path}/{route}", time.monotonic()
@@ -56,7 +57,8 @@ class Client:
     def note(self) -> None:
         """Count what a server has used, before its end."""
         lines = self.server.client.get("/metrics").text.splitlines()
-        self.seconds += next(float(x.split()[1]) for x in lines if x.startswith("process_cpu_"))
+        self.fits += next(float(x.split()[1]) for x in lines if x.startswith("cutwise_fits_total"))
+        self.seconds += cpu_seconds(self.server, children=True)
         self.peak = max(self.peak, megabytes(self.server, "VmHWM"))
 
     def events(self) -> Iterator[dict[str, Any]]:
@@ -77,8 +79,10 @@ class Digests(dict[str, Any]):
         return {stream: digest.hexdigest() for stream, digest in self.items()}
 
 
-def send_records(client: Client, size: int, window: int, batch: int) -> Iterator[Digests]:
-    """Each batch is labelled after the next."""
+def send_records(
+    client: Client, size: int, window: int, batch: int, every: int
+) -> Iterator[Digests]:
+    """One in `every` few records is labelled, after the next batch."""
     last, sent = payments(0, batch, window), Digests()
     writer = csv.DictWriter(file := io.StringIO(), [*last[0]][:-1], extrasaction="ignore")
     writer.writeheader()
@@ -96,8 +100,8 @@ def send_records(client: Client, size: int, window: int, batch: int) -> Iterator
         ):
             sent.note("record", row["id"], row["amount"])
             sent.note("prediction", row["id"], answer["probabilities"]["fraud"])
-        client.post("labels", labels=[(row["id"], row["label"]) for row in last])
-        for row in last:
+        client.post("labels", labels=[(row["id"], row["label"]) for row in last[::every]])
+        for row in last[::every]:
             sent.note("label", row["id"], row["label"])
         last = rows
         yield sent
@@ -146,13 +150,17 @@ def _body(reply: httpx.Response) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     sizes = {"records": 10_000_000, "edges": 0, "window": 50_000, "batch": 2_000, "kills": 20}
-    for name, default in (sizes | {"memory-bytes": 2 << 30}).items():
+    sizes |= {"label-every": 1, "memory-bytes": 2 << 30, "snapshot-events": 10_000}
+    for name, default in sizes.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--database", choices=DATABASES, default="sqlite")
+    parser.add_argument("--wait", action="store_true", help="set CUTWISE_WAIT_FOR_FITS")
     given = parser.parse_args()
-    send, size = (send_edges, given.edges) if given.edges else (send_records, given.records)
+    send = send_edges if given.edges else partial(send_records, every=given.label_every)
+    size = given.edges or given.records
     batches, began = size // given.batch, time.monotonic()
-    with serving(given.database, memory_bytes=given.memory_bytes) as server:
+    settings = {"memory_bytes": given.memory_bytes, "snapshot_events": given.snapshot_events}
+    with serving(given.database, wait_for_fits=given.wait, **settings) as server:
         client, sent = Client(server, 2 * batches, given.kills), Digests()
         for done, sent in enumerate(send(client, size, given.window, given.batch), 1):  # noqa: B007
             if done % max(batches // 10, 1) == 0:
@@ -166,7 +174,8 @@ def main() -> None:
     print(
         f"{given.kills} kills broke {client.broken} requests. The log has all that was answered, "
         f"once and in order. The server took {size / client.seconds:,.0f} for each second of "
-        f"processor time, restarts included, and at most {client.peak} MiB."
+        f"processor time, with its restarts and {client.fits:.0f} fits beside the requests, and at "
+        f"most {client.peak} MiB."
     )
 
 

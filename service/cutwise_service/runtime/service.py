@@ -75,6 +75,7 @@ class Service:
         self.eraser.close()
         self.keys.close()
         self.workers.close()
+        self.sessions.close()
         self.database.close()
 
 

@@ -6,6 +6,7 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -35,6 +36,7 @@ ATTEMPTS = 12
 DRAFT_SECONDS = 0.02  # after which no further command joins those that await their commit
 # A draft that is overtaken costs a reload. So there are none for this long after another's write.
 SHARED_SECONDS = 60
+LARGE_SNAPSHOT_BYTES = 2 << 20
 
 _CONTESTED = (
     "Other replicas keep writing to this session first. Try again, or send all of its requests "
@@ -55,6 +57,7 @@ class _Loaded:
     weighed_at: Version | None = None
     wrote_at: float = -math.inf
     overtaken_at: float = -math.inf
+    saving: bool = False
 
     def growth(self) -> Growth:
         return Growth.of(self.session.live, self.backlog.snapshot_bytes + self.backlog.added_bytes)
@@ -118,6 +121,11 @@ class Sessions:
         self._metrics = metrics
         self._solvers = Solvers(settings, metrics)
         self._name = secrets.token_hex(8)
+        self._saver = ThreadPoolExecutor(1, "cutwise-snapshot")
+
+    def close(self) -> None:
+        """Finish the snapshots that are being written."""
+        self._saver.shutdown()
 
     def create(self, graph: str, settings: Settings) -> SessionRecord:
         loaded = self._graphs.get(graph)
@@ -382,17 +390,41 @@ class Sessions:
         self._graphs.touch(loaded.session.live.stored)
 
     def _is_due(self, loaded: _Loaded) -> bool:
-        session, events = loaded.session, self._settings.snapshot_events
-        return loaded.backlog.is_due(session.log_length, session.live, events)
+        session, events, backlog = loaded.session, self._settings.snapshot_events, loaded.backlog
+        is_free = backlog.moved or not loaded.saving
+        return is_free and backlog.is_due(session.log_length, session.live, events)
 
     def _save(self, id: str, loaded: _Loaded) -> None:
-        backlog = loaded.backlog
+        """A large snapshot is only captured in the session's turn, and written beside it."""
+        backlog, write = loaded.backlog, partial(self._write, id, loaded, loaded.backlog.moved)
+        beside = (
+            loaded.saving or backlog.snapshot_bytes + backlog.added_bytes > LARGE_SNAPSHOT_BYTES
+        )
         backlog.start_at(loaded.session.log_length)
-        try:
-            snapshot = loaded.session.snapshot()
-            backlog.snapshot_bytes = len(snapshot)
-            self._keep(id, loaded)
-            self.store.save_snapshot(id, snapshot, loaded.erased_at)
+        with _logging_failure(id):
+            dump, loaded.saving = loaded.session.capture().dump, True
+            if beside:
+                loaded.weighed_at = None  # so that the next write weighs it
+                self._saver.submit(write, partial(dump, _give_way))
+            else:
+                write(dump)
+                self._keep(id, loaded)
+
+    def _write(self, id: str, loaded: _Loaded, moved: bool, dump: Callable[[], bytes]) -> None:
+        with _logging_failure(id):
+            loaded.backlog.snapshot_bytes = len(snapshot := dump())
+            self.store.save_snapshot(id, snapshot, loaded.erased_at, moved)
             self._metrics.snapshots.inc()
-        except Exception:  # the command is committed, and must not be reported as failed
-            log.exception("A snapshot could not be written.", extra={"session": id})
+        loaded.saving = False
+
+
+def _give_way() -> None:
+    time.sleep(0.001)
+
+
+@contextmanager
+def _logging_failure(id: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:  # the command is committed, and must not be reported as failed
+        log.exception("A snapshot could not be written.", extra={"session": id})

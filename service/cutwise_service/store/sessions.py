@@ -4,18 +4,22 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 import msgspec
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, Select, func, or_, select
 
 from cutwise.log import GraphSet, decode, encode
 from cutwise.session import Settings
 from cutwise_service.errors import NotFound
 from cutwise_service.store import chunks
-from cutwise_service.store.database import Database, Refused, nothing, together
+from cutwise_service.store.database import Database, Refused, nothing
 from cutwise_service.store.journal import line_insertion
 from cutwise_service.store.tables import ID, events, graph_uses, sessions, snapshot_chunks
+
+_SLOT_PARTS = 1 << 24
+_SNAPSHOT_CHUNK_BYTES = 1 << 19  # on SQLite, a request's commit may wait for one
 
 _LAST_MOVE = (
     select(func.max(graph_uses.c.number))
@@ -117,23 +121,51 @@ class SessionStore:
         self._database.erase(sessions.delete().where(own), lambda c: c.scalar(lock), steps)
 
     def snapshot(self, id: str) -> bytes | None:
-        return chunks.read(self._database, snapshot_chunks, id) or None
+        first, part = _first_part(id).scalar_subquery(), snapshot_chunks.c.part
+        within = part >= first, part < first + _SLOT_PARTS
+        return chunks.read(self._database, snapshot_chunks, id, *within) or None
 
-    def save_snapshot(self, id: str, data: bytes, erased_at: int = 0) -> None:
+    def save_snapshot(self, id: str, data: bytes, erased_at: int = 0, moved: bool = False) -> None:
         """Replace the snapshot, unless another replica is doing so, the session is gone, or it has
         had another erasure than the one at `erased_at`.
 
-        One that is replaced in part fails its checksum, and the log is read instead.
+        The chunks go to the other of two slots, and the first of them last, as the old first goes.
+        So a kill leaves the old snapshot whole. One that two servers have mixed fails its checksum.
+        The old one's other chunks are written over next time. If the session has `moved`, they go
+        at once, since they may hold parts of a graph that is about to be deleted.
         """
         own = select(sessions.c.id).where(sessions.c.id == id, sessions.c.erased_at == erased_at)
+        ((old,),) = self._database.rows(_first_part(id))
+        new, columns = _SLOT_PARTS * (old == 0), snapshot_chunks.c
+        starts = range(0, len(data), min(chunks.CHUNK_BYTES, _SNAPSHOT_CHUNK_BYTES))
 
-        def claim(connection: Connection) -> None:
+        def write(place: int, connection: Connection) -> None:
             if not connection.scalar(own.with_for_update(key_share=True, skip_locked=True)):
                 raise Refused
+            gone = columns.part == new + place
+            if not place:
+                beyond = columns.part.between(new + len(starts), new + _SLOT_PARTS - 1)
+                other = _SLOT_PARTS - new
+                gone = or_(
+                    gone, beyond, columns.part.between(other, other + moved * (_SLOT_PARTS - 1))
+                )
+            connection.execute(snapshot_chunks.delete().where(columns.owner == id, gone))
+            chunk = data[starts[place] : starts[place] + starts.step]
+            connection.execute(
+                snapshot_chunks.insert(), {"owner": id, "part": new + place, "data": chunk}
+            )
 
         with suppress(Refused):
-            steps = [together(claim, write) for write in chunks.writes(snapshot_chunks, id, data)]
+            steps = [partial(write, place) for place in (*range(1, len(starts)), 0)]
             self._database.in_steps(nothing, steps, nothing, len(data))
+
+
+def _first_part(id: str) -> Select[tuple[int]]:
+    """That of the slot with a whole snapshot, or NULL."""
+    columns = snapshot_chunks.c
+    return select(func.max(columns.part)).where(
+        columns.owner == id, columns.part.in_((0, _SLOT_PARTS))
+    )
 
 
 def _record(row: Row[Any]) -> SessionRecord:

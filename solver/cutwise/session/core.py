@@ -35,6 +35,7 @@ from cutwise.session.conflicts import LogRewritten
 from cutwise.session.curve import CurveCache
 from cutwise.session.game import Game, ProgramsFactory
 from cutwise.session.settings import Settings
+from cutwise.session.snapshot import Captured
 
 _LARGE_BATCH, _LABELS_AT_ONCE = 100, 100_000
 
@@ -133,7 +134,10 @@ class Core:
         return replace(options, store=self.store)
 
     def snapshot(self) -> bytes:
-        return snapshot.dump(self.requested, self.journal, self.state, self.learner)
+        return self.capture().dump()
+
+    def capture(self) -> Captured:
+        return Captured(self.requested, self.journal, self.state, self.learner)
 
     def use(self, journal: Journal) -> None:
         """Go on with a copy of the journal."""

@@ -68,6 +68,7 @@ from cutwise.session.review import DEFAULT_LEASE_SECONDS
 from cutwise.session.saving import read_session, write_session
 from cutwise.session.score_files import write_scores
 from cutwise.session.settings import RuleName, Settings, SolveMode
+from cutwise.session.snapshot import Captured
 from cutwise.session.tables import PIECE_NODES, Scoring
 from cutwise.values import (
     Frame,
@@ -703,6 +704,11 @@ class Session:
     def snapshot(self) -> bytes:
         with self._core.turn() as core:
             return core.snapshot()
+
+    def capture(self) -> Captured:
+        """A `snapshot` in two steps: this quick one, and its `dump()`, which needs no turn."""
+        with self._core.turn() as core:
+            return core.capture()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the settings, the graphs and the log as one file, whole or not at all.

@@ -3,7 +3,10 @@
 import hashlib
 import io
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
+from itertools import islice
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -19,6 +22,7 @@ from cutwise.log.state import COLUMNS, NONE, State
 from cutwise.session.settings import Settings
 
 _VERSION = 10
+_PIECE_ITEMS = 200
 _SEAL_BYTES = hashlib.sha256().digest_size
 _Checks = list[tuple[CheckDrawn, dict[str, int]]]
 
@@ -47,23 +51,56 @@ class _Head(msgspec.Struct):
     ledger: Ledger
 
 
-def dump(settings: Settings, journal: Journal, state: State, learner: AnyLearner) -> bytes:
-    head = _Head(*(getattr(state, name) for name in _Head.__struct_fields__))
+class Captured:
+    """A session as it was at one moment. Making its bytes takes most of the time, and may be left
+    to another thread while the session goes on."""
+
+    def __init__(
+        self, settings: Settings, journal: Journal, state: State, learner: AnyLearner
+    ) -> None:
+        self._settings, self._version = settings, learner.VERSION
+        self._head = {name: _held(getattr(state, name)) for name in _Head.__struct_fields__}
+        self._arrays = _arrays(journal, state, learner)
+
+    def dump(self, pause: Callable[[], object] = lambda: None) -> bytes:
+        """`pause` is called between short pieces of work, so that it can let other threads run."""
+        head = {name: _encoded(value, pause) for name, value in self._head.items()}
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, head=json_part(head), **self._arrays)
+        buffer.write(_seal(buffer.getbuffer(), self._settings, self._version))
+        return buffer.getvalue()
+
+
+def _held(value: object) -> Any:
+    """A field as JSON, or a copy of a long dict. Their items are all immutable."""
+    is_long = isinstance(value, dict) and len(value) > _PIECE_ITEMS
+    return copy(value) if is_long else msgspec.Raw(msgspec.json.encode(value))
+
+
+def _encoded(value: Any, pause: Callable[[], object]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    items, text = iter(value.items()), bytearray()
+    while piece := dict(islice(items, _PIECE_ITEMS)):
+        text += (b"," if text else b"{") + msgspec.json.encode(piece)[1:-1]
+        pause()
+    text += b"}"
+    return msgspec.Raw(text)
+
+
+def _arrays(journal: Journal, state: State, learner: AnyLearner) -> Arrays:
+    live = state.graph.state()
+    live["rows"] = live["rows"].copy()  # an edge that expires is marked in its row
     # A node that never had a label, or lost it to nobody, has nothing in any column.
     nodes = np.flatnonzero((np.asarray(state.labels) != NONE) | (np.asarray(state.authors) != NONE))
-    arrays: Arrays = {
-        "head": json_part(head),
+    return {
         "checks": json_part([*zip(state.samples.checks, state.samples.departed, strict=True)]),
         "last": np.frombuffer(_last_event(journal, state.length), np.uint8),
         "stored": np.array(_shape(state.graph.stored)),
         "nodes": nodes,
         **{name: np.asarray(getattr(state, name))[nodes] for name in COLUMNS},
-        **nested(live=state.graph.state(), learner=learner.state()),
+        **nested(live=live, learner=learner.state()),
     }
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    buffer.write(_seal(buffer.getvalue(), settings, learner.VERSION))
-    return buffer.getvalue()
 
 
 def load(

@@ -1,21 +1,24 @@
 """SQLite has one writer, so a long write goes in steps, and others write in between."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 
 import pytest
 from sqlalchemy import event, exc
 
-from cutwise import Graph
+from cutwise import Graph, Session
 from cutwise.graph import dump_graph
+from cutwise.session import snapshot
 from cutwise_service.errors import NotFound, Unavailable
+from cutwise_service.runtime import sessions
 from cutwise_service.store import chunks, tables
 from cutwise_service.store import journal as journal_module
 from cutwise_service.store.database import DatabaseFailed, Refused, nothing
 from cutwise_service.store.fair_lock import FairLock
 from cutwise_service.store.graphs import GraphStore
 from cutwise_service.store.sessions import SessionStore
-from tests.service.api import new_session, ok
+from tests.service.api import metric, new_session, ok, until
 from tests.service.store.test_sqlite_files import on_disk, opened
 from tests.service.store.test_store import GRAPH, SETTINGS, count, journal, labels
 from tests.service.waiting import eventually
@@ -157,15 +160,38 @@ def test_a_snapshot_is_replaced_in_steps_by_a_shorter_one(db, session):
     assert journal(db, session).length() == 2
 
 
-def test_a_snapshot_that_was_replaced_in_part_changes_no_answer(start, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
-    session = new_session(start(snapshot_events=5), rule="experts")
-    ok(session.post("labels", labels=[[node, "Officer"] for node in range(6)]))
-    writes = chunks.writes
-    monkeypatch.setattr(chunks, "writes", lambda *arguments: writes(*arguments)[:2])
-    ok(session.post("labels", labels=[[node, "Mr. Hi"] for node in range(6, 12)]))
-    before = ok(session.post("scores", nodes=[20]))
-    assert ok(start().post(f"{session.path}/scores", json={"nodes": [20]})) == before
+def test_a_snapshot_stays_whole_until_the_next_one_is(db, session, monkeypatch):
+    store, in_steps = SessionStore(db), db.in_steps
+    for old, new in (b"a" * 5000, b"b" * 2500), (b"c" * 1500, b"d" * 3500), (b"e" * 9, b"f" * 9):
+        store.save_snapshot(session, old)
+        with monkeypatch.context() as killed:
+            killed.setattr(db, "in_steps", lambda a, steps, *b: in_steps(a, steps[:-1], *b))
+            store.save_snapshot(session, b"x" * 6000)
+        assert store.snapshot(session) == old
+        store.save_snapshot(session, new)
+        assert store.snapshot(session) == new
+    store.save_snapshot(session, b"g" * 2500)
+    store.save_snapshot(session, b"h", moved=True)
+    assert db.rows(select(tables.snapshot_chunks.c.data)) == [(b"h",)]
+
+
+def test_a_large_snapshot_is_written_while_its_session_goes_on(start, monkeypatch):
+    opened = threading.Event()
+    monkeypatch.setattr(sessions, "LARGE_SNAPSHOT_BYTES", -1)
+    monkeypatch.setattr(sessions, "_give_way", lambda: opened.wait(60))
+    monkeypatch.setattr(snapshot, "_PIECE_ITEMS", 2)
+    session = new_session(client := start(snapshot_events=5), rule="experts")
+    for node in range(8):
+        ok(session.post("predict", node=node))
+    ok(session.post("labels", labels=[[node, "Officer"] for node in range(3)]))
+    assert metric(client, "snapshots_total") == 0
+    opened.set()
+    until(lambda: metric(client, "snapshots_total"))
+    service, id = client.app.state.service, session.path.rpartition("/")[2]
+    journal, record = service.sessions.journal(id), service.sessions.store.record(id)
+    resumed = Session.resume(record.settings, journal, service.sessions.store.snapshot(id))
+    assert journal.events_read < record.events
+    assert resumed.regret() == Session.resume(record.settings, journal).regret()
 
 
 def test_a_batch_is_encoded_before_others_have_to_wait(db, session, monkeypatch):
