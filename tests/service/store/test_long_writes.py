@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 
 import pytest
-from sqlalchemy import event, exc
+from sqlalchemy import event, exc, select
 
 from cutwise import Graph, Session
 from cutwise.graph import dump_graph
