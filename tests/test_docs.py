@@ -79,6 +79,8 @@ def test_the_readme_commands_run_on_files(tmp_path, monkeypatch):
         "docs/attributes.md",
         "docs/checks.md",
         "docs/live.md",
+        "docs/monitoring.md",
+        "docs/queue.md",
         "docs/records.md",
         "docs/teams.md",
     ],

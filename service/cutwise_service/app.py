@@ -19,6 +19,7 @@ from cutwise_service.http.routes import (
     log,
     looks,
     monitoring,
+    performance,
     records,
     reports,
     review,
@@ -54,7 +55,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     )
     app.state.service = service
     work = rounds, sessions, graphs, growth, records, looks, labels, review, checks, reports
-    for module in (*work, log, transfer, erasure, monitoring):
+    for module in (*work, performance, log, transfer, erasure, monitoring):
         # `include_router` would build each route again, during the first request.
         app.router.routes.extend(module.router.routes)
     problems.install(app)

@@ -12,7 +12,7 @@ from cutwise_service.store.keys import ROLES, Role
 
 # By the names of the routes. Any other GET takes `read`, and all the rest takes `admin`.
 _NEEDS: dict[str, Role] = {
-    **dict.fromkeys(("search_graph", "neighbourhood", "scores", "explain"), "read"),
+    **dict.fromkeys(("search_graph", "neighbourhood", "scores", "explain", "history"), "read"),
     **dict.fromkeys(("search_session", "session_neighbourhood", "node_facts"), "read"),
     **dict.fromkeys(("predict", "predict_many", "reveal", "add_labels", "withdraw"), "review"),
     **dict.fromkeys(("claim", "lease", "release", "add_to_session", "add_records"), "review"),

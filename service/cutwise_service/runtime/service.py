@@ -18,6 +18,7 @@ from cutwise_service.runtime.fitting import Fitter
 from cutwise_service.runtime.health import Health
 from cutwise_service.runtime.keyring import Keyring
 from cutwise_service.runtime.metrics import Metrics
+from cutwise_service.runtime.performance import PerformanceMetrics
 from cutwise_service.runtime.sessions import Sessions
 from cutwise_service.runtime.turns import Turns
 from cutwise_service.runtime.workers import Workers
@@ -43,6 +44,7 @@ class Service:
         cache = Cache(settings.cache_bytes, settings.share_bytes)
         self.metrics = Metrics()
         self.metrics.cache_bytes.set_function(lambda: cache.size)
+        self.metrics.registry.register(PerformanceMetrics(cache))
         store = GraphStore(self.database, settings.mapped_bytes)
         folder = settings.graph_folder or self.database.backend.graph_folder()
         self.graphs = Catalog(store, GraphFiles(store, folder), cache)

@@ -59,12 +59,17 @@ class ErasureStore:
         query = select(sessions.c.id, sessions.c.erased_at).where(sessions.c.id.in_(ids))
         return {row.id: row.erased_at for row in self._database.rows(query)}
 
-    def search(self, session: str, length: int, marks: Sequence[bytes]) -> Iterator[Event]:
-        """The events below `length` that hold one of the `marks`. No other leaves the database."""
+    def search(
+        self, session: str, length: int, marks: Sequence[bytes], first: int = 0
+    ) -> Iterator[Event]:
+        """The events from `first` and below `length` that hold one of the `marks`.
+
+        No other leaves the database.
+        """
         position, number = func.instr if self._database.is_sqlite else func.strpos, events.c.number
         marked = or_(*(position(events.c.body, mark.decode()) > 0 for mark in marks))
         query = select(number).where(events.c.session == session, marked).order_by(number)
-        for start in range(0, length, _SEARCHED_AT_ONCE):
+        for start in range(first, length, _SEARCHED_AT_ONCE):
             page = query.where(number >= start, number < min(start + _SEARCHED_AT_ONCE, length))
             for (found,) in self._database.rows(page):
                 rows = self._database.rows(_READ, {"owner": session, "place": found})

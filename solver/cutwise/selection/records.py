@@ -22,11 +22,14 @@ class RecordSelector:
         self._scores: Floats = np.empty(0)  # NaN where there is none
         self._seen = 0, 0  # changes of labels, and records
 
-    def top(self, label: int | None, hidden: Ints, limit: int) -> Ints:
+    def top(self, label: int | None, hidden: Ints, limit: int, age: float | None = None) -> Ints:
+        """With `age`, only records that are no older, and the entities that those name."""
         learner, strategy, timeline = self._learner, Strategy(label), self._learner.timeline
         labels = np.array(timeline.current)
         offered = (labels < 0) | (labels == timeline.assumed)
         offered &= learner.among if self._among is None else self._among
+        if age is not None:
+            offered &= self._recent(age)
         offered[hidden] = offered[timeline.waiting] = False
         free, scores, fresh = np.flatnonzero(offered), self._kept(label), np.zeros_like(offered)
         stale = free[np.isnan(scores[free])]
@@ -37,11 +40,12 @@ class RecordSelector:
             if not len(stale := head[~fresh[head]]):
                 return head[np.lexsort((-learner.table.places[head], -scores[head]))][:limit]
 
-    def batch(self, label: int | None, held: Ints, count: int) -> Ints:
+    def batch(self, label: int | None, held: Ints, count: int, age: float | None = None) -> Ints:
         """The best nodes, spread over the entities."""
         parameters, table = self._parameters, self._learner.table
         price = parameters.learning_price if label is None else parameters.finding_price
-        best = self.top(label, held, parameters.shortlist + parameters.shortlist_per_node * count)
+        size = parameters.shortlist + parameters.shortlist_per_node * count
+        best = self.top(label, held, size, age)
         nodes = np.r_[best, held]
         entities = table.ids[table.places[nodes], : len(table.links)]
         rows, links = np.nonzero((entities >= 0) & (table.places[nodes] >= 0)[:, None])
@@ -55,6 +59,13 @@ class RecordSelector:
         graph, places = Adjacency.of(parts, edges.sum(axis=1), size), np.arange(len(nodes))
         scores, taken = self._scores[best], places[len(best) :]
         return best[diverse(graph, places[: len(best)], scores, taken, count, price)]
+
+    def _recent(self, age: float) -> Mask:
+        table = self._learner.table
+        records = np.flatnonzero(table.times >= table.latest - age)
+        entities, recent = table.ids[records, : len(table.links)], np.zeros(len(table.places), bool)
+        recent[table.nodes[records]] = recent[entities[entities >= 0]] = True
+        return recent
 
     def _kept(self, label: int | None) -> Floats:
         """The scores so far, less those that labels and records have since moved most."""

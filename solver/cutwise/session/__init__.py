@@ -13,7 +13,9 @@ from cutwise.session.export import (
     write_sample,
 )
 from cutwise.session.fits import Begun
+from cutwise.session.history import events_of, never_seen
 from cutwise.session.label_times import ReadTimes
+from cutwise.session.performance import DEFAULT_PERIOD
 from cutwise.session.records import settings_for
 from cutwise.session.results import (
     BaselineReport,
@@ -41,6 +43,7 @@ __all__ = [
     "DEFAULT_CHECK_SIZE",
     "DEFAULT_CONFIDENCE",
     "DEFAULT_LEASE_SECONDS",
+    "DEFAULT_PERIOD",
     "LONGEST_LEASE_SECONDS",
     "BaselineReport",
     "Begun",
@@ -73,7 +76,9 @@ __all__ = [
     "accepted_rows",
     "check_session_file",
     "checked_terms",
+    "events_of",
     "log_lines",
+    "never_seen",
     "read_session",
     "settings_for",
     "write_accepted",

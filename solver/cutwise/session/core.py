@@ -27,6 +27,7 @@ from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labell
 from cutwise.log.folder import FolderJournal
 from cutwise.log.journal import Journal, MemoryJournal, opening
 from cutwise.log.state import NONE, State
+from cutwise.monitoring import Tally
 from cutwise.programs import Programs
 from cutwise.selection import RecordSelector, Selector
 from cutwise.session import snapshot
@@ -121,8 +122,9 @@ class Core:
         if loaded is None:
             state = State(settings.classes, *opening(journal))
             kind = learner_for(state.graph.stored, self._learner_type)
-            loaded = state, kind(state.graph, len(state.classes), self._options(state))
-        self.state, self.learner = loaded
+            learner = kind(state.graph, len(state.classes), self._options(state))
+            loaded = state, learner, Tally(learner)
+        self.state, self.learner, self.tally = loaded
         self._checked_shares = self.state.samples.shares  # as the learner knows them
         self.game = Game(settings, self.state.setup, self.state.graph, self._programs)
         self._selector: Selector | RecordSelector | None = None
@@ -137,7 +139,14 @@ class Core:
         return self.capture().dump()
 
     def capture(self) -> Captured:
-        return Captured(self.requested, self.journal, self.state, self.learner)
+        return Captured(self.requested, self.journal, self.state, self.learner, self.summed())
+
+    def summed(self) -> Tally:
+        """The tally, with every event in its sums."""
+        dirty, self.dirty = self.dirty, True
+        self.tally.flush(self.state, self.learner)
+        self.dirty = dirty
+        return self.tally
 
     def use(self, journal: Journal) -> None:
         """Go on with a copy of the journal."""
@@ -204,6 +213,7 @@ class Core:
             raise
         if learned:
             for event in events:
+                self.tally.note(event, self.state, self.learner, self.journal)
                 self.state.apply(event, self.journal)
         elif len(events) == 1:
             self._apply(events[0])
@@ -256,6 +266,7 @@ class Core:
         if (unknown := nodes < 0).any():
             state.graph.index(events[unknown.argmax()].node)
         labels = np.array([numbers[event.label] for event in events])
+        self.tally.note_history(events, state, self.journal)
         state.apply_labels(nodes, labels, events[-1])
         if isinstance(self.learner, Learner):
             self.learner.learn_history(nodes, labels, events[-1].batch)
@@ -269,6 +280,7 @@ class Core:
             source = self.source_of(event.node, event.prediction is not None)
         elif isinstance(event, Folded):
             places = places_without(len(old_graph), old_graph.indices(event.left))
+        self.tally.note(event, state, self.learner, self.journal)
         state.apply(event, self.journal)
         if isinstance(event, (Labelled, Corrected)):
             node = state.graph.index(event.node)

@@ -33,6 +33,7 @@ from cutwise.log.journal import GRAPH_SET, Journal, OwnJournal
 from cutwise.log.state import NONE, State
 from cutwise.session import decide
 from cutwise.session.core import Core
+from cutwise.session.history import events_of
 from cutwise.session.settings import Settings
 from cutwise.values import shown
 
@@ -118,10 +119,13 @@ class Erasure:
             departed.pop(node, None)
         state.take_checks(zip(checks, state.samples.departed, strict=True))
         state.named_times.pop(node, None)
+        own: list[Event] = []
         for number in self.numbers:
             (event,) = journal.read(number, number + 1)
+            own += events_of(node, [event])
             if isinstance(event, Added):
                 state.amend(event, _addition(event, node))
+        core.tally.forget(node, own, state, core.learner)
 
     def rewritten(self, event: Event) -> Event:
         match event:

@@ -1,11 +1,15 @@
 """Review work: the queue, and leases on its nodes."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from cutwise.arrays import Ints
 from cutwise.errors import InvalidInput
+from cutwise.learner import RecordLearner
 from cutwise.log.events import Leased, Released
 from cutwise.log.state import State
+from cutwise.schema import Duration
+from cutwise.selection import RecordSelector
 from cutwise.session import decide, views
 from cutwise.session.conflicts import NodeHeld
 from cutwise.session.core import Core
@@ -16,20 +20,26 @@ from cutwise.values import Name, as_count, as_number, shown
 DEFAULT_LEASE_SECONDS = 900.0
 LONGEST_LEASE_SECONDS = 366 * 86400.0
 
+Since = str | float | timedelta | None
 
-def queue(core: Core, label: Name | None, limit: int) -> list[Belief]:
-    nodes = core.selector().top(*_asked(core, label), as_count(limit, "`limit`", 1))
+
+def queue(core: Core, label: Name | None, limit: int, since: Since) -> list[Belief]:
+    nodes = _picked(core, label, as_count(limit, "`limit`", 1), since, spread=False)
     return list(views.beliefs(core, nodes))
 
 
-def next_nodes(core: Core, label: Name | None, count: int, check: int | None) -> list[int]:
+def next_nodes(
+    core: Core, label: Name | None, count: int, check: int | None, since: Since
+) -> list[int]:
     """Those that a claim is to lease."""
     count = as_count(count, "`count`", 1)
     if check is None:
-        nodes: list[int] = core.selector().batch(*_asked(core, label), count).tolist()
+        nodes: list[int] = _picked(core, label, count, since, spread=True).tolist()
         return nodes
-    if label is not None:
-        raise InvalidInput("A check's sample is random, so give a class or `check`, not both.")
+    if label is not None or since is not None:
+        raise InvalidInput(
+            "A check's sample is random, so give `check` without a class or `since`."
+        )
     return _unclaimed(core, check, count)
 
 
@@ -81,6 +91,18 @@ def _asked(core: Core, label: Name | None) -> tuple[int | None, Ints]:
     nodes = state.graph.indices(sorted(taken))
     number = None if label is None else decide.class_number(state, label)
     return number, nodes[nodes >= 0]
+
+
+def _picked(core: Core, label: Name | None, count: int, since: Since, spread: bool) -> Ints:
+    selector, learner = core.selector(), core.learner
+    if since is None:
+        return (selector.batch if spread else selector.top)(*_asked(core, label), count)
+    if not (isinstance(selector, RecordSelector) and isinstance(learner, RecordLearner)):
+        raise InvalidInput(
+            "`since` is the age of a record, and this session has none. Leave it out.", "since"
+        )
+    age = Duration.of(since, "since").among(learner.table.dated)
+    return (selector.batch if spread else selector.top)(*_asked(core, label), count, age)
 
 
 def _new_leases(

@@ -170,6 +170,7 @@ def _play_block(core: Core, rows: Rows, reviewer: str | None) -> list[Predicted]
             some = rounds.between(start, start + length)
             made, labelled, run = runs.decide(state, game, some, version, core.clock(), reviewer)
             core.journal.append(list(chain.from_iterable(zip(made, labelled, strict=True))))
+            core.tally.note_rounds(made, run.labels, state, core.learner)
             state.apply_run(run, labelled[-1])
             played += made
         else:

@@ -29,6 +29,7 @@ from cutwise.log.events import Added, Charted, Event, Predicted
 from cutwise.log.folder import FolderJournal
 from cutwise.log.journal import Journal
 from cutwise.log.state import NONE
+from cutwise.monitoring import Sums
 from cutwise.options import RECORD_OPTIONS
 from cutwise.programs import Programs, SolverName
 from cutwise.readers.frames import label_rows
@@ -38,7 +39,9 @@ from cutwise.session import (
     erasure,
     folders,
     growth,
+    history,
     past,
+    performance,
     records,
     review,
     rounds,
@@ -51,6 +54,7 @@ from cutwise.session.export import write_accepted, write_log
 from cutwise.session.fits import Fits
 from cutwise.session.game import ProgramsFactory
 from cutwise.session.label_times import ReadTimes, without_times
+from cutwise.session.performance import DEFAULT_PERIOD
 from cutwise.session.results import (
     Belief,
     Changes,
@@ -64,7 +68,7 @@ from cutwise.session.results import (
     Prediction,
     RegretReport,
 )
-from cutwise.session.review import DEFAULT_LEASE_SECONDS
+from cutwise.session.review import DEFAULT_LEASE_SECONDS, Since
 from cutwise.session.saving import read_session, write_session
 from cutwise.session.score_files import write_scores
 from cutwise.session.settings import RuleName, Settings, SolveMode
@@ -173,11 +177,11 @@ class Session:
             settings: those of `Session`, and any options of `cutwise.readers.read_records`.
         """
         options = {x: settings.pop(x) for x in (*RECORD_OPTIONS, "limits") if x in settings}
-        history = readers.read_records(table, links, time, id, label, label_time, delay, **options)
-        session = cls(history.graph, **records.settings_for(history.labels, settings))
+        stored = readers.read_records(table, links, time, id, label, label_time, delay, **options)
+        session = cls(stored.graph, **records.settings_for(stored.labels, settings))
         session.limits = options.get("limits", DEFAULT_LIMITS)
-        labels = list(zip(history.nodes, history.labels, strict=True))
-        session.reveal_many(labels, time=ReadTimes(history.label_times))
+        labels = list(zip(stored.nodes, stored.labels, strict=True))
+        session.reveal_many(labels, time=ReadTimes(stored.label_times))
         session.slide()
         return session
 
@@ -352,10 +356,15 @@ class Session:
 
     # Reviewing
 
-    def queue(self, label: Name | None = None, limit: int = 20) -> list[Belief]:
-        """The unlabelled, unleased nodes most likely to be `label`, or else the least certain."""
+    def queue(
+        self, label: Name | None = None, limit: int = 20, since: Since = None
+    ) -> list[Belief]:
+        """The unlabelled, unleased nodes most likely to be `label`, or else the least certain.
+
+        On records, `since` such as "7d" is the greatest age, counted from the latest record.
+        """
         with self._core.turn() as core:
-            return review.queue(core, label, limit)
+            return review.queue(core, label, limit, since)
 
     def claim(
         self,
@@ -364,16 +373,17 @@ class Session:
         seconds: float = DEFAULT_LEASE_SECONDS,
         reviewer: str | None = None,
         check: int | None = None,
+        since: Since = None,
     ) -> list[Lease]:
         """Predict the nodes to review next, and hide them from the queue until they are labelled,
         released or `seconds` have passed.
 
         They are likely to be `label`, or else those whose labels would teach most. Either way they
         are spread apart from each other, and from those that are leased already. With
-        `check`, they are the next of that check's sample.
+        `check`, they are the next of that check's sample. `since` is as for `queue`.
         """
         with self._core.turn() as core:
-            nodes = review.next_nodes(core, label, count, check)
+            nodes = review.next_nodes(core, label, count, check, since)
             return review.lease(core, nodes, seconds, reviewer)
 
     def restrict_queue(self, offered: Mask) -> None:
@@ -624,6 +634,26 @@ class Session:
         with self._core.turn() as core:
             return core.state.scores.calibration_error()
 
+    def performance(
+        self, period: str | float | timedelta = DEFAULT_PERIOD, label: Name | None = None
+    ) -> Any:
+        """A table with a row for each period: its labels so far, precision, recall, cost and drift.
+
+        Records count by their own time. `label` is the class to find, by default the rare one.
+        """
+        return performance.table(self.sums(period, label))
+
+    def sums(
+        self, period: str | float | timedelta, label: Name | None = None, *, blind: bool = False
+    ) -> Sums:
+        """What `performance` is worked out from. `blind` leaves the `withheld` nodes out."""
+        with self._core.turn() as core:
+            return performance.sums_of(core, period, label, blind)
+
+    def sums_if_free(self, seconds: float) -> Sums | None:
+        """The blind `sums` by week, or None if another thread holds the session for that long."""
+        return performance.sums_if_free(self._core, DEFAULT_PERIOD, seconds)
+
     # Tables
 
     def write_scores(
@@ -657,10 +687,10 @@ class Session:
         with self._core.turn() as core:
             return tables.scores(core, core.candidates() if nodes is None else self._indices(nodes))
 
-    def queue_table(self, label: Name | None = None, limit: int = 20) -> Any:
+    def queue_table(self, label: Name | None = None, limit: int = 20, since: Since = None) -> Any:
         """`queue` with the columns of `scores_table`."""
         with self._core.turn():
-            return self.scores_table([belief.node for belief in self.queue(label, limit)])
+            return self.scores_table([belief.node for belief in self.queue(label, limit, since)])
 
     def labels_table(self) -> Any:
         """`node`, `label` and `reviewer` for each labelled node, in graph order."""
@@ -689,6 +719,14 @@ class Session:
         if limit is not None:
             stop = min(stop, start + as_count(limit, "`limit`"))
         return self.journal.read(start, stop)
+
+    def history(self, node: Name) -> list[Event]:
+        """A node's events, oldest first, even if it has left the window.
+
+        An event about many nodes, such as an addition, is cut down to what it says of this one.
+        """
+        with self._core.turn() as core:
+            return history.history(core, as_text(node))
 
     def write_log(self, file: str | PathLike[str] | TextIO) -> None:
         """Write the settings and then every event, as JSON Lines."""

@@ -19,6 +19,7 @@ from cutwise.log.events import Charted, CheckDrawn, GraphSet, Leased, Predicted,
 from cutwise.log.journal import Journal
 from cutwise.log.ledger import Ledger, Scores
 from cutwise.log.state import COLUMNS, NONE, State
+from cutwise.monitoring import Tally
 from cutwise.session.settings import Settings
 
 _VERSION = 10
@@ -56,11 +57,11 @@ class Captured:
     to another thread while the session goes on."""
 
     def __init__(
-        self, settings: Settings, journal: Journal, state: State, learner: AnyLearner
+        self, settings: Settings, journal: Journal, state: State, learner: AnyLearner, tally: Tally
     ) -> None:
         self._settings, self._version = settings, learner.VERSION
         self._head = {name: _held(getattr(state, name)) for name in _Head.__struct_fields__}
-        self._arrays = _arrays(journal, state, learner)
+        self._arrays = _arrays(journal, state, learner) | nested(tally=tally.state())
 
     def dump(self, pause: Callable[[], object] = lambda: None) -> bytes:
         """`pause` is called between short pieces of work, so that it can let other threads run."""
@@ -109,7 +110,7 @@ def load(
     journal: Journal,
     kind: type[Learner],
     options: Callable[[State], Options],
-) -> tuple[State, AnyLearner] | None:
+) -> tuple[State, AnyLearner, Tally] | None:
     """The state and the learner, or None if `data` is damaged or of another code or log."""
     body, seal = memoryview(data)[:-_SEAL_BYTES], data[-_SEAL_BYTES:]
     if not any(seal == _seal(body, settings, each.VERSION) for each in (kind, RecordLearner)):
@@ -132,9 +133,10 @@ def load(
         state.take_checks(msgspec.json.decode(arrays["checks"].data, type=_Checks))
         learner = learner_for(graph.stored, kind)(graph, len(state.classes), options(state))
         learner.load(part_of(arrays, "learner"))
+        (tally := Tally(learner)).load(part_of(arrays, "tally"))
         if any(isinstance(each, GraphSet) and each.erasure for each in journal.read(head.length)):
             return None  # the events that it sums up have been rewritten since
-        return state, learner
+        return state, learner, tally
     except (LookupError, ValueError, msgspec.DecodeError):
         return None
 

@@ -1,18 +1,22 @@
 """A session's log. It is read from the store, so a busy session does not hold up an admin."""
 
 from collections.abc import AsyncIterator
+from itertools import islice
 
+import msgspec
 from fastapi import Request, Response
 
-from cutwise.log import Added
-from cutwise.session import log_lines
+from cutwise.log import Added, Event, Frozen
+from cutwise.session import events_of, log_lines, never_seen
 from cutwise_service.http.blinding import masked
 from cutwise_service.http.responses import Stream, reply
 from cutwise_service.http.routes import common
 from cutwise_service.http.routes.common import Cursor, Limit, SessionId, service_of
+from cutwise_service.http.schemas.history import History
 from cutwise_service.http.schemas.replies import LoggedEvent, Page
 from cutwise_service.runtime import footprint, visit
 from cutwise_service.runtime.service import Service
+from cutwise_service.store.erasure import ErasureStore
 from cutwise_service.store.sessions import SessionRecord
 
 router = common.router("Log")
@@ -71,6 +75,30 @@ async def export_events(request: Request, id: SessionId) -> Response:
             yield piece
 
     return Stream(pieces(), 200, common.download(f"events-{id}.jsonl"), _JSON_LINES)
+
+
+@router.post("/v1/sessions/{id}/history", response_model=Page[LoggedEvent])
+async def history(request: Request, id: SessionId, body: History) -> Response:
+    """A node's events in order. One about many nodes is cut down to what it says of this one."""
+    service, node, start = service_of(request), body.node, common.position(body.cursor)
+    size = common.page_size(service, body.limit)
+    record = await _record(service, id)
+    withheld = node in visit.current().withheld
+
+    def read() -> list[tuple[int, Event]]:
+        marks = [msgspec.json.encode(node)]
+        found = events_of(
+            node, ErasureStore(service.database).search(id, record.events, marks, start)
+        )
+        # The page of a check that holds a node tells how sure its answer is.
+        shown = (each for each in found if not (withheld and isinstance(each, Frozen)))
+        return [(each.number + 1, each) for each in islice(shown, size + 1)]
+
+    async with service.workers.room(footprint.batch_bytes(size, len(record.classes))):
+        found = await service.workers.run(read)
+    if not (found or start or await service.command(id, lambda session: node in session.live)):
+        raise never_seen(node)
+    return reply(common.page_of(found, size))
 
 
 async def _record(service: Service, id: str) -> SessionRecord:

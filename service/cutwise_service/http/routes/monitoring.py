@@ -1,5 +1,7 @@
 """What an operator's tools poll, and what a client may ask about itself."""
 
+import asyncio
+
 from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -22,7 +24,8 @@ async def health(request: Request) -> Response:
 @router.get("/metrics", response_class=Response, responses=common.file("text/plain"))
 async def metrics(request: Request) -> Response:
     """This replica's metrics, for Prometheus."""
-    text = generate_latest(service_of(request).metrics.registry)
+    # Not among the workers, so that a scrape is answered while all of them are busy.
+    text = await asyncio.to_thread(generate_latest, service_of(request).metrics.registry)
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

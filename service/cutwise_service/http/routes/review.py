@@ -25,12 +25,15 @@ async def queue(
     id: SessionId,
     label: Annotated[str | None, Query(alias="class")] = None,
     limit: Limit = None,
+    since: Annotated[
+        str | None, Query(description="On records, the greatest age, such as 7d.")
+    ] = None,
 ) -> Response:
     """The unlabelled, unleased nodes most likely to be `class`, or else the least certain."""
     service = service_of(request)
     size = common.page_size(service, limit, default=20)
     async with common.room_for_top(service, id, size):
-        return await service.command(id, lambda session: reply(Page(session.queue(label, size))))
+        return await service.command(id, lambda s: reply(Page(s.queue(label, size, since))))
 
 
 @router.post("/v1/sessions/{id}/claim", response_model=Page[Lease])
@@ -41,7 +44,9 @@ async def claim(request: Request, id: SessionId, body: Claim) -> Response:
     reviewer = author(request, body.reviewer)
 
     def take(session: Session) -> tuple[list[Lease], Response]:
-        taken = session.claim(body.label, body.count, body.seconds, reviewer, body.check)
+        taken = session.claim(
+            body.label, body.count, body.seconds, reviewer, body.check, body.since
+        )
         return taken, reply(Page(taken))
 
     def put_back(session: Session) -> None:

@@ -218,6 +218,8 @@ class Claim(LeaseTerms):
     count: Count = 1
     check: Count | None = None
     """Take the next nodes of this check's sample, in place of any by `class`."""
+    since: str | float | None = None
+    """On records, the greatest age, such as "7d", counted from the latest record."""
 
 
 class NewCheck(Body):

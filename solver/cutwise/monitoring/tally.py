@@ -1,0 +1,375 @@
+"""The sums behind `performance`. Each node counts once, against its label as that now stands.
+
+A record counts by its first prediction, which is the one that was acted on. On a graph, a node
+counts by the prediction that its label scores, as it does in the regret.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from itertools import chain, compress, repeat
+
+import msgspec
+import numpy as np
+from scipy.special import expit
+
+from cutwise.arrays import Arrays, Floats, Ints, Mask, json_part, nested, part_of
+from cutwise.learner import AnyLearner, RecordLearner
+from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labelled, Predicted
+from cutwise.log.journal import Journal
+from cutwise.log.state import NONE, State
+from cutwise.monitoring.inputs import CELLS, MISSING, Binning, Row
+from cutwise.monitoring.series import Scale, Series
+
+MOST_CLASSES = 16  # that have figures of their own
+UNIT = 1e6  # amounts are summed in millionths
+BINS = 192
+# The bins are even in arsinh(log odds / 4), which makes them 0.09 wide in the middle.
+_REACH = float(np.arcsinh(4.0))
+CENTRES: Floats = expit(4 * np.sinh(_REACH * (np.arange(BINS) * 2 + 1 - BINS) / BINS))
+
+_BATCH = 2_048  # entries that wait, to be summed as arrays
+_HISTORY = 100_000  # the latest stored records, with which the first new ones are compared
+
+
+# A prediction, its label or NONE for the prediction itself, and 1 to add or -1 to take back.
+_Entry = tuple[Predicted, int, int]
+
+
+class Group(IntEnum):
+    """The predictions that a class's sums are over."""
+
+    ALL = 0
+    MEMBERS = 1
+    OTHERS = 2  # those that have another label
+    ARRIVED = 3  # records as they came, which no queue has chosen
+
+
+class Amount(IntEnum):
+    """What a class and a group have beside the histogram of the class's probability."""
+
+    FLAGGED = 0  # answers that name the class
+    EXPECTED = 1
+    AT_STAKE = 2  # what the answers would cost if every node were of the class
+
+
+class Total(IntEnum):
+    PREDICTIONS = 0
+    LABELLED = 1
+    MISTAKES = 2
+    COST = 3
+
+
+class _Head(msgspec.Struct):
+    latest: float | None
+    firsts: dict[str, Predicted]
+    edges: dict[str, list[float]]
+    inputs: list[str]
+    flagged: list[str]
+
+
+class Tally:
+    """A cache of the log, which `note` must see each event of before the state applies it.
+
+    Attributes:
+        totals: by `Total`.
+        scores, amounts: by class, `Group`, and then bin or `Amount`.
+        inputs: a histogram for each attribute and link, and under "" the number of rows.
+        flagged: the same for the records that were given another answer than the usual class.
+    """
+
+    def __init__(self, learner: AnyLearner) -> None:
+        self.on_records = isinstance(learner, RecordLearner)
+        self.scale = Scale(not isinstance(learner, RecordLearner) or learner.table.dated)
+        self.totals, self.amounts = Series(self.scale, np.float64), Series(self.scale, np.float64)
+        self.scores, self._binning = Series(self.scale), Binning()
+        self.inputs: dict[str, Series] = {}
+        self.flagged: dict[str, Series] = {}
+        self._firsts: dict[str, Predicted] = {}  # of the records for which the state has lost it
+        self._entries: list[_Entry] = []
+        self._additions: list[Added] = []
+        self._room = _BATCH  # for entries, beside the rows of the additions
+        self._last_arrival = 0  # an addition is summed together with its records' predictions
+
+    def note(self, event: Event, state: State, learner: AnyLearner, journal: Journal) -> None:
+        if type(event) is Predicted:
+            self._predicted(event, state)
+        elif type(event) is Labelled:
+            self._labelled(event, state, journal)
+        elif type(event) is Corrected:
+            self._corrected(event, state)
+        elif type(event) is Added:
+            self._added(event, state, learner)
+            return
+        elif isinstance(event, Folded | GraphSet):
+            self.flush(state, learner)
+            for node in event.left if self._firsts and isinstance(event, Folded) else ():
+                self._firsts.pop(node, None)
+        if len(self._entries) >= self._room and event.number >= self._last_arrival:
+            self.flush(state, learner)
+
+    def note_history(self, events: Sequence[Labelled], state: State, journal: Journal) -> None:
+        """As `note` does for labels on nodes that have no pending prediction."""
+        for event in events if self._firsts else ():
+            self._labelled(event, state, journal)
+
+    def note_rounds(
+        self, made: Sequence[Predicted], labels: Ints, state: State, learner: AnyLearner
+    ) -> None:
+        """The same for whole rounds."""
+        firsts = [self._firsts.get(each.node, each) for each in made] if self._firsts else made
+        self._entries += [(x, NONE, 1) for x, first in zip(made, firsts, strict=True) if x is first]
+        self._entries += zip(firsts, labels.tolist(), repeat(1))
+        if len(self._entries) >= self._room:
+            self.flush(state, learner)
+
+    def pending(self, nodes: Iterable[str], state: State, learner: AnyLearner) -> "Tally":
+        """A tally of the predictions by which these unlabelled nodes count."""
+        some = Tally(learner)
+        some.scale.latest = self.scale.latest
+        found = (self._firsts.get(node) or state.pending.get(node) for node in nodes)
+        some._entries = [(made, NONE, 1) for made in found if made]
+        some.flush(state, learner)
+        return some
+
+    def forget(self, node: str, events: Iterable[Event], state: State, learner: AnyLearner) -> None:
+        """Take an erased node's predictions and labels out, given the events that name it."""
+        self.flush(state, learner)
+        self._firsts.pop(node, None)
+        for addition, made, label in _stays(node, events, self.on_records):
+            time = _time_of(node, addition, state) if self.on_records else made.time
+            labels = [NONE] if label is None else [NONE, state.class_numbers[label]]
+            if not np.isnan(time):
+                entries, times = [(made, x, -1) for x in labels], np.full(len(labels), time)
+                self._add_entries(entries, times, [addition] if addition else [], state)
+
+    def flush(self, state: State, learner: AnyLearner) -> None:
+        """Add what waits to the sums."""
+        entries, additions = self._entries, self._additions
+        if not (entries or additions):
+            return
+        self._entries, self._additions, self._room = [], [], _BATCH
+        times = self._times([entry[0] for entry in entries], state, learner)
+        if not (dated := ~np.isnan(times)).all():
+            entries, times = list(compress(entries, dated)), times[dated]
+        arrivals = self._add_entries(entries, times, additions, state) if entries else []
+        if additions and self.on_records and isinstance(learner, RecordLearner):
+            self._add_records(additions, arrivals, state, learner)
+        elif additions:
+            rows = [row for event in additions for row in event.attributes.values()]
+            times = np.repeat([x.time for x in additions], [len(x.attributes) for x in additions])
+            self._add_rows(self.inputs, rows, times, state)
+
+    def state(self) -> Arrays:
+        """After a `flush`."""
+        latest = self.scale.latest if np.isfinite(self.scale.latest) else None
+        head = _Head(latest, self._firsts, self._binning.edges, [*self.inputs], [*self.flagged])
+        parts = {str(place): each.state() for place, each in enumerate(self._series())}
+        return {"head": json_part(head), **nested(**parts)}
+
+    def load(self, state: Arrays) -> None:
+        head = msgspec.json.decode(state["head"].tobytes(), type=_Head)
+        self.scale.latest = -np.inf if head.latest is None else head.latest
+        self._firsts, self._binning.edges = head.firsts, head.edges
+        self.inputs = {name: Series(self.scale) for name in head.inputs}
+        self.flagged = {name: Series(self.scale) for name in head.flagged}
+        for place, each in enumerate(self._series()):
+            each.load(part_of(state, str(place)))
+
+    def _series(self) -> list[Series]:
+        inputs = chain(self.inputs.values(), self.flagged.values())
+        return [self.totals, self.scores, self.amounts, *inputs]
+
+    # Events
+
+    def _predicted(self, event: Predicted, state: State) -> None:
+        before = state.pending.get(event.node)
+        if event.number <= self._last_arrival:
+            self._firsts.pop(event.node, None)  # the id of a record that a move left behind
+        elif self.on_records and (before := self._firsts.get(event.node, before)):
+            self._firsts[event.node] = before
+            return
+        if before:
+            self._entries.append((before, NONE, -1))
+        self._entries.append((event, NONE, 1))
+
+    def _labelled(self, event: Labelled, state: State, journal: Journal) -> None:
+        made = self._firsts.get(event.node) or state.pending.get(event.node)
+        if made is None:
+            return
+        if not self.on_records and event.prediction and event.prediction != made.number:
+            self._entries.append((made, NONE, -1))
+            made = state.pending_prediction(event.node, event.prediction, journal) or made
+            self._entries.append((made, NONE, 1))
+        self._entries.append((made, state.class_numbers[event.label], 1))
+
+    def _corrected(self, event: Corrected, state: State) -> None:
+        if (made := self._firsts.get(event.node, event.answered)) is None:
+            return
+        self._entries.append((made, state.label_of(event.node), -1))
+        if event.label is not None:
+            self._entries.append((made, state.class_numbers[event.label], 1))
+        elif self.on_records:
+            self._firsts[event.node] = made
+        else:
+            self._entries.append((made, NONE, -1))
+
+    def _added(self, event: Added, state: State, learner: AnyLearner) -> None:
+        if event.columns or len(self._entries) >= self._room:
+            self.flush(state, learner)
+        if event.attributes:
+            self._additions.append(event)
+            self._room -= len(event.attributes)
+        if event.records:
+            self._last_arrival = event.number + event.records[1] - event.records[0]
+
+    # Sums
+
+    def _add_entries(
+        self, entries: list[_Entry], times: Floats, additions: list[Added], state: State
+    ) -> list[Predicted]:
+        """It gives the predictions of the records that came with the `additions`."""
+        made, labels, signs = zip(*entries, strict=True)
+        label, sign = np.array(labels), np.array(signs)
+        numbers, classes = state.class_numbers, len(state.classes)
+        answers = np.array([numbers[each.label] for each in made])
+        costs = _table([each.costs or () for each in made], classes, 1.0)
+        at_stake = np.rint(costs * UNIT) * (answers[:, None] != np.arange(classes))
+        self.scale.latest = max(self.scale.latest, float(times.max()))
+
+        known = label != NONE
+        totals = [~known * UNIT, known * UNIT, (known & (answers != label)) * UNIT]
+        totals.append(known * at_stake[np.arange(len(made)), label])
+        cells = np.tile(np.arange(len(Total)), (len(made), 1))
+        self.totals.add(times, cells, np.array(totals).T * sign[:, None])
+
+        watched = np.arange(min(classes, MOST_CLASSES))
+        chances = _table([each.probabilities for each in made], classes, 0.0)[:, watched]
+        groups = np.where(label[:, None] == watched, Group.MEMBERS, Group.OTHERS) * known[:, None]
+        groups += watched * len(Group)
+        amounts = (
+            (answers[:, None] == watched) * UNIT,
+            np.rint(chances * UNIT),
+            at_stake[:, watched],
+        )
+        cells = groups[:, :, None] * len(Amount) + np.arange(len(Amount))
+        self.amounts.add(times, cells, np.stack(amounts, axis=2) * sign[:, None, None])
+        bins = groups * BINS + _bins(chances)
+        self.scores.add(times, bins, sign[:, None])
+
+        arrived = np.flatnonzero(_arrived(made, additions) & ~known)
+        self.scores.add(times[arrived], bins[arrived] + Group.ARRIVED * BINS, sign[arrived, None])
+        return [made[row] for row in arrived.tolist()]
+
+    def _times(self, made: Sequence[Predicted], state: State, learner: AnyLearner) -> Floats:
+        """On records, an entity has none, and so does not count."""
+        if not (self.on_records and isinstance(learner, RecordLearner)):
+            return np.array([each.time for each in made], np.float64)
+        nodes = state.graph.indices([each.node for each in made])
+        places = np.where(nodes == NONE, NONE, learner.table.places[nodes])
+        times = np.full(len(made), np.nan)
+        times[places != NONE] = learner.table.times[places[places != NONE]]
+        return times
+
+    def _add_records(
+        self,
+        additions: list[Added],
+        arrivals: list[Predicted],
+        state: State,
+        learner: RecordLearner,
+    ) -> None:
+        table, usual = learner.table, state.classes[learner.timeline.usual]
+        if not self.inputs:
+            self._add_history(state, learner)
+        time = table.layout.time
+        values = {node: row for event in additions for node, row in event.attributes.items()}
+        records = [row for row in values.values() if time in row]
+        flagged = [values[each.node] for each in arrivals if each.label != usual]
+        for series, rows in ((self.inputs, records), (self.flagged, flagged)):
+            self._add_rows(series, rows, np.array([row[time] for row in rows], np.float64), state)
+        links = np.array([link for event in additions for link in event.kinds or ()], object)
+        times = np.array([x for event in additions for x in event.times or ()], np.float64)
+        for link in table.links:
+            self._count(self.inputs, times, {link: np.where(links == link, 0, MISSING)})
+
+    def _add_history(self, state: State, learner: RecordLearner) -> None:
+        table = learner.table
+        stored = np.flatnonzero(table.nodes < len(state.graph.base))[-_HISTORY:]
+        if len(stored):
+            times = table.times[stored]
+            cells = self._binning.of_stored(state.graph, table.nodes[stored], times)
+            for link, entities in zip(table.links, table.ids[stored].T, strict=False):
+                cells[link] = np.where(entities == NONE, MISSING, 0)
+            self._count(self.inputs, times, {"": np.zeros_like(stored), **cells})
+
+    def _add_rows(
+        self, series: dict[str, Series], rows: Sequence[Row], times: Floats, state: State
+    ) -> None:
+        if rows:
+            cells = self._binning.of_rows(state.graph, rows, times)
+            self._count(series, times, {"": np.zeros(len(rows), int), **cells})
+
+    def _count(self, series: dict[str, Series], times: Floats, columns: dict[str, Ints]) -> None:
+        self.scale.latest = float(times.max(initial=self.scale.latest))
+        for name, cells in columns.items():
+            if name not in series:
+                series[name] = Series(self.scale)
+            given = cells != MISSING
+            series[name].add(times[given], np.minimum(cells[given], CELLS - 1))
+
+
+def _stays(
+    node: str, events: Iterable[Event], on_records: bool
+) -> Iterator[tuple[Added | None, Predicted, str | None]]:
+    """For each time that a node was in the graph: how it came, what counts, and its label."""
+    addition, made, label, every = None, None, None, dict[int | None, Predicted]()
+    for event in [*events, None]:
+        if isinstance(event, Added) and node in event.nodes:
+            addition = event
+        elif isinstance(event, Predicted):
+            made, every[event.number] = made if on_records and made else event, event
+        elif isinstance(event, Labelled):
+            made, label = made if on_records else every.get(event.prediction), event.label
+        elif isinstance(event, Corrected):
+            made, label = made if on_records or event.label else None, event.label
+        elif event is None or (isinstance(event, Folded) and node in event.left):
+            if made:
+                yield addition, made, label
+            addition = made = label = None
+
+
+def _time_of(node: str, addition: Added | None, state: State) -> float:
+    """A record's, even if it has left. NaN for an entity."""
+    stored, layout = state.graph.stored, state.graph.schema.records
+    assert layout
+    if addition:
+        time = addition.attributes[node].get(layout.time)
+    else:
+        time = stored.attributes[layout.time].at(stored.ids.find(node)) if node in stored else None
+    return time if isinstance(time, float) else np.nan
+
+
+def _bins(chances: Floats) -> Ints:
+    chances = chances.clip(1e-12, 1 - 1e-12)
+    places = np.arcsinh(np.log(chances / (1 - chances)) / 4) / _REACH
+    return ((places + 1) * (BINS / 2)).astype(np.int64).clip(0, BINS - 1)
+
+
+def _table(rows: list[Sequence[float]], width: int, filler: float) -> Floats:
+    """A row that is from before a class was added is filled up."""
+    if (count := sum(map(len, rows))) == 0:
+        return np.full((len(rows), width), filler)
+    if count < len(rows) * width:
+        rows = [[*row, *[filler] * (width - len(row))] for row in rows]
+    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, width)
+
+
+def _arrived(made: Sequence[Predicted], additions: list[Added]) -> Mask:
+    """The predictions of an addition's records follow it in the log."""
+    spans = [(x.number, x.number + x.records[1] - x.records[0]) for x in additions if x.records]
+    if not spans:
+        return np.zeros(len(made), bool)
+    starts, ends = np.array(spans).T
+    numbers = np.array([each.number for each in made])
+    places = np.searchsorted(starts, numbers) - 1
+    arrived: Mask = (places >= 0) & (numbers <= ends[places])
+    return arrived
