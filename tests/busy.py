@@ -31,8 +31,9 @@ def busy(**settings):
     session.clock = lambda: 1e9
     session.reveal_many(truth(0, 4), reviewer="ada")
     session.play(truth(4, 8))
-    session.check(size=100)
-    session.check(size=3, error=0.5)
+    session.check(size=len(session.unlabelled()) - 1)  # by the seed, NODE is in its sample
+    session.check(size=2, error=0.5)
+    session.cancel_check(session.check(size=1, error=0.99, label="fraud").id)
     session.lease(NODE, reviewer="bo")
     session.release(NODE)
     session.reveal(NODE, "ok", reviewer="bo")
@@ -60,4 +61,5 @@ def seen(session):
         (each, session.checked(each.id), session.accepted(each.id)) for each in session.checks()
     ]
     tables = session.labels_table().to_pylist(), session.scores_table().to_pylist()
+    tables += (session.performance().to_pylist(),)
     return session.settings, list(session.events()), session.regret(), checks, tables

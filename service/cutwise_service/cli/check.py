@@ -35,6 +35,14 @@ def check(
             show_default="measure all answers",
         ),
     ] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CLASS",
+            help="Check only the nodes that are likely to be this class, for its precision.",
+            show_default=False,
+        ),
+    ] = None,
     confidence: Annotated[float, typer.Option(help="The chance that the result holds.")] = 0.95,
     seed: Annotated[
         int | None, typer.Option(help="Makes the sample repeat.", show_default="random")
@@ -45,6 +53,7 @@ def check(
 ) -> None:
     """Freeze the answer for each unlabelled node, and write a random sample for you to label."""
     from cutwise import Session
+    from cutwise.readers import match_class
     from cutwise.session import checked_terms, write_check, write_sample
     from cutwise.values import counted, shown
     from cutwise_service.cli.loading import load_labelled
@@ -65,10 +74,11 @@ def check(
         checked_terms(size, error, confidence)
     file, known = load_labelled(graph, labels, reading, labelling, seed=0, lists=True)
     with errors_in_words(), progress_bar() as show:
+        label = None if label is None else match_class(label, known.classes)
         session = Session(file.graph, **known.settings, seed=seed)
         show("Learning the labels", 0, 1)
         session.reveal_many(known.rows)
-        drawn = session.check(size, error, confidence)
+        drawn = session.check(size, error, confidence, label=label)
     with errors_in_words(output):
         write_check(frozen, session, drawn.id)
         write_sample(output, drawn.sample)
@@ -117,10 +127,11 @@ def checked(
     with errors_in_words(verdicts, LABELS_PREFIX):
         found, notes = stored.verdicts(verdicts, **reading.options())
     tell(notes)
+    result = found.result()
     if as_json:
-        typer.echo(json.dumps({**asdict(found.result()), "notes": notes}, indent=2))
+        typer.echo(json.dumps({**asdict(result), "notes": [*notes, *result.notes]}, indent=2))
     else:
-        print_check(found.result())
+        print_check(result)
     if output:
         with errors_in_words(output):
             write_accepted(output, found.accepted())

@@ -132,7 +132,7 @@ def print_backtest(result: Backtest) -> None:
 def print_check(result: CheckResult) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"{_accepting(result)}\n", soft_wrap=True)
-    which = "all" if result.error is None else "the surest"
+    which = "all" if result.error is None and result.label is None else "the surest"
     console.print(
         f"Of {result.size:,} sampled, {result.wrong:,} were wrong. "
         f"Among {which} {counted(result.nodes, 'answer')}, each with {_sure(result)}:",
@@ -150,10 +150,18 @@ def print_check(result: CheckResult) -> None:
             "the answers. Label them to learn more.",
             soft_wrap=True,
         )
+    for note in result.notes:
+        console.print(printable(note.replace("that `label`", "--label")), soft_wrap=True)
 
 
 def _accepting(result: CheckResult) -> str:
     bound = _at_most(result.error_bound)
+    if result.label is not None and result.accepted:
+        return printable(
+            f"You may accept as {result.label} the {counted(result.accepted, 'node')} whose frozen "
+            f"chance is at least {result.threshold!r}: with {_sure(result)}, at most "
+            f"{result.most_wrong:,} of them ({bound}) are wrong."
+        )
     if result.accepted:
         return (
             f"You may accept {counted(result.accepted, 'answer')}: with {_sure(result)}, at most "

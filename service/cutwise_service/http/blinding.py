@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from cutwise.log import CheckDrawn, Corrected, Frozen, Predicted
-from cutwise.session import Belief, Explanation, Prediction
+from cutwise.session import Belief, CheckResult, Explanation, Prediction
 from cutwise_service.http.schemas.looks import NodeFacts
 from cutwise_service.http.schemas.records import RecordAnswer
 from cutwise_service.http.schemas.replies import AcceptedAnswer
@@ -50,7 +50,10 @@ def masked(value: Any, nodes: Set[str]) -> Any:
             # A page has the surest answers first, so a node's place in it is withheld as well.
             names = ["" if node in nodes else node for node in value.nodes]
             answers = _nulled(value.nodes, value.answers, nodes)
-            return structs.replace(value, nodes=names, answers=answers)
+            chances = value.chances and _nulled(value.nodes, value.chances, nodes)
+            return structs.replace(value, nodes=names, answers=answers, chances=chances)
+        case CheckResult() if value.open:  # the threshold lies next to the chance of an open node
+            return replace(value, threshold=None)
     if type(value) in NULLED and value.node in nodes:
         return replace(value, **dict.fromkeys(NULLED[type(value)]))
     if is_dataclass(value) and not isinstance(value, type):
@@ -70,5 +73,5 @@ def masked_scores(table: Any, nodes: Set[str]) -> Any:
     return pa.table(columns, schema=table.schema)
 
 
-def _nulled(names: list[str], values: list[int], nodes: Set[str]) -> list[int | None]:
+def _nulled(names: list[str], values: list[Any], nodes: Set[str]) -> list[Any]:
     return [None if name in nodes else value for name, value in zip(names, values, strict=True)]

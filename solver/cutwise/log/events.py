@@ -141,6 +141,7 @@ class CheckDrawn(_Event, frozen=True, kw_only=True, tag="check"):
     limits: list[tuple[int, int]]
     known: list[int] | None  # labels within `where` by class, if no unlabelled node was left out
     blind: bool = False  # whether reviewers are kept from the answers for its sample
+    label: str | None = None  # the one class that all its answers are
 
 
 class Frozen(_Event, frozen=True, kw_only=True, tag="answers"):
@@ -149,6 +150,13 @@ class Frozen(_Event, frozen=True, kw_only=True, tag="answers"):
     check: int
     nodes: list[str]
     answers: list[int]
+    chances: list[float | None] | None = None  # of the check's `label`; None for an erased node
+
+
+class Cancelled(_Event, frozen=True, kw_only=True, tag="cancellation"):
+    """A check ends, and accepts nothing."""
+
+    check: int
 
 
 class Added(_Event, frozen=True, kw_only=True, tag="addition"):
@@ -261,6 +269,7 @@ Event: TypeAlias = (
     | Released
     | CheckDrawn
     | Frozen
+    | Cancelled
     | Erased
     | Added
     | Folded

@@ -16,6 +16,7 @@ class Samples:
         self.holding: dict[str, list[int]] = {}  # from a sampled node to its places in `checks`
         self.shares: dict[int, float] = {}
         self.withheld: set[str] = set()  # the unlabelled nodes in the samples of blind checks
+        self.cancelled: set[int] = set()  # ids
         self.departed: list[dict[str, int]] = []  # [check]: the last label of each node that left
         self._classes = classes
         self._verdicts: list[list[int]] = []  # [check][class]
@@ -33,6 +34,18 @@ class Samples:
         labels = list(departed.values())
         self._verdicts.append([labels.count(label) for label in range(self._classes)])
         self._sizes.append(len(present) + sum(self._verdicts[-1]))
+        self._find_shares()
+
+    def cancel(self, id: int) -> None:
+        """Its sample becomes ordinary nodes again, and it supplies no shares."""
+        self.cancelled.add(id)
+        self._verdicts[id - 1], self._sizes[id - 1] = [0] * self._classes, 0
+        for node in self.holding.keys() & self.checks[id - 1].sample:
+            self.holding[node] = places = [x for x in self.holding[node] if x != id - 1]
+            if not any(self.checks[place].blind for place in places):
+                self.withheld.discard(node)
+            if not places:
+                del self.holding[node]
         self._find_shares()
 
     def depart(self, node: str, label: int) -> None:

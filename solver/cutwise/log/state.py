@@ -12,6 +12,7 @@ from cutwise.live import LiveGraph
 from cutwise.log.components import Components
 from cutwise.log.events import (
     Added,
+    Cancelled,
     Charted,
     CheckDrawn,
     Corrected,
@@ -96,11 +97,15 @@ class State:
         ).tolist()
         self._components: Components | None = None
 
-    def take_checks(self, checks: Iterable[tuple[CheckDrawn, Mapping[str, int]]]) -> None:
+    def take_checks(
+        self, checks: Iterable[tuple[CheckDrawn, Mapping[str, int]]], cancelled: Iterable[int]
+    ) -> None:
         """Count the verdicts anew for these checks, each with the nodes that have departed."""
         self.samples = Samples(len(self.classes))
         for check, departed in checks:
             self.samples.add(check, departed)
+        for id in cancelled:
+            self.samples.cancel(id)
         for node in self.samples.holding:
             self.samples.note(node, NONE, self.label_of(node))
 
@@ -169,6 +174,8 @@ class State:
             del self.leases[event.node]
         elif isinstance(event, CheckDrawn):
             self.samples.add(event)
+        elif isinstance(event, Cancelled):
+            self.samples.cancel(event.check)
         elif isinstance(event, GraphSet):
             stays = event.graph == self.setup.graph
             self._restart(event, self.graph if stays else LiveGraph(journal.graph(event.graph)))

@@ -11,6 +11,7 @@ from cutwise.limits import Limits
 from cutwise.log.events import (
     NAMELESS,
     Added,
+    Cancelled,
     Charted,
     CheckDrawn,
     Corrected,
@@ -141,6 +142,7 @@ def _check(event: CheckDrawn, log: _Log) -> bool:
         event.id == len(state.samples.checks) + 1
         and event.pages > 0
         and 0 < event.confidence < 1
+        and (event.label is None or event.label in state.class_numbers)
         and 0 < size == len(event.answers) == len(event.places) == len(set(event.places))
         and len(set(named)) == len(named)
         and all(map(state.is_unlabelled, named))
@@ -162,9 +164,12 @@ def _check(event: CheckDrawn, log: _Log) -> bool:
 def _answers(event: Frozen, log: _Log) -> bool:
     log.pages -= 1
     log.answers -= len(event.nodes)
+    chances = event.chances or []
     return (
         (log.pages > 0 or log.answers == 0)
         and len(event.nodes) == len(event.answers)
+        and len(chances) == len(event.nodes) * (log.state.samples.checks[-1].label is not None)
+        and _chances([0, *(each or 0 for each in chances)])
         and _below(event.answers, len(log.state.classes))
     )
 
@@ -248,6 +253,7 @@ _FITS: dict[type, Callable[[Any, _Log], bool]] = {
     Released: lambda event, log: event.node in log.state.leases,
     CheckDrawn: _check,
     Frozen: _answers,
+    Cancelled: lambda event, log: 0 < event.check <= len(log.state.samples.checks),
     Erased: _erased,
     Added: _addition,
     Folded: _fold,

@@ -1,6 +1,5 @@
 """A check that waits in a file for its verdicts, with no session and no graph."""
 
-from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import msgspec
 
 from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
-from cutwise.log.events import FORMAT, CheckDrawn, Event, Frozen
+from cutwise.log.events import FORMAT, CheckDrawn, Frozen
 from cutwise.log.state import NONE
 from cutwise.session.export import as_cell
 from cutwise.session.session import Session
@@ -22,13 +21,17 @@ class _Stored(msgspec.Struct):
     classes: tuple[str, ...]
     check: CheckDrawn
     pages: list[Frozen]
+    earlier: list[float] = []  # as for `Verdicts`
+    cancelled: bool = False
 
 
 def write_check(file: str | PathLike[str], session: Session, id: int) -> None:
-    events: Iterable[Event] = session.events()
-    drawn = next(each for each in events if isinstance(each, CheckDrawn) and each.id == id)
+    cancelled, checks = session.checked(id).cancelled, session.checks()
+    drawn = next(x for x in session.events() if isinstance(x, CheckDrawn) and x.id == id)
     pages = [each for each in session.events(drawn.number + 1, drawn.pages) if type(each) is Frozen]
-    Path(file).write_bytes(msgspec.json.encode(_Stored(session.classes, drawn, pages)))
+    earlier = [each.confidence for each in checks[: id - 1] if each.label == drawn.label]
+    stored = _Stored(session.classes, drawn, pages, earlier, cancelled)
+    Path(file).write_bytes(msgspec.json.encode(stored))
 
 
 class CheckFile:
@@ -42,7 +45,8 @@ class CheckFile:
             raise InvalidInput(f"This is no check ({error}). {advice}.") from None
         if stored.check.format > FORMAT:
             raise InvalidInput(f"This check has format {stored.check.format}. Upgrade Cutwise.")
-        if sum(len(page.nodes) for page in stored.pages) != stored.check.nodes:
+        lists = (x.nodes if stored.check.label is None else x.chances or () for x in stored.pages)
+        if sum(map(len, lists)) != stored.check.nodes:
             raise InvalidInput(f"This check has lost some of its answers. {advice}.")
 
     def verdicts(self, file: str | PathLike[str], **options: Any) -> tuple[Verdicts, list[str]]:
@@ -64,4 +68,5 @@ class CheckFile:
         def pages_from(start: int, stop: int) -> list[Frozen]:
             return pages[start - drawn.number - 1 : stop - drawn.number - 1]
 
-        return Verdicts(drawn, classes, labels, pages_from, lambda node: True), notes
+        past = 0, self._stored.earlier, self._stored.cancelled
+        return Verdicts(drawn, classes, labels, pages_from, lambda node: True, *past), notes

@@ -5,25 +5,43 @@ import numpy as np
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import Conflict, InvalidInput
 from cutwise.learner import blocks
-from cutwise.log.events import CheckDrawn, Frozen
+from cutwise.log.events import Cancelled, CheckDrawn, Frozen
+from cutwise.log.state import State
 from cutwise.rules.draws import Purpose, generator
 from cutwise.rules.sampling import head_limits, tolerated
 from cutwise.session import decide
 from cutwise.session.core import Core
 from cutwise.session.results import Check
 from cutwise.session.verdicts import Verdicts
-from cutwise.values import as_count, as_number, shown
+from cutwise.values import Name, as_count, as_number, counted, shown
 
 DEFAULT_CHECK_SIZE, DEFAULT_CONFIDENCE = 500, 0.95
 PAGE = 2_000  # answers in one event
 
 
-def draw(core: Core, size: int, error: float | None, confidence: float, blind: bool) -> Check:
+def draw(
+    core: Core, size: int, error: float | None, confidence: float, blind: bool, label: Name | None
+) -> Check:
     """Freeze the answers and draw the sample, for arguments that `checked_terms` has passed."""
     state, now, risk = core.state, core.clock(), 1 - confidence
-    nodes, answers, doubts = _surest_first(core)
-    count = len(nodes) if error is None else head_length(doubts, size, error, risk)
-    size = min(size, count)
+    number = None if label is None else decide.class_number(state, label)
+    if not (unlabelled := len(core.candidates())):
+        raise Conflict("Every node has a label, so there is no answer to check.")
+    if number is None:
+        nodes, answers, chances = _surest_first(core)
+        which = f"The session has {counted(len(nodes), 'answer')} to check"
+    else:
+        least = min(0.5, 1 - (error or 0))
+        nodes, answers, chances = _likeliest_first(core, number, least)
+        which = (
+            f"The chance of {shown(state.classes[number])} is above {least:.3g} for "
+            f"{counted(len(nodes), 'unlabelled node')}"
+        )
+    _check_size(size, len(nodes), which)
+    count = len(nodes) if error is None else head_length(1 - chances, size, error, risk)
+    if number is not None:  # no threshold can part equal chances
+        count = int(np.count_nonzero(chances >= chances[count - 1]))
+    nodes, answers, chances = nodes[:count], answers[:count], chances[:count]
     stream = generator(core.requested.seed, state.length, Purpose.CHECK)
     places = stream.choice(count, size, replace=False)
     labels = np.asarray(state.labels)[core.learner.among]
@@ -41,21 +59,31 @@ def draw(core: Core, size: int, error: float | None, confidence: float, blind: b
         places=places.tolist(),
         answers=answers[places].tolist(),
         limits=[] if error is None else head_limits(count, size, error, risk),
-        known=known.tolist() if count == len(nodes) else None,
+        known=known.tolist() if count == unlabelled else None,
         blind=bool(blind),
+        label=None if number is None else state.classes[number],
     )
     pages = [
         Frozen(
             number=number,
             time=now,
             check=drawn.id,
-            nodes=names(nodes[:count][start : start + PAGE]),
-            answers=answers[:count][start : start + PAGE].tolist(),
+            nodes=names(nodes[start : start + PAGE]),
+            answers=answers[start : start + PAGE].tolist(),
+            chances=None if label is None else chances[start : start + PAGE].tolist(),
         )
         for number, start in enumerate(starts, drawn.number + 1)
     ]
     core.commit([drawn, *pages])
-    return described(drawn)
+    return described(state, drawn)
+
+
+def cancel(core: Core, id: int) -> Check:
+    state = core.state
+    drawn = decide.check_with_id(state, id)
+    if drawn.id not in state.samples.cancelled:
+        core.commit([Cancelled(number=state.length, time=core.clock(), check=drawn.id)])
+    return described(state, drawn)
 
 
 def verdicts(core: Core, id: int) -> Verdicts:
@@ -64,19 +92,41 @@ def verdicts(core: Core, id: int) -> Verdicts:
     departed = state.samples.departed[drawn.id - 1]
     labels = [departed.get(node, state.label_of(node)) for node in drawn.sample]
     missed = sum(label < 0 for label in departed.values())
-    return Verdicts(drawn, state.classes, labels, core.journal.read, state.is_unlabelled, missed)
+    earlier = [x.confidence for x in state.samples.checks[: id - 1] if x.label == drawn.label]
+    past = missed, earlier, drawn.id in state.samples.cancelled
+    return Verdicts(drawn, state.classes, labels, core.journal.read, state.is_unlabelled, *past)
 
 
 def _surest_first(core: Core) -> tuple[Ints, Ints, Floats]:
-    """The nodes, the likeliest class of each, and the chance that it is wrong."""
+    """The nodes, the answer for each, and the chance that it is right."""
+    nodes, beliefs, found = core.candidates(), core.beliefs, []
+    for block in blocks(nodes, len(core.state.classes)):
+        answers = beliefs.answers(block, table := beliefs.probabilities(block))
+        found.append((answers, table[np.arange(len(block)), answers]))
+    answers, chances = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(-chances, kind="stable")
+    return nodes[order], answers[order], chances[order]
+
+
+def _likeliest_first(core: Core, label: int, least: float) -> tuple[Ints, Ints, Floats]:
+    """The same for the nodes whose chance of a class is above `least`, with that as the answer."""
     nodes = core.candidates()
-    if not len(nodes):
-        raise Conflict("Every node has a label, so there is no answer to check.")
-    tables = map(core.learner.probabilities, blocks(nodes, len(core.state.classes)))
-    found = [(table.argmax(axis=1), 1 - table.max(axis=1)) for table in tables]
-    answers, doubts = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(doubts, kind="stable")
-    return nodes[order], answers[order], doubts[order]
+    tables = map(core.beliefs.probabilities, blocks(nodes, len(core.state.classes)))
+    chances = np.concatenate([table[:, label] for table in tables])
+    order = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances > least)]
+    return nodes[order], np.full(len(order), label), chances[order]
+
+
+def _check_size(size: int, nodes: int, which: str) -> None:
+    if not nodes:
+        raise Conflict(f"{which}, so there is no answer to check. Review the queue instead.")
+    if size >= nodes:
+        smaller = f", or give a `size` well below {nodes:,}" if nodes > 1 else ""
+        raise InvalidInput(
+            f"{which}, so the sample would be every node, and leave none to accept. Label them "
+            f"through the queue{smaller}.",
+            "size",
+        )
 
 
 def checked_terms(
@@ -97,7 +147,6 @@ def head_length(doubts: Floats, size: int, error: float, risk: float) -> int:
     the learner expects to pass, unless that is very short.
     """
     predicted = np.cumsum(doubts) / np.arange(1, len(doubts) + 1)
-    size = min(size, len(doubts))
     expected = int((predicted <= (tolerated(size, error, risk) + 0.5) / size).sum())
     return min(len(doubts), max(expected, 2 * size, len(doubts) // 10))
 
@@ -110,6 +159,7 @@ def _share(name: str, value: float, example: str) -> float:
     return float(value)
 
 
-def described(drawn: CheckDrawn) -> Check:
-    sample = list(filter(None, drawn.sample))
-    return Check(drawn.id, drawn.error, drawn.confidence, drawn.nodes, sample, drawn.blind)
+def described(state: State, drawn: CheckDrawn) -> Check:
+    sample, cancelled = list(filter(None, drawn.sample)), drawn.id in state.samples.cancelled
+    terms = drawn.id, drawn.error, drawn.confidence, drawn.nodes
+    return Check(*terms, sample, drawn.blind, drawn.label, cancelled)

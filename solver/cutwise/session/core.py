@@ -23,7 +23,7 @@ from cutwise.learner import (
 )
 from cutwise.limits import DEFAULT_LIMITS
 from cutwise.live import places_without
-from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labelled, Refit
+from cutwise.log.events import Added, Cancelled, Corrected, Event, Folded, GraphSet, Labelled, Refit
 from cutwise.log.folder import FolderJournal
 from cutwise.log.journal import Journal, MemoryJournal, opening
 from cutwise.log.state import NONE, State
@@ -289,6 +289,8 @@ class Core:
                 self.learner.learn(node, state.labels[node], source, event.batch, *when)
             else:
                 self.learner.relabel(node, state.labels[node], event.batch, *when)
+            self.pass_on_shares()
+        elif isinstance(event, Cancelled):
             self.pass_on_shares()
         elif isinstance(event, Added):
             self.learner.grow()

@@ -13,6 +13,7 @@ from cutwise.learner import RecordLearner
 from cutwise.log.events import (
     NAMELESS,
     Added,
+    Cancelled,
     Charted,
     CheckDrawn,
     Corrected,
@@ -117,7 +118,7 @@ class Erasure:
         checks = [cast(CheckDrawn, self.rewritten(check)) for check in state.samples.checks]
         for departed in state.samples.departed:
             departed.pop(node, None)
-        state.take_checks(zip(checks, state.samples.departed, strict=True))
+        state.take_checks(zip(checks, state.samples.departed, strict=True), state.samples.cancelled)
         state.named_times.pop(node, None)
         own: list[Event] = []
         for number in self.numbers:
@@ -142,14 +143,17 @@ class Erasure:
                 return replace(event, sample=sample, answers=answers)
             case Frozen():
                 nodes, answers = _blanked(event.nodes, event.answers, self.node)
-                return replace(event, nodes=nodes, answers=answers)
+                chances = event.chances and [
+                    each if name else None for name, each in zip(nodes, event.chances, strict=True)
+                ]
+                return replace(event, nodes=nodes, answers=answers, chances=chances)
             case Added():
                 return _addition(event, self.node)
             case GraphSet() | Predicted() | Labelled() | Corrected() | Leased() | Released():
                 return event
             case Folded():
                 return replace(event, left=[each for each in event.left if each != self.node])
-            case Charted() | Erased() | Refit():
+            case Cancelled() | Charted() | Erased() | Refit():
                 return event
         # A kind of event that is missing above fails here, and so cannot keep the node's data.
         assert_never(event)

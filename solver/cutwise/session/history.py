@@ -36,7 +36,7 @@ def events_of(node: str, events: Iterable[Event]) -> Iterator[Event]:
             case CheckDrawn() if node in event.sample:
                 yield _only(event, [x == node for x in event.sample], "sample", "places", "answers")
             case Frozen() if node in event.nodes:
-                yield _only(event, [x == node for x in event.nodes], "nodes", "answers")
+                yield _only(event, [x == node for x in event.nodes], "nodes", "answers", "chances")
             case Folded() if node in event.left:
                 yield replace(event, left=[node])
             case _ if getattr(event, "node", None) == node:

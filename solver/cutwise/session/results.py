@@ -178,11 +178,17 @@ class Check(Shown):
     nodes: int
     sample: list[str]
     blind: bool
+    label: str | None
+    cancelled: bool
 
 
 @dataclass(frozen=True)
 class CheckResult(Shown):
-    """What a check's verdicts show so far. An interval is (low, high), as a share of `nodes`."""
+    """What a check's verdicts show so far. An interval is (low, high), as a share of `nodes`.
+
+    With `label`, it accepts the nodes whose frozen chance of that class is at least `threshold`.
+    `notes` say what it does not certify.
+    """
 
     id: int
     error: float | None
@@ -197,6 +203,12 @@ class CheckResult(Shown):
     error_bound: float
     accepted: int
     most_wrong: int
+    label: str | None
+    threshold: float | None
+    cancelled: bool
+    attempt: int
+    joint_confidence: float
+    notes: list[str]
 
 
 @dataclass(frozen=True)

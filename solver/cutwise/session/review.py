@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from cutwise.arrays import Ints
-from cutwise.errors import InvalidInput
+from cutwise.errors import Conflict, InvalidInput
 from cutwise.learner import RecordLearner
 from cutwise.log.events import Leased, Released
 from cutwise.log.state import State
@@ -73,6 +73,8 @@ def _unclaimed(core: Core, check: int, count: int) -> list[int]:
     state = core.state
     leased = {lease.node for lease in state.active_leases(core.clock())}
     drawn = decide.check_with_id(state, check)
+    if drawn.id in state.samples.cancelled:
+        raise Conflict(f"Check {drawn.id} was cancelled. Draw another.")
     leased.update(state.samples.departed[drawn.id - 1])  # their ids may have come back since
     waiting = filter(state.is_unlabelled, drawn.sample)
     free = (state.graph.index(node) for node in waiting if node not in leased)

@@ -421,16 +421,24 @@ class Session:
         error: float | None = None,
         confidence: float = DEFAULT_CONFIDENCE,
         *,
+        label: Name | None = None,
         blind: bool = False,
     ) -> Check:
         """Freeze the answer for each unlabelled node, and draw `size` of them to be labelled.
 
         With `error`, the aim is to accept as many answers as can be with at most that share
         wrong, and the sample comes from the surest. Without, it measures all of them.
+        With `label`, it takes only the nodes that are likely to be that class, and so certifies a
+        precision and a threshold.
         A `blind` sample is kept out of the queue, and its answers are `withheld` from reviewers.
         """
         with self._core.turn() as core:
-            return checks.draw(core, *checks.checked_terms(size, error, confidence), blind)
+            return checks.draw(core, *checks.checked_terms(size, error, confidence), blind, label)
+
+    def cancel_check(self, id: int) -> Check:
+        """End a check, which then accepts nothing. It still counts in later `joint_confidence`."""
+        with self._core.turn() as core:
+            return checks.cancel(core, id)
 
     @property
     def withheld(self) -> Set[str]:
@@ -441,7 +449,7 @@ class Session:
     def checks(self) -> list[Check]:
         """All checks, oldest first."""
         with self._core.turn() as core:
-            return [checks.described(drawn) for drawn in core.state.samples.checks]
+            return [checks.described(core.state, drawn) for drawn in core.state.samples.checks]
 
     def checked(self, id: int) -> CheckResult:
         """What a check shows so far. A node that awaits its verdict counts against us."""

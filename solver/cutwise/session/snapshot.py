@@ -96,6 +96,7 @@ def _arrays(journal: Journal, state: State, learner: AnyLearner) -> Arrays:
     nodes = np.flatnonzero((np.asarray(state.labels) != NONE) | (np.asarray(state.authors) != NONE))
     return {
         "checks": json_part([*zip(state.samples.checks, state.samples.departed, strict=True)]),
+        "cancelled": np.array(sorted(state.samples.cancelled), np.int64),
         "last": np.frombuffer(_last_event(journal, state.length), np.uint8),
         "stored": np.array(_shape(state.graph.stored)),
         "nodes": nodes,
@@ -130,7 +131,9 @@ def load(
         for name in COLUMNS:
             np.asarray(getattr(state, name))[arrays["nodes"]] = arrays[name]
         state.recount()
-        state.take_checks(msgspec.json.decode(arrays["checks"].data, type=_Checks))
+        state.take_checks(
+            msgspec.json.decode(arrays["checks"].data, type=_Checks), arrays["cancelled"].tolist()
+        )
         learner = learner_for(graph.stored, kind)(graph, len(state.classes), options(state))
         learner.load(part_of(arrays, "learner"))
         (tally := Tally(learner)).load(part_of(arrays, "tally"))

@@ -3,11 +3,15 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate, chain, islice
+from operator import neg
 
 from cutwise.log.events import NAMELESS, CheckDrawn, Event, Frozen
 from cutwise.log.state import NONE
 from cutwise.rules.sampling import interval, most_marked
+from cutwise.session import check_notes
 from cutwise.session.results import CheckResult
 
 _PAGES_AT_ONCE = 20
@@ -17,13 +21,15 @@ class Verdicts:
     """A missing verdict counts as wrong, so an early result never claims more than the final one.
 
     An erased node also counts as wrong, although the check does not wait for it. A *head* is a
-    prefix of the frozen answers, which are sorted with the surest first.
+    prefix of the frozen answers, which are sorted with the surest first. In a check of one class,
+    it holds all the answers whose chance reaches some threshold.
 
     Args:
         labels: a class's number for each sampled node, or -1 while it is open.
         read: gives the events from one number and below another.
         is_unlabelled: tells whether a node outside of the sample still lacks a label.
         missed: how many sampled nodes left the window without a label. They count as erased ones.
+        earlier: the confidence of each check that asked the same before it, cancelled or not.
     """
 
     def __init__(
@@ -34,12 +40,15 @@ class Verdicts:
         read: Callable[[int, int], Iterable[Event]],
         is_unlabelled: Callable[[str], bool],
         missed: int = 0,
+        earlier: Sequence[float] = (),
+        cancelled: bool = False,
     ) -> None:
         self._drawn, self._classes, self._read = drawn, classes, read
-        self._is_unlabelled = is_unlabelled
+        self._is_unlabelled, self._earlier, self._cancelled = is_unlabelled, earlier, cancelled
         self._counts = Counter(labels)
         self._waiting = self._counts[NONE] - drawn.sample.count(NAMELESS) - missed
-        rows = zip(drawn.places, drawn.answers, labels, strict=True)
+        rows = list(zip(drawn.places, drawn.answers, labels, strict=True))
+        self._overlooked = Counter(label for _, answer, label in rows if answer != label)
         self._against = sorted(place for place, answer, label in rows if answer != label)
 
     def result(self) -> CheckResult:
@@ -50,23 +59,31 @@ class Verdicts:
             return interval(drawn.nodes, size, sure, sure + unknown, risk)
 
         accepted = sum(1 for _ in self.accepted())
-        most_wrong = min(self._limit(self._head()[1]), accepted)
+        length, within = self._head()
+        most_wrong = min(self._limit(within), accepted)
         of_all = self._limit(against) / max(drawn.nodes - size, 1)
-        return CheckResult(
+        result = CheckResult(
             id=drawn.id,
             error=drawn.error,
             confidence=drawn.confidence,
             nodes=drawn.nodes,
             size=size,
-            open=self._waiting,
+            open=0 if self._cancelled else self._waiting,
             wrong=against - unknown,
-            done=not self._waiting,
+            done=not (self._waiting or self._cancelled),
             accuracy=share(size - against),
             shares={name: share(self._counts[label]) for label, name in enumerate(self._classes)},
             error_bound=most_wrong / accepted if accepted else of_all,
             accepted=accepted,
             most_wrong=most_wrong,
+            label=drawn.label,
+            threshold=self._chances[length - 1] if accepted and drawn.label is not None else None,
+            cancelled=self._cancelled,
+            attempt=len(self._earlier) + 1,
+            joint_confidence=max(drawn.confidence - sum(1 - each for each in self._earlier), 0.0),
+            notes=[],
         )
+        return replace(result, notes=check_notes.notes(result, self._rare()))
 
     def accepted(self) -> Iterator[tuple[str, str]]:
         return ((node, label) for _, node, label in self.placed(0))
@@ -81,14 +98,42 @@ class Verdicts:
     def _head(self) -> tuple[int, int]:
         """The length of the longest head that passes, and its count of wrong sampled answers."""
         drawn = self._drawn
+        if self._cancelled or (drawn.error is None and self._waiting):
+            return 0, 0
         if drawn.error is None:
-            return (0, 0) if self._waiting else (drawn.nodes, len(self._against))
+            return drawn.nodes, len(self._against)
         places = sorted(drawn.places)
         # Of the heads with the same count, the longest ends just before the next such answer.
-        for against, length in reversed(list(enumerate([*self._against, drawn.nodes]))):
-            if self._limit(against) <= drawn.error * (length - bisect_left(places, length)):
+        for length in map(self._without_a_split_tie, [drawn.nodes, *reversed(self._against)]):
+            against = bisect_left(self._against, length)
+            others = self._limit(against)
+            # Whoever uses the threshold may apply it to the sampled nodes as well.
+            whole = drawn.label is None or others + against <= drawn.error * length
+            if whole and others <= drawn.error * (length - bisect_left(places, length)):
                 return length, against
         return 0, 0
+
+    def _without_a_split_tie(self, length: int) -> int:
+        if self._drawn.label is None or length == self._drawn.nodes:
+            return length
+        return bisect_left(self._chances, -self._chances[length], key=neg)
+
+    @cached_property
+    def _chances(self) -> list[float]:
+        """They fall. An erased node has that of the node before it."""
+        given = chain.from_iterable(page.chances or () for page in self._pages())
+        return list(accumulate(given, _or_the_last, initial=1.0))[1:]
+
+    def _rare(self) -> list[check_notes.Rare]:
+        """The classes that have under half of an even share of the frozen answers."""
+        if self._drawn.label is not None:
+            return []
+        answers = Counter(chain.from_iterable(page.answers for page in self._pages()))
+        return [
+            check_notes.Rare(name, self._counts[label], self._overlooked[label])
+            for label, name in enumerate(self._classes)
+            if 2 * len(self._classes) * answers[label] < self._drawn.nodes
+        ]
 
     def _limit(self, against: int) -> int:
         """The most wrong answers outside of the sample, in a head with so many inside it."""
@@ -99,9 +144,16 @@ class Verdicts:
         return drawn.limits[bisect_left(drawn.limits, (against, 0))][1]
 
     def _answers(self) -> Iterator[tuple[str, int]]:
+        return chain.from_iterable(zip(x.nodes, x.answers, strict=True) for x in self._pages())
+
+    def _pages(self) -> Iterator[Frozen]:
         first = self._drawn.number + 1
         stop = first + self._drawn.pages
         for start in range(first, stop, _PAGES_AT_ONCE):
             for page in self._read(start, min(start + _PAGES_AT_ONCE, stop)):
                 assert isinstance(page, Frozen)
-                yield from zip(page.nodes, page.answers, strict=True)
+                yield page
+
+
+def _or_the_last(last: float, chance: float | None) -> float:
+    return last if chance is None else chance

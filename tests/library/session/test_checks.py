@@ -2,6 +2,8 @@
 
 import csv
 import io
+import pickle
+from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
 
@@ -14,6 +16,7 @@ from cutwise.log.events import CheckDrawn, Frozen, encode
 from cutwise.rules import sampling
 from cutwise.session import checks
 from cutwise.session.verdicts import Verdicts
+from tests.library.session import test_performance
 from tests.support import planted
 
 GRAPH, ROWS = planted(1500, mixing=0.3)
@@ -249,12 +252,14 @@ def test_a_check_keeps_within_where_and_to_small_events(monkeypatch):
     assert max(len(encode(event)) for event in session.events()) < 400
 
 
-def test_each_check_has_a_new_sample_and_a_large_one_takes_all():
+def test_each_check_has_a_new_sample_and_one_of_every_node_is_refused():
     session = started(rows=ROWS[:1480])
     assert session.check(5).sample != session.check(5).sample
-    result = finish(session, session.check(10**30, error=0.1))
-    assert (result.size, result.accepted, result.most_wrong) == (20, 0, 0)
-    assert result.accuracy == (1 - result.wrong / 20,) * 2
+    for terms in ({"size": 20}, {"size": 10**30, "error": 0.1}, {"size": 19, "label": "c1"}):
+        with pytest.raises(InvalidInput, match=r"would be every node.*through the queue"):
+            session.check(**terms)
+    assert session.check(19, error=0.1).nodes == 20
+    session.reveal_many(ROWS[1480:])
     with pytest.raises(Conflict, match="no answer to check"):
         session.check()
 
@@ -266,6 +271,8 @@ def test_each_check_has_a_new_sample_and_a_large_one_takes_all():
         lambda session: session.check(error=5),
         lambda session: session.check(error=0),
         lambda session: session.check(confidence=95),
+        lambda session: session.check(5, label="c9"),
+        lambda session: session.cancel_check(2),
         lambda session: session.checked(2),
         lambda session: session.accepted("1"),
         lambda session: session.claim(check=0),
@@ -279,3 +286,113 @@ def test_bad_input_changes_nothing(call):
     with pytest.raises(InvalidInput):
         call(session)
     assert session.log_length == length
+
+
+def one_class(chances, size, error, confidence):
+    """For a sample and the wrong answers: whether a user of the threshold is misled, and if any."""
+    names, nodes = list(map(str, range(len(chances)))), len(chances)
+    page = Frozen(number=1, time=0, check=1, nodes=names, answers=[0] * nodes, chances=chances)
+    limits = sampling.head_limits(nodes, size, error, 1 - confidence)
+    terms = {"error": error, "confidence": confidence, "nodes": nodes, "limits": limits}
+    terms |= {"number": 0, "time": 0, "id": 1, "pages": 1, "known": None, "label": "a"}
+
+    @cache
+    def threshold(places, labels):
+        sample = [names[i] for i in places]
+        drawn = CheckDrawn(places=list(places), sample=sample, answers=[0] * size, **terms)
+        verdicts = Verdicts(drawn, "ab", labels, lambda *_: [page], lambda node: True)
+        least = verdicts.result().threshold or 2
+        above = [name for name, chance in zip(names, chances, strict=True) if chance >= least]
+        assert [node for node, _ in verdicts.accepted()] == [x for x in above if x not in sample]
+        return least
+
+    def misled(wrong, places):
+        least = threshold(tuple(places), tuple(wrong[i] for i in places))
+        above = [i for i, chance in enumerate(chances) if chance >= least]
+        sets = above, [i for i in above if i not in places]
+        return any(sum(wrong[i] for i in x) > error * len(x) for x in sets), bool(above)
+
+    return misled
+
+
+@pytest.mark.parametrize(
+    "chances", [[0.9] * 9, [0.9] * 5 + [0.8] * 3 + [0.6], [1 - i / 20 for i in range(9)]]
+)
+def test_a_threshold_keeps_its_precision_on_every_labelling_and_sample(chances):
+    misled, samples = one_class(chances, 3, 0.5, 0.6), list(combinations(range(9), 3))
+    rates = [
+        np.mean([misled(wrong, some)[0] for some in samples]) for wrong in product((0, 1), repeat=9)
+    ]
+    assert 0 < max(rates) <= 0.4
+
+
+def test_a_threshold_does_not_let_in_the_wrong_answers_that_tie_with_right_ones():
+    # Among equal chances the right answers come first, as they might in a file sorted by class.
+    misled = one_class([0.99] * 150 + [0.7] * 250, 100, 0.2, 0.9)
+    rng, wrong = np.random.default_rng(0), [0] * 270 + [1] * 130
+    runs = [misled(wrong, rng.choice(400, 100, replace=False).tolist()) for _ in range(50)]
+    assert np.sum(runs, axis=0).tolist() == [0, 50]
+
+
+def on_records():
+    """Nine tenths of the later records are sound."""
+    return test_performance.started(test_performance.payments(35, each=120))
+
+
+def test_a_check_of_one_class_on_records_gives_a_threshold():
+    session, rows = on_records()
+    truth = dict(zip(rows.id, rows.label, strict=True))
+    frozen = {each.node: each.probabilities["fraud"] for each in session.scores()}
+    check = session.check(70, 0.3, label="fraud")
+    assert check.label == "fraud"
+    assert min(frozen[node] for node in check.sample) > 0.5
+    assert session.checked(1).threshold is None
+    result, taken = finish(session, check, truth), session.accepted(1)
+    above = {node for node, chance in frozen.items() if chance >= result.threshold}
+    assert taken == dict.fromkeys(above.difference(check.sample), "fraud") != {}
+    assert sum(truth[node] == "ok" for node in taken) <= result.most_wrong <= 0.3 * len(taken)
+    assert "not of later nodes" in result.notes[-1]
+
+    session.erase(last := list(taken)[-1])
+    del taken[last]
+    for again in (session, pickle.loads(pickle.dumps(session))):
+        assert again.accepted(1) == taken
+        assert again.checked(1).threshold <= min(frozen[node] for node in taken)
+    assert repr(frozen[last]).encode() not in b"".join(
+        encode(event) for event in session.events() if isinstance(event, Frozen)
+    )
+
+
+def test_a_check_of_all_classes_says_that_it_proves_nothing_of_a_rare_one():
+    session, rows = on_records()
+    truth = dict(zip(rows.id, rows.label, strict=True))
+    result = finish(session, session.check(300, 0.1), truth)
+    rare, later = result.notes
+    assert "does not certify that the rare class 'fraud' is found" in rare
+    assert f"Up to {result.most_wrong} of the accepted may be 'fraud'" in rare
+    assert "not of later nodes" in later
+    even = started()
+    assert finish(even, even.check(50)).notes == [later]
+
+
+def test_a_cancelled_check_frees_its_sample_and_lowers_the_joint_confidence(tmp_path):
+    session = started(rows=[row for row in ROWS if row[1] == "c1"][:40])
+    first, second = session.check(700, blind=True), session.check(100, blind=True)
+    assert session.cancel_check(1) == replace(first, cancelled=True)
+    length = session.log_length
+    assert (session.cancel_check(1).cancelled, session.log_length) == (True, length)
+    assert session.withheld == set(second.sample)
+    with pytest.raises(Conflict, match="cancelled"):
+        session.claim(check=1)
+    result = finish(session, second)
+    assert (result.attempt, result.joint_confidence) == (2, pytest.approx(0.9))
+    assert "the confidence is only 90%" in result.notes[-1]
+    assert result.accepted
+    assert session.calibrated
+
+    session.cancel_check(2)
+    session.save(tmp_path / "saved")
+    resumed = Session.resume(session.requested, session.journal, session.snapshot())
+    for again in (session, resumed, Session.load(tmp_path / "saved")):
+        assert (again.accepted(2), again.checked(2).cancelled) == ({}, True)
+        assert (again.withheld, again.calibrated) == (set(), False)

@@ -74,13 +74,13 @@ def test_the_rest_of_the_graph_is_as_it_was():
 def test_a_check_counts_an_erased_node_against_its_answers_and_still_ends():
     session = busy()
     session.erase(NODE)
-    assert len(session.claim(check=1, count=100)) == 19
+    assert len(session.claim(check=1, count=100)) == 18
     session.reveal_many(truth(10, 30))
     result = asdict(session.checked(1))
-    right = 22 - result["wrong"]
-    assert (result["done"], result["open"], result["size"]) == (True, 0, 23)
-    assert result["accuracy"] == (right / 23, (right + 1) / 23)
-    assert len(session.checks()[0].sample) == 22
+    right = 21 - result["wrong"]
+    assert (result["done"], result["open"], result["size"]) == (True, 0, 22)
+    assert result["accuracy"] == (right / 23, (right + 2) / 23)  # and one was not sampled
+    assert len(session.checks()[0].sample) == 21
 
 
 def test_a_node_that_only_an_old_graph_has_is_erased(tmp_path):
@@ -151,7 +151,7 @@ def sliding():
         if now % 20 == 0:
             session.reveal(f"x{now}", "fraud", replaces="ok")
         if now == 200:
-            session.check(size=100)
+            session.check(size=len(session.unlabelled()) - 1)
     session.withdraw("x280")
     session.predict("x299")
     session.lease("x298")

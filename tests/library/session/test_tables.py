@@ -30,7 +30,7 @@ def test_jupyter_gets_tables_in_which_users_text_stays_text():
     graph = Graph.from_edges([(odd, "a"), ("a", "b"), ("b", "c")])
     session = Session(graph, classes=[odd, "</table>"], rule="experts", name=odd)
     results = [session, session.lease(odd, reviewer=odd), session.reveal(odd, odd)]
-    results += [session.explain("a"), session.checked(session.check().id)]
+    results += [session.explain("a"), session.checked(session.check(1).id)]
     for result in [*results, session.regret(), session.curve()]:
         tags, texts, parser = [], [], HTMLParser()
         parser.handle_starttag = lambda tag, _, tags=tags: tags.append(tag)

@@ -63,6 +63,16 @@ def test_the_verdicts_are_read_back_with_no_graph_however_they_were_saved():
     assert json.loads(run("checked mine.csv --check sample.check.json --json").stdout) == found
 
 
+def test_a_check_of_one_class_gives_its_threshold_in_full():
+    assert "would be every node" in run("check edges.csv labels.csv --label c1", 1).stderr
+    write("sample.csv", [("node", "label"), *drawn("--error 0.2 --label C1")])
+    said = run("checked sample.csv -o accepted.csv").stdout
+    found = json.loads(run("checked sample.csv --json").stdout)
+    assert f"frozen chance is at least {found['threshold']}: with 95% confidence" in said
+    assert "not of later nodes" in said
+    assert [row["label"] for row in read("accepted.csv")] == ["c1"] * found["accepted"] != []
+
+
 def test_rows_without_a_verdict_count_against_the_answers():
     verdicts = drawn()
     write("sample.csv", [("node", "label"), *verdicts[:50], (verdicts[50][0], "")])

@@ -3,11 +3,14 @@
 import csv
 import io
 
+from cutwise_service.runtime import keyring
 from tests.service.api import new_session, ok, refusal, stored
+from tests.service.http.test_keys import bearer, made
 from tests.support import planted
 
 GRAPH, ROWS = planted(400)
 TRUTH, CLASSES = dict(ROWS), ["c0", "c1"]
+C1 = {"class": "c1"}
 
 
 def test_a_check_from_its_draw_to_its_file_across_a_restart(start, database):
@@ -35,12 +38,33 @@ def test_a_check_from_its_draw_to_its_file_across_a_restart(start, database):
     assert {"check", "answers"} < {event["type"] for event in session.events()}
 
 
+def test_a_check_of_one_class_is_blind_to_its_chances_and_can_be_cancelled(start, monkeypatch):
+    monkeypatch.setattr(keyring, "FRESH_SECONDS", 0.02)
+    client = start(api_key="admin")
+    client.headers.update(bearer("admin"))
+    session = new_session(client, stored(client, GRAPH), classes=CLASSES, solve="when-needed")
+    ok(session.post("labels", labels=ROWS[:100]))
+    *done, last = ok(session.post("checks", size=60, error=0.3, blind=True, **C1), 201)["sample"]
+    ok(session.post("labels", labels=[[node, TRUTH[node]] for node in done]))
+    assert ok(session.get("checks/1"))["threshold"] > 0.5
+    client.headers.update(made(client, "ada", "review"))
+    assert ok(session.get("checks/1"))["threshold"] is None
+    (page,) = (event for event in session.events() if event["type"] == "answers")
+    assert page["chances"].index(None) == page["nodes"].index("")
+    refusal(session.post("checks/1/cancel"), 403)
+    assert ok(client.post(f"{session.path}/checks/1/cancel", headers=bearer("admin")))["cancelled"]
+    assert session.predict(last)["probabilities"]
+    assert ok(session.get("checks/1/accepted"))["items"] == []
+    assert "cancelled" in refusal(session.post("claim", check=1), 409)
+
+
 def test_bad_requests_about_checks(start):
     session = new_session(start(max_batch=20))
     for route in ("checks/1", "checks/1/accepted", "checks/1/accepted.csv"):
         assert "no check 1" in refusal(session.get(route), 404)
     assert "no check 1" in refusal(session.post("claim", check=1), 422)
     assert "`error`" in refusal(session.post("checks", size=5, error=5), 422)
+    assert "no check 1" in refusal(session.post("checks/1/cancel"), 404)
     assert "MAX_BATCH" in refusal(session.post("checks", size=21), 422)
 
 

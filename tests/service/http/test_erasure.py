@@ -38,7 +38,7 @@ def at_work(client, graph):
         client, graph, classes=["ok", "fraud"], solver="native", solve="when-needed"
     )
     session.play(truth(0, 4))
-    ok(session.post("checks", size=100), 201)
+    assert NODE in ok(session.post("checks", size=26), 201)["sample"]
     ok(session.post("lease", node=NODE, reviewer="bo"))
     session.reveal(NODE, "ok")
     session.reveal(NODE, "fraud", replace=True)

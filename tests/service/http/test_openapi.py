@@ -39,7 +39,7 @@ def test_every_route_has_an_example_that_works(client):
         if path.endswith("/records"):
             made["my-records"] = ok(client.post("/v1/sessions/upload", **RECORDS), 201)["id"]
         if "{check}" in path:
-            ok(client.post(f"/v1/sessions/{made['my-session']}/checks", json={}), 201)
+            ok(client.post(f"/v1/sessions/{made['my-session']}/checks", json={"size": 5}), 201)
         for parameter in operation.get("parameters", ()):
             if parameter["required"]:
                 (example,) = (each["value"] for each in parameter["examples"].values())

@@ -32,7 +32,8 @@ async def create_check(request: Request, id: SessionId, body: NewCheck) -> Respo
     service.settings.check("max_batch", body.size, "as its `size`")
 
     def command(session: Session) -> Response:
-        return reply(session.check(body.size, body.error, body.confidence, blind=body.blind), 201)
+        terms = body.size, body.error, body.confidence
+        return reply(session.check(*terms, label=body.label, blind=body.blind), 201)
 
     async with service.workers.room(await _answers_bytes(service, id)):
         return await service.command(id, command)
@@ -48,6 +49,13 @@ async def list_checks(request: Request, id: SessionId) -> Response:
 async def checked(request: Request, id: SessionId, check: CheckId) -> Response:
     """What the verdicts show so far. Those that are still open count against the answers."""
     return reply(await service_of(request).command(id, lambda s: s.checked(_known(s, check))))
+
+
+@router.post("/v1/sessions/{id}/checks/{check}/cancel", response_model=Check)
+async def cancel_check(request: Request, id: SessionId, check: CheckId) -> Response:
+    """End a check: it accepts nothing, and its sample is free again. It still counts as drawn."""
+    service = service_of(request)
+    return reply(await service.command(id, lambda s: s.cancel_check(_known(s, check))))
 
 
 @router.get("/v1/sessions/{id}/checks/{check}/accepted", response_model=Page[AcceptedAnswer])

@@ -230,6 +230,8 @@ class NewCheck(Body):
     error: float | None = Field(None, gt=0, lt=1)
     """Accept as many answers as can be with at most this share wrong; left out, measure all."""
     confidence: float = Field(DEFAULT_CONFIDENCE, gt=0, lt=1)
+    label: ClassName | None = Field(None, alias="class")
+    """Check only the nodes that are likely to be this class, for its precision and a threshold."""
     blind: bool = False
     """Keys below admin get null for the answer on a sampled node, until it has a label."""
 

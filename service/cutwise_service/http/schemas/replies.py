@@ -130,6 +130,7 @@ class LoggedEvent:
         "release",
         "check",
         "answers",
+        "cancellation",
         "erased",
         "addition",
         "fold",
