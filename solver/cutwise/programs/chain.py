@@ -10,8 +10,8 @@ from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput, SolveFailed
 from cutwise.graph import Graph
 from cutwise.programs.attempt import Backend, Deadline, Unsolved
-from cutwise.programs.certificate import Bracket, Certifier, rounding
-from cutwise.programs.closed_form import closed_form, survey
+from cutwise.programs.certificate import Certifier, Ends
+from cutwise.programs.closed_form import MAX_ENTRY, closed_form, least_tolerance, survey
 from cutwise.programs.conic import Clarabel, Scs
 from cutwise.programs.fill import count_entries
 from cutwise.programs.native.backend import Native
@@ -21,7 +21,6 @@ from cutwise.values import Name, as_positive, as_size, check_choice, shown
 SolverName: TypeAlias = Literal["auto", "cvxpy", "native"]
 
 AUTO_CVXPY_EDGES = 2_000
-MAX_ENTRY = 1e100
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,8 @@ class Programs:
         self.solver = resolve_solver(graph, solver)
         self.tolerance = as_positive(tolerance, "tolerance")
         self.time_limit = None if time_limit is None else as_positive(time_limit, "time_limit")
-        native: list[Backend] = [Native(graph, self.K)]
+        self._native = Native(graph, self.K)
+        native: list[Backend] = [self._native]
         conic: list[Backend] = [Scs(graph, self.K), Clarabel(graph, self.K)]
         if self.solver == "native":
             self._backends = native + conic
@@ -85,6 +85,10 @@ class Programs:
         """Val(X+) and Val(X-): x with +1/2, then -1/2, in the place of `node`."""
         place = self.graph.index(node)
         plus = self._vector(x)
+        if self.solver == "native" and (
+            found := self._native.quick_pair(plus, place, self.tolerance)
+        ):
+            return _solution(found[0], "native", "native"), _solution(found[1], "native", "native")
         minus = plus.copy()
         plus[place], minus[place] = 0.5, -0.5
         first, second = self._certify([plus, minus], self.tolerance)
@@ -110,8 +114,8 @@ class Programs:
             if not (seen.size <= MAX_ENTRY or np.abs(x).max() <= MAX_ENTRY):
                 raise self._refusal(f", all finite and at most {MAX_ENTRY:g} in size")
             if known := closed_form(self.graph, self.K, x, seen, tolerance):
-                solved[i] = _solution(known, self.solver, "closed-form", second_try=False)
-            elif tolerance < (least := 4 * rounding(seen.size)):
+                solved[i] = _solution(known, self.solver, "closed-form")
+            elif tolerance < (least := least_tolerance(seen.size)):
                 raise SolveFailed(
                     f"The tolerance of {tolerance:g} is below what rounding allows for this "
                     f"program, about {least:.1g}. Raise the `tolerance`.",
@@ -153,9 +157,8 @@ def warm_up() -> None:
     count_entries(graph, np.arange(3, dtype=np.int32), 3)
 
 
-def _solution(bracket: Bracket, solver: str, backend: str, second_try: bool) -> Solution:
-    lower, upper, f, iterations = bracket
+def _solution(ends: Ends, solver: str, backend: str, second_try: bool = False) -> Solution:
+    lower, upper, f, iterations = ends
     f.setflags(write=False)
-    return Solution(
-        (lower + upper) / 2, lower, upper, f, solver, bracket.gap, iterations, backend, second_try
-    )
+    middle, gap = (lower + upper) / 2, upper - lower
+    return Solution(middle, lower, upper, f, solver, gap, iterations, backend, second_try)

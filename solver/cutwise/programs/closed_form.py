@@ -13,6 +13,8 @@ from cutwise.programs.certificate import EPS, Bracket, l1_norm, rounding
 # A K that equals the energy of sign(x), as it does when it was counted from a cut, must not be
 # refused for the sake of rounding.
 TIE = 1e-8
+MAX_ENTRY = 1e100
+_LEAST_TOLERANCE = 4 * rounding(1.0)  # as a share of the 1-norm of x
 
 
 class Survey(NamedTuple):
@@ -24,7 +26,12 @@ class Survey(NamedTuple):
 
 def survey(graph: Graph, K: float, x: Floats) -> Survey:
     """x is contiguous."""
-    return Survey(*_survey(graph.indptr, graph.indices, graph.weights, x, K * (1 + TIE)))
+    return Survey(*_survey_directly(graph.indptr, graph.indices, graph.weights, x, K * (1 + TIE)))
+
+
+def least_tolerance(size: float) -> float:
+    """What rounding allows a solver, for an x with this 1-norm."""
+    return _LEAST_TOLERANCE * size
 
 
 def closed_form(
@@ -37,12 +44,33 @@ def closed_form(
         bracket = _around(x, share * np.sign(x), float(np.abs(x).sum()))
         if bracket.gap <= tolerance:
             return bracket
-    # The mean weight is at least the least: a cheap first test.
-    if K == 0 or size * _reach(graph, K, graph.total_weight / max(1, graph.edges)) <= tolerance:
+    if size * least_reach(graph, K) <= tolerance:
         bracket = _near_null_space(graph, K, x)
         if bracket.gap <= (tolerance if K == 0 else tolerance / 100):
             return bracket
     return None
+
+
+@inlined
+def is_ordinary(
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    K: float,
+    reach: float,
+    x: Floats,
+    tolerance: float,
+) -> bool:
+    """Whether x surely goes to a solver, with no closed form and no refusal. `reach` is the
+    `least_reach`."""
+    size, energy = _survey(indptr, indices, weights, x, K * (1 + TIE))
+    solvable = size <= MAX_ENTRY and _LEAST_TOLERANCE * size <= tolerance
+    return solvable and energy > K * (1 + TIE) and size * reach > tolerance
+
+
+def least_reach(graph: Graph, K: float) -> float:
+    """A cheap bound on the reach, since the mean weight is at least the least."""
+    return _reach(graph, K, graph.total_weight / max(1, graph.edges))
 
 
 def _reach(graph: Graph, K: float, least_weight: float) -> float:
@@ -71,8 +99,7 @@ def _around(x: Floats, f: Floats, upper: float, spare: float = 0.0) -> Bracket:
     return Bracket(float((x * f).sum()) - error, upper + spare + error, f)
 
 
-@direct
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _survey(
     indptr: Ints, indices: Ints, weights: Floats, x: Floats, enough: float
 ) -> tuple[float, float]:
@@ -84,6 +111,9 @@ def _survey(
         if twice > 2 * enough:
             break
     return l1_norm(x), twice / 2 * (1 + EPS * (len(indices) + 4))
+
+
+_survey_directly = direct(_survey)
 
 
 @inlined

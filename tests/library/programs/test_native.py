@@ -120,6 +120,30 @@ def test_a_pause_to_look_at_the_clock_changes_no_bit(problem, sweeps):
     assert found[0] == found[1]
 
 
+@given(problems(), st.sampled_from([1e-3, 1e-7, 1e-14]))
+def test_a_quick_pair_is_the_usual_one_bit_for_bit(problem, tolerance):
+    graph, K, x = problem
+    found = []
+    for quick in (True, False):
+        programs = Programs(graph, K, "native", tolerance)
+        programs._native._is_quick &= quick
+        try:
+            found.append([(s, s.f.tobytes()) for s in programs.pair(x, graph.nodes[0])])
+        except SolveFailed as error:
+            found.append(str(error))
+    assert found[0] == found[1]
+
+
+def test_a_quick_pair_is_given_up_only_once_it_needs_many_sweeps():
+    graph = Graph.from_networkx(nx.path_graph(500))
+    x = np.random.default_rng(0).choice([-0.5, 0.5], 500)
+    easy, hard = backend.Native(graph, 80.0), backend.Native(graph, 0.01)
+    assert easy.quick_pair(np.zeros(500), 0, 1e-3) is None  # it has a closed form
+    assert easy.quick_pair(x, 0, 1e-3)
+    assert hard.quick_pair(x, 0, 1e-3) is None
+    assert (easy._is_quick, hard._is_quick) == (True, False)
+
+
 @given(problems(), st.sampled_from([0.0, 1e-8, 1.0, 1e200, np.nan]))
 def test_the_certificate_survives_a_solver_that_returns_rubbish(problem, size):
     graph, K, x = problem
@@ -225,6 +249,7 @@ def test_the_interior_method_goes_on_until_the_flow_meets_x(seed):
 def test_a_graph_too_large_for_any_second_try_fails_clearly(monkeypatch):
     monkeypatch.setattr(backend, "INTERIOR_EDGES", 0)
     monkeypatch.setattr(backend, "SWEEPS_ALONE", 2)
+    monkeypatch.setattr(backend, "QUICK_EDGES", 0)
     monkeypatch.setattr(fill, "MAX_SIZE", 0)
     with pytest.raises(
         SolveFailed, match="native stopped.*scs was not tried.*Raise the `tolerance`"
@@ -301,8 +326,9 @@ def test_anderson_mixing_of_any_depth_finds_the_least_squares_blend(monkeypatch,
                 monkeypatch.setattr(anderson, name, value.py_func)
         monkeypatch.setattr(anderson, "DEPTH", depth)
         monkeypatch.setattr(anderson, "_ZEROS", (np.float32(0),) * depth)
+        monkeypatch.setattr(anderson, "EXTRA", 2 * depth + 3)
     rng = np.random.default_rng(0)
-    history = anderson.history_within(np.zeros(depth * (50 + depth + 2)), 50)
+    history = anderson.history_within(np.zeros(depth * (50 + anderson.EXTRA)), 50)
     f, s = np.zeros(50), 1.0
     residuals, results = [], []
     for age in range(2 * depth + 1):

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutwise.arrays import Floats
-from cutwise.jit import kernel
+from cutwise.jit import inlined, kernel
 
 DEPTH = 5  # any from 2 up; as a constant, it lets the compiler unroll the loops over it
+EXTRA = 2 * DEPTH + 3  # the rows of a history beside its vectors
 RIDGE = 1e-6
 MAX_LOG_STEP = 0.7
 
@@ -33,14 +34,16 @@ class History(NamedTuple):
     s_steps: Floats  # (DEPTH,): the residual of log s
     log_s: Floats  # (DEPTH,): its result
     gram: Floats  # (DEPTH, DEPTH): the inner products of the residuals, with K as log s's weight
+    system: Floats  # (DEPTH + 1, DEPTH): room for the normal equations, and for their solution
 
 
-@kernel(forceinline=True)
+@inlined
 def history_within(memory: Floats, size: int) -> History:
-    """Views of `memory`, which has DEPTH * (size + DEPTH + 2) numbers. Zeros make it empty."""
+    """Views of `memory`, which has DEPTH * (size + EXTRA) numbers. Zeros make it empty."""
     halves = memory[: DEPTH * size].view(np.float32).reshape(2 * DEPTH, size)
-    rest = memory[DEPTH * size :].reshape(DEPTH + 2, DEPTH)
-    return History(halves[:DEPTH], halves[DEPTH:], rest[0], rest[1], rest[2:])
+    rest = memory[DEPTH * size :].reshape(EXTRA, DEPTH)
+    gram, system = rest[2 : DEPTH + 2], rest[DEPTH + 2 :]
+    return History(halves[:DEPTH], halves[DEPTH:], rest[0], rest[1], gram, system)
 
 
 @kernel(_nrt=False)
@@ -61,12 +64,13 @@ def record(history: History, slot: int, K: float, s: float, energy: float) -> fl
     return float(gram[slot, slot])
 
 
-@kernel(error_model="numpy", forceinline=True)
+@kernel(_nrt=False, error_model="numpy", forceinline=True)
 def extrapolate(history: History, f: Floats, K: float, s: float, age: int) -> float:
     """Move f to where the next sweep starts, and return that sweep's s. `age` sweeps are done."""
     s_steps, log_s = history.s_steps, history.log_s
     new, old = (age - 1) % DEPTH, (age - 2) % DEPTH
-    weights = _mixing_weights(history.gram, min(age, DEPTH))
+    weights = history.system[DEPTH]
+    _find_weights(history.gram, min(age, DEPTH), history.system, weights)
     change = -math.log(s)
     for j in range(DEPTH):
         change += weights[j] * log_s[j]
@@ -101,12 +105,12 @@ def _overlaps(residuals: NDArray[np.float32], slot: int) -> tuple[np.float32, ..
     return sums
 
 
-@kernel(error_model="numpy")
-def _mixing_weights(gram: Floats, kept: int) -> Floats:
+@kernel(_nrt=False, error_model="numpy")
+def _find_weights(gram: Floats, kept: int, system: Floats, weights: Floats) -> None:
     """The weights of the first `kept` slots, and zeros: gram^-1 1, scaled to add up to 1."""
-    system, weights = np.zeros((DEPTH, DEPTH)), np.zeros(DEPTH)
+    for i in range(DEPTH):
+        weights[i] = i < kept
     for i in range(kept):
-        weights[i] = 1
         for j in range(kept):
             system[i, j] = gram[i, j]
         system[i, i] += RIDGE * gram[i, i] + 1e-100
@@ -124,7 +128,6 @@ def _mixing_weights(gram: Floats, kept: int) -> Floats:
         total += weights[i]
     for i in range(kept):
         weights[i] /= total
-    return weights
 
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)

@@ -11,9 +11,10 @@ import numpy as np
 
 from cutwise.arrays import Floats
 from cutwise.graph import Graph
-from cutwise.jit import direct, kernel
+from cutwise.jit import bare, direct
 from cutwise.programs.attempt import Deadline
 from cutwise.programs.certificate import Bracket
+from cutwise.programs.closed_form import is_ordinary
 from cutwise.programs.native.anderson import s_after
 from cutwise.programs.native.ends import lower_end, upper_end
 from cutwise.programs.native.forest import Forest, spanning_forest
@@ -27,6 +28,7 @@ FIRST_SHIFT, SHIFT_SPACING = 2, 4  # shifts are tried after 2, 8, 32... sweeps
 LEAST_SHIFT, LEAST_FRESH_SHIFT = 0.02, 1e-6
 VISITS_PER_CALL = 50_000_000  # edges that a kernel may visit before Python looks at the clock
 LEAST_PUSH = 2e-3  # the least gain for each edge visited, as a share of the tolerance
+SURVEYED = -1.0
 
 # What one call leaves for the next, at the start of a run's memory.
 S, GOAL, LEAST, AGE, NEXT_SHIFT, KEPT = 0, 1, 2, 3, 4, 8
@@ -64,7 +66,7 @@ class SweepRun:
     """One caller's run of sweeps. Each solve after the first starts where the last one ended."""
 
     def __init__(self, sweeper: Sweeper, K: float, deadline: Deadline) -> None:
-        self._sweeper, self._K, self._deadline = sweeper, K / sweeper.csr.unit, deadline
+        self._sweeper, self._K, self._deadline = sweeper, K, deadline
         # One block, which the allocator keeps for the next solve. It would return several smaller
         # ones to the system, and fetching their pages again takes as long as ten sweeps.
         self._memory = np.zeros(sweeper.memory)
@@ -74,18 +76,19 @@ class SweepRun:
         f, sweeps, ended = np.empty(len(x)), 0, False
         while not ended:
             self._deadline.check()
-            ended, sweeps, lower, upper = _advance(
-                self._sweeper, self._memory, self._K, x, tolerance, limit, sweeps, f
+            ended, sweeps, lower, upper = advance(
+                self._sweeper, self._memory, self._K, SURVEYED, x, tolerance, limit, sweeps, f
             )
         return Bracket(lower, upper, f, sweeps)
 
 
 @direct
-@kernel(error_model="numpy")
-def _advance(
+@bare
+def advance(
     sweeper: Sweeper,
     memory: Floats,
     K: float,
+    reach: float,
     x: Floats,
     tolerance: float,
     limit: int,
@@ -93,9 +96,15 @@ def _advance(
     f: Floats,
 ) -> tuple[bool, int, float, float]:
     """Go on from so many `sweeps`. Returns whether the solve has ended, the sweeps by now, and
-    in that case both ends, with their point in `f`."""
+    in that case both ends, with their point in `f`.
+
+    Unless `reach` is SURVEYED, it ends with no sweep for an x that is not ordinary.
+    """
     lanes, place, error = sweeper.lanes, sweeper.place, sweeper.error
-    work, history = within(memory[KEPT:], K, len(lanes.degrees), lanes.leaves)
+    indptr, indices, weights, unit = sweeper.csr
+    if reach != SURVEYED and not is_ordinary(indptr, indices, weights, K, reach, x, tolerance):
+        return True, 0, -math.inf, math.inf
+    work, history = within(memory[KEPT:], K / unit, len(lanes.degrees), lanes.leaves)
     s, goal, least = memory[S], memory[GOAL], memory[LEAST]
     age, next_shift = int(memory[AGE]), int(memory[NEXT_SHIFT])
     if not sweeps:

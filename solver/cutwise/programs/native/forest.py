@@ -25,7 +25,7 @@ def spanning_forest(graph: Graph, layout: Layout) -> Forest:
     hubs_first = np.argsort(-graph.degrees, kind="stable")
     parents, weights, depths = _grow(layout.csr, hubs_first)
     # Within a level the solver's order reads memory in sequence.
-    nodes = np.argsort(layout.spread(depths)[: layout.lanes.bundles[-1]], kind="stable")
+    nodes = np.argsort(layout.spread(depths)[: layout.lanes.strips[-1]], kind="stable")
     return Forest(
         nodes.astype(np.uint32),
         layout.spread(layout.place[parents])[nodes].astype(np.uint32),

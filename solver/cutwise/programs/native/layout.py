@@ -4,6 +4,7 @@ Nodes are grouped by colour, so that no two in a group are neighbours and a whol
 updated at once. Their neighbours are stored in four lanes, which gives the processor four sums to
 work on. A *bundle* is up to four nodes with a lane each, or one of high degree across all four.
 This is the sliced ELLPACK format for sparse matrices (SELL-C), with bundles as slices of height 4.
+A *strip* is a run of bundles of one colour and one shape, which one tight loop goes through.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -11,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cutwise.arrays import Floats, Ints
+from cutwise.arrays import Floats, Ints, Mask
 from cutwise.graph import Graph
 from cutwise.jit import kernel
 from cutwise.programs.certificate import EPS, weight_unit
@@ -39,11 +40,13 @@ class Lanes(NamedTuple):
     """What a sweep reads. Weights are divided by `Layout.unit`. Each list of starts has an end."""
 
     leaves: int  # how many nodes of the first colour have one neighbour; they come first
-    groups: Places  # (colours + 1,): the first bundle of each colour
-    bundles: Places  # (bundles + 1,): the first node of each bundle
-    rows: Places  # (bundles + 1,): where each bundle's neighbours start
+    groups: Places  # (colours + 1,): the first strip of each colour
+    strips: Places  # (strips + 1,): the first node of each strip
+    rows: Places  # (strips + 1,): where each strip's neighbours start
+    lengths: Places  # (strips,): the neighbours of each of its bundles, with those of empty lanes
+    heights: Places  # (strips,): the nodes of each of its bundles
     neighbours: NDArray[np.uint64]  # (rows[-1] / 2,): the four lanes, interleaved, two to a word
-    loads: Places  # (bundles + 1,): where each bundle's weights start; it has none if all are 1
+    loads: Places  # (strips + 1,): where each strip's weights start; it has none if all are 1
     weights: Floats  # (loads[-1],): one for each half of a word of `neighbours`
     degrees: Floats  # (size,): the sum of |w| at each node
     inverse: Floats  # (size,): 1/degree; 0 for isolated nodes, which come last and are in no bundle
@@ -67,9 +70,11 @@ class Layout:
         self.size = n + SPARE
 
         linked = order[: np.count_nonzero(counts)]
-        groups, bundles, rows = _bundle(colour[linked], counts[linked])
-        lengths = np.diff(rows) * np.logical_or.reduceat(weighted[linked], bundles[:-1])
-        loads = np.append(0, np.cumsum(lengths)).astype(np.uint32)
+        groups, strips, lengths, heights, loaded = _strips(
+            colour[linked], counts[linked], weighted[linked]
+        )
+        slots = np.diff(strips) // heights * lengths
+        rows, loads = (np.r_[0, np.cumsum(x)].astype(np.uint32) for x in (slots, slots * loaded))
         neighbours = np.full(int(rows[-1]), n, np.uint32)
         words = neighbours.view(np.uint64)  # Numba runs on little-endian machines only
         weights = np.zeros(int(loads[-1]))
@@ -79,7 +84,8 @@ class Layout:
         earlier = np.zeros(self.size, np.float32)
         leaves = int(np.count_nonzero((counts == 1) & (colour == 0)))
         self.lanes = Lanes(
-            leaves, groups, bundles, rows, words, loads, weights, degrees, inverse, roots, earlier
+            *(leaves, groups, strips, rows, lengths, heights, words, loads, weights),
+            *(degrees, inverse, roots, earlier),
         )
         _fill(self.lanes, neighbours, self.csr, order, self.place)
         weights /= self.unit
@@ -110,7 +116,7 @@ def _colour(indptr: Ints, indices: Ints, order: Ints) -> Ints:
     return colour
 
 
-def _weighted_nodes(graph: Graph) -> tuple[float, NDArray[np.bool_]]:
+def _weighted_nodes(graph: Graph) -> tuple[float, Mask]:
     """The unit of weight, and the nodes whose weights must be stored.
 
     Many graphs have one weight but for a few repeated edges. Leaving it out halves the memory.
@@ -124,37 +130,37 @@ def _weighted_nodes(graph: Graph) -> tuple[float, NDArray[np.bool_]]:
     return usual, weighted
 
 
-def _bundle(colour: Ints, counts: Ints) -> tuple[Places, Places, Places]:
-    """The `groups`, `bundles` and `rows` of nodes that are already in their final order."""
+def _strips(colour: Ints, counts: Ints, weighted: Mask) -> tuple[Places, ...]:
+    """The `groups`, `strips`, `lengths` and `heights` of nodes that are already in their final
+    order, and whether each strip has weights."""
     n = len(colour)
     opens = np.diff(colour, prepend=-1) != 0
     rank = np.arange(n) - np.flatnonzero(opens)[colour]
-    first = np.flatnonzero((rank % LANES == 0) | (counts >= WIDE))
-    longest = np.maximum.reduceat(counts, first)
-    alone = np.diff(first, append=n) == 1
-    longest[alone] = -(-longest[alone] // LANES)
-    return (
-        np.append(np.flatnonzero(opens[first]), len(first)).astype(np.uint32),
-        np.append(first, n).astype(np.uint32),
-        np.append(0, LANES * np.cumsum(longest)).astype(np.uint32),
-    )
+    bundles = np.flatnonzero((rank % LANES == 0) | (counts >= WIDE))
+    longest, heights = np.maximum.reduceat(counts, bundles), np.diff(bundles, append=n)
+    lengths = LANES * np.where(heights == 1, -(-longest // LANES), longest)
+    shapes = np.array([lengths, heights, np.logical_or.reduceat(weighted, bundles)])
+    first = np.flatnonzero(opens[bundles] | np.diff(shapes, prepend=0).any(axis=0))
+    groups = np.append(np.flatnonzero(opens[bundles[first]]), len(first))
+    found = groups, np.append(bundles[first], n), *shapes[:, first]
+    return tuple(each.astype(np.uint32) for each in found)
 
 
 @kernel(_nrt=False)
 def _fill(lanes: Lanes, neighbours: Places, csr: Csr, order: Ints, place: Places) -> None:
     """Copy the edges into the lanes, and work out `earlier`. `order` is the inverse of `place`."""
-    bundles, rows, loads = lanes.bundles, lanes.rows, lanes.loads
-    for b in range(len(bundles) - 1):
-        stride = 1 if bundles[b + 1] == bundles[b] + 1 else LANES
-        for lane in range(np.int64(bundles[b + 1]) - bundles[b]):
-            u = order[bundles[b] + lane]
-            slot = np.int64(rows[b]) + lane
+    strips, rows, loads = lanes.strips, lanes.rows, lanes.loads
+    for strip in range(len(strips) - 1):
+        first, height = np.int64(strips[strip]), np.int64(lanes.heights[strip])
+        for at in range(first, strips[strip + 1]):
+            bundle, lane = divmod(at - first, height)
+            u, slot = order[at], rows[strip] + bundle * lanes.lengths[strip] + lane
             earlier = whole = 0.0
             for k in range(csr.indptr[u], csr.indptr[u + 1]):
                 neighbours[slot] = place[csr.indices[k]]
-                if loads[b] < loads[b + 1]:
-                    lanes.weights[slot - rows[b] + loads[b]] = csr.weights[k]
-                earlier += abs(csr.weights[k]) * (neighbours[slot] < bundles[b])
+                if loads[strip] < loads[strip + 1]:
+                    lanes.weights[slot - rows[strip] + loads[strip]] = csr.weights[k]
+                earlier += abs(csr.weights[k]) * (neighbours[slot] < first)
                 whole += abs(csr.weights[k])
-                slot += stride
-            lanes.earlier[bundles[b] + lane] = earlier / whole
+                slot += 1 if height == 1 else LANES
+            lanes.earlier[at] = earlier / whole

@@ -11,23 +11,24 @@ from cutwise.programs.native.layout import Csr, Places
 from cutwise.programs.native.sweeps import OMEGA, Work
 
 
-@kernel(fastmath={"contract"}, error_model="numpy", forceinline=True)
+@kernel(_nrt=False, fastmath={"contract"}, error_model="numpy", forceinline=True)
 def push(
     work: Work, csr: Csr, place: Places, inverse: Floats, x: Floats, s: float, least: float
 ) -> None:
     """Load x, and update the nodes where it changed, then their neighbours, and so on.
 
     Needs `work.lf` to be Lf, and keeps it so. A step is taken only if degree * step^2, which is
-    about s times what it gains, is more than `least` for each edge that it visits.
+    about s times what it gains, is more than `least` for each edge that it visits. Overwrites
+    `work.point`.
     """
     indptr, indices, weights, unit = csr
     f, lf, n = work.f, work.lf, len(x)
     # These visits cost about as much as one sweep of a sparse graph.
     visits = n // 2
-    queue, queued = np.empty(n + visits + 1, np.uint32), np.zeros(n, np.uint8)
+    queue, queued = work.scratch.view(np.uint32), work.point.view(np.uint8)
     head = tail = 0
     for v in range(n):
-        u = place[v]
+        u, queued[v] = place[v], 0
         if work.x[u] != x[v]:
             work.x[u], queue[tail], queued[v] = x[v], v, 1
             tail += 1

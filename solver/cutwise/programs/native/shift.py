@@ -35,7 +35,7 @@ def null_space(graph: Graph, layout: Layout) -> NullSpace:
     )
 
 
-@kernel(fastmath=True, error_model="numpy", forceinline=True)
+@kernel(_nrt=False, fastmath=True, error_model="numpy", forceinline=True)
 def _balance_point(
     targets: Floats, degrees: Floats, start: int, stop: int, pull: float, least: float
 ) -> float:

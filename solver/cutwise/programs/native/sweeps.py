@@ -13,8 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cutwise.arrays import Floats
-from cutwise.jit import kernel
-from cutwise.programs.native.anderson import DEPTH, History, extrapolate, history_within, record
+from cutwise.jit import inlined, kernel
+from cutwise.programs.native.anderson import (
+    DEPTH,
+    EXTRA,
+    History,
+    extrapolate,
+    history_within,
+    record,
+)
 from cutwise.programs.native.layout import LANES, Lanes, Places
 
 OMEGA = 1.5
@@ -37,10 +44,10 @@ class Work(NamedTuple):
 
 
 def memory_size(size: int, leaves: int) -> int:
-    return 6 * size + DEPTH * (size - leaves + DEPTH + 2)
+    return 6 * size + DEPTH * (size - leaves + EXTRA)
 
 
-@kernel(forceinline=True)
+@inlined
 def within(memory: Floats, K: float, size: int, leaves: int) -> tuple[Work, History]:
     """A run's vectors, as views of its `memory`, which begins as zeros."""
     rows = memory[: 6 * size].reshape(6, size)
@@ -63,42 +70,46 @@ def start(work: Work, place: Places, inverse: Floats, x: Floats) -> float:
 
 @kernel(_nrt=False, fastmath={"contract"}, forceinline=True)
 def _gather(lanes: Lanes, first: int, last: int, f: Floats, sums: Floats) -> None:
-    """Sum f over the neighbours of some bundles' nodes. May overwrite three nodes past them."""
+    """Sum f over the neighbours of some strips' nodes. May overwrite three nodes past them."""
     words, weights = lanes.neighbours, lanes.weights
-    u, k, j = Index(lanes.bundles[first]), lanes.rows[first] // TWO, Index(lanes.loads[first])
-    for following in range(Index(first) + ONE, Index(last) + ONE):
-        stop = lanes.rows[following] // TWO
-        a = b = c = d = 0.0
-        # Written so, the loops are not unrolled, which at their length costs more than it saves.
-        if j == lanes.loads[following]:
-            while True:
+    u, k, j = Index(lanes.strips[first]), lanes.rows[first] // TWO, Index(lanes.loads[first])
+    for strip in range(Index(first), Index(last)):
+        end, length = Index(lanes.strips[strip + ONE]), lanes.lengths[strip] // TWO
+        height, plain = Index(lanes.heights[strip]), j == lanes.loads[strip + ONE]
+        while u < end:
+            stop = k + length
+            # Written so, the loops are not unrolled, which at their length costs more than it
+            # saves.
+            if plain:
                 left, right, k = words[k], words[k + ONE], k + TWO
-                a += f[left & LOW]
-                b += f[left >> HALF]
-                c += f[right & LOW]
-                d += f[right >> HALF]
-                if k == stop:
-                    break
-        else:
-            while k != stop:
-                left, right, k = words[k], words[k + ONE], k + TWO
-                a += weights[j] * f[left & LOW]
-                b += weights[j + ONE] * f[left >> HALF]
-                c += weights[j + TWO] * f[right & LOW]
-                d += weights[j + THREE] * f[right >> HALF]
-                j += Index(LANES)
-        if lanes.bundles[following] == u + ONE:
-            sums[u] = (a + b) + (c + d)
-        else:
-            sums[u], sums[u + ONE], sums[u + TWO], sums[u + THREE] = a, b, c, d
-        u = Index(lanes.bundles[following])
+                a, b, c, d = f[left & LOW], f[left >> HALF], f[right & LOW], f[right >> HALF]
+                while k != stop:
+                    left, right, k = words[k], words[k + ONE], k + TWO
+                    a += f[left & LOW]
+                    b += f[left >> HALF]
+                    c += f[right & LOW]
+                    d += f[right >> HALF]
+            else:
+                a = b = c = d = 0.0
+                while k != stop:
+                    left, right, k = words[k], words[k + ONE], k + TWO
+                    a += weights[j] * f[left & LOW]
+                    b += weights[j + ONE] * f[left >> HALF]
+                    c += weights[j + TWO] * f[right & LOW]
+                    d += weights[j + THREE] * f[right >> HALF]
+                    j += Index(LANES)
+            if height == ONE:
+                sums[u] = (a + b) + (c + d)
+            else:
+                sums[u], sums[u + ONE], sums[u + TWO], sums[u + THREE] = a, b, c, d
+            u += height
 
 
 @kernel(_nrt=False, forceinline=True)
 def product(lanes: Lanes, f: Floats, out: Floats) -> None:
     """out = Lf."""
     _gather(lanes, lanes.groups[0], lanes.groups[-1], f, out)
-    linked = lanes.bundles[-1]
+    linked = lanes.strips[-1]
     for u in range(len(f)):
         out[u] = lanes.degrees[u] * f[u] - out[u] if u < linked else 0.0
 
@@ -117,10 +128,10 @@ def _sweep(lanes: Lanes, work: Work, history: History, s: float, slot: int) -> f
     for group in range(len(lanes.groups) - 1):
         first, last = lanes.groups[group], lanes.groups[group + 1]
         _gather(lanes, first, last, f, sums)
-        for u in range(Index(lanes.bundles[first]), leaves):
+        for u in range(Index(lanes.strips[first]), leaves):
             f[u] = min(1.0, max(-1.0, (s * x[u] + sums[u]) * inverse[u]))
             energy += f[u] * (degrees[u] * f[u] - sums[u])
-        for u in range(max(leaves, Index(lanes.bundles[first])), Index(lanes.bundles[last])):
+        for u in range(max(leaves, Index(lanes.strips[first])), Index(lanes.strips[last])):
             aim = (s * x[u] + sums[u]) * inverse[u]
             new = min(1.0, max(-1.0, f[u] + OMEGA * (aim - f[u])))
             step = np.float32(new - f[u])
@@ -133,7 +144,7 @@ def _sweep(lanes: Lanes, work: Work, history: History, s: float, slot: int) -> f
     return energy
 
 
-@kernel(error_model="numpy", forceinline=True)
+@kernel(_nrt=False, error_model="numpy", forceinline=True)
 def iterate(
     lanes: Lanes, work: Work, history: History, s: float, age: int, limit: int, goal: float
 ) -> tuple[float, int, float]:
