@@ -25,6 +25,7 @@ from cutwise_service.http.routes import (
     review,
     rounds,
     sessions,
+    tables,
     transfer,
 )
 from cutwise_service.http.visits import Visits
@@ -54,7 +55,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # `Observer` does these
     )
     app.state.service = service
-    work = rounds, sessions, graphs, growth, records, looks, labels, review, checks, reports
+    work = rounds, sessions, graphs, growth, records, tables, looks, labels, review, checks, reports
     for module in (*work, performance, log, transfer, erasure, monitoring):
         # `include_router` would build each route again, during the first request.
         app.router.routes.extend(module.router.routes)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from heapq import nsmallest
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, islice, pairwise
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from cutwise.arrays import Ints
 from cutwise.graph import Column, Graph
 from cutwise.live import GraphSnapshot
 from cutwise.options import Kind
+from cutwise.schema import KIND, NUMBER, RECORD
 from cutwise.values import Name, as_count, as_text
 
 _EDGES_PER_NODE = 20
 _LONGEST_TEXT = 2000
 _MOST_TAGS = 50
+_MOST_NUMBERS = 40
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -52,6 +54,25 @@ class Ties:
     relation: str
     count: int
     heaviest: list[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Record:
+    """A record's time, the entity that it names in each link's column, and its first numbers."""
+
+    node: str
+    time: str | float
+    entities: dict[str, str]
+    numbers: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class EntityRecords:
+    """An entity, the `count` of its records, and `some` of them in order of time."""
+
+    entity: str
+    count: int
+    some: list[Record]
 
 
 def search(graph: Graph | GraphSnapshot, text: Name, limit: int = 20) -> list[str]:
@@ -135,6 +156,54 @@ def ties(graph: Graph | GraphSnapshot, node: Name, limit: int = 5) -> list[Ties]
         heaviest = [(graph.nodes[others[i]], float(weights[i])) for i in top]
         found += [Ties(name, len(others), heaviest)] if len(others) else []
     return found
+
+
+def linked_records(
+    graph: Graph | GraphSnapshot, node: Name, limit: int = 10
+) -> list[EntityRecords]:
+    """For each entity of a record: `limit` records before it, itself, and half as many after it.
+
+    For an entity, its latest records. A graph that is no table of records has none.
+    """
+    graph, limit = _snapshot(graph), as_count(limit, "`limit`")
+    index, layout = graph.index(node), graph.schema.records
+    if layout is None:
+        return []
+    time, is_record = layout.attribute(layout.time), graph.values(index, [KIND])[KIND] == RECORD
+    entities = graph.rows(np.array([index])).indices if is_record else np.array([index])
+    rows, chosen = graph.rows(entities), []
+    for start, stop in pairwise(rows.indptr):
+        others = rows.indices[start:stop]
+        others = others[np.lexsort([graph.numbers(name, others) for name in (NUMBER, time)])]
+        after = int((others == index).argmax()) + 1 + limit // 2 if is_record else len(others)
+        chosen.append(others[max(after - limit - 1 - limit // 2, 0) : after].tolist())
+    records = _records(graph, sorted({*chain(*chosen)}), time)
+    return [
+        EntityRecords(graph.nodes[entity], count, [records[each] for each in some])
+        for entity, count, some in zip(
+            entities.tolist(), np.diff(rows.indptr).tolist(), chosen, strict=True
+        )
+    ]
+
+
+def _records(graph: GraphSnapshot, nodes: list[int], time: str) -> dict[int, Record]:
+    numeric = [name for name, column in graph.columns.items() if column.kind == "number"]
+    numeric = [name for name in numeric if name not in (NUMBER, time)][:_MOST_NUMBERS]
+    columns = graph.attributes(nodes, [time, *numeric])
+    entities: list[dict[str, str]] = [{} for _ in nodes]
+    for link, rows in graph.relation_rows(np.array(nodes, np.int64)).items():
+        for row, entity in zip(*rows.nonzero(), strict=True):
+            entities[row][link] = graph.nodes[entity]
+    cells = {name: columns[name].tolist() for name in numeric}
+    return {
+        node: Record(
+            graph.nodes[node],
+            _value(columns[time].take(np.array([row]))),
+            entities[row],
+            {name: cast(float | None, cells[name][row]) for name in numeric},
+        )
+        for row, node in enumerate(nodes)
+    }
 
 
 def _snapshot(graph: Graph | GraphSnapshot) -> GraphSnapshot:

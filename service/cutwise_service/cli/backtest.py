@@ -39,7 +39,7 @@ def backtest(
     from cutwise_service.cli.loading import class_settings
     from cutwise_service.cli.summary import print_backtest
     from cutwise_service.cli.terminal import check_output, errors_in_words, fail, progress_bar, tell
-    from cutwise_service.web.backtest import render_backtest
+    from cutwise_service.web.backtest import backtest_facts, render_backtest
 
     if Path("-") in (output, report):
         fail("Standard output has the figures. Give --output and --report the name of a file.")
@@ -72,7 +72,6 @@ def backtest(
         with errors_in_words(output):
             result.write_scores(output)
     if report:
-        known = f"as {layout.label_time} says" if layout.label_time else f"after {layout.delay}"
-        facts = {"Table": file.name, "Links": ", ".join(layout.links), "Labels known": known}
+        facts = backtest_facts(file.name, layout.links, layout.label_time, layout.delay)
         with errors_in_words(report):
             report.write_text(render_backtest(file.name, result, facts), encoding="utf-8")

@@ -11,7 +11,9 @@ from cutwise.readers import (
     GraphFile,
     Labels,
     Records,
+    TablePreview,
     add_attributes,
+    preview_table,
     read_graph,
     read_labels,
     read_records,
@@ -87,6 +89,10 @@ class RecordFile:
 
     def read(self, limits: Limits, old: Graph | None = None) -> Records:
         return read_records(self.file, limits=limits, **self.options)
+
+    def preview(self, limits: Limits) -> TablePreview:
+        """For a file whose `options` name no columns yet."""
+        return preview_table(self.file, limits=limits, **self.options)
 
 
 Source = Upload | Listing | RecordFile

@@ -1,10 +1,10 @@
 """Where input is read: in a thread if it proves to be brief, and else in a child process."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
 from cutwise.graph import dump_graph, map_file
 from cutwise.limits import Limits
@@ -14,6 +14,8 @@ from cutwise_service.runtime import footprint, jobs
 from cutwise_service.runtime.service import Service
 from cutwise_service.store.graphs import GraphSummary
 from cutwise_service.store.packing import is_large, scratch_file, write_scratch
+
+T = TypeVar("T")
 
 # Starting a child takes longer than reading this much.
 BRIEF = {
@@ -51,6 +53,21 @@ class _BriefLimits(Limits):
     def check_declared(self, nodes: int, packed: int) -> None:
         Limits(**asdict(self)).check_declared(nodes, packed)  # a refusal needs no child
         _check_brief("max_nodes", nodes)
+
+
+async def result_of(service: Service, read: Callable[[Limits], T], files: Sequence[BinaryIO]) -> T:
+    """The small result of reading these open `files`."""
+    workers, limits = service.workers, service.settings.limits
+    with suppress(_NotBrief):
+        return await workers.briefly(lambda: read(_BriefLimits(**asdict(limits))))
+    async with workers.children.result(lambda: partial(read, limits), files) as result:
+        return result
+
+
+async def check_briefly(service: Service, read: Callable[[Limits], object]) -> None:
+    """Refuse a small input that cannot be read, before a child is started to work on it."""
+    with suppress(_NotBrief):
+        await service.workers.briefly(lambda: read(_BriefLimits(**asdict(service.settings.limits))))
 
 
 async def add_graph(

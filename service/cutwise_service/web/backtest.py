@@ -1,8 +1,9 @@
 """A backtest as a table, and as an HTML report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from html import escape
+from typing import Any
 
 from cutwise.replay import Backtest, Figures, Period
 from cutwise_service.web.document import document, findings_card, table
@@ -22,6 +23,28 @@ def backtest_table(result: Backtest) -> list[list[str]]:
     return [["", *headings], *([name, *cells(each)] for name, each in result.titled.items())]
 
 
+def backtest_facts(
+    name: str, links: Iterable[str], label_time: str | None, delay: str | None
+) -> dict[str, str]:
+    """What a backtest was made from, for `render_backtest`."""
+    known = f"as {label_time} says" if label_time else f"after {delay}"
+    return {"Table": name, "Links": ", ".join(links), "Labels known": known}
+
+
+def chart_data(result: Backtest) -> dict[str, Any]:
+    """What `common/backtest.js` draws."""
+    lines = [
+        {
+            "name": name,
+            "average": each.average_precision,
+            "curve": list(map(asdict, each.curve)),
+            "periods": list(map(asdict, each.periods)),
+        }
+        for name, each in result.titled.items()
+    ]
+    return {"positive": result.positive, "chance": result.found / result.judged, "lines": lines}
+
+
 def render_backtest(title: str, result: Backtest, facts: Mapping[str, str] | None = None) -> str:
     """`facts` tell what it was made from, each under its heading. Write the result as UTF-8."""
     titled = result.titled
@@ -31,15 +54,6 @@ def render_backtest(title: str, result: Backtest, facts: Mapping[str, str] | Non
         "Seconds": f"{result.seconds:,.1f}",
     }
     notes = redacted(result.notes, (*result.settings.classes, *result.columns))
-    lines = [
-        {
-            "name": name,
-            "average": each.average_precision,
-            "curve": list(map(asdict, each.curve)),
-            "periods": list(map(asdict, each.periods)),
-        }
-        for name, each in titled.items()
-    ]
     headings, *rows = backtest_table(result)
     periods = [
         [
@@ -57,7 +71,7 @@ def render_backtest(title: str, result: Backtest, facts: Mapping[str, str] | Non
         result.settings,
         "backtest.html",
         "report/backtest.js",
-        {"positive": result.positive, "chance": result.found / result.judged, "lines": lines},
+        chart_data(result),
         conclusion=escape(result.conclusion),
         compared=_table(["Scores from", *headings[1:]], rows),
         findings=findings_card(result.findings),

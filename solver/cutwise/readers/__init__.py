@@ -9,6 +9,7 @@ from cutwise.readers.graph_file import GraphFile, read_graph
 from cutwise.readers.labels import Labels, match_class
 from cutwise.readers.records.history import Records, read_records
 from cutwise.readers.records.later import RecordRows, later_records
+from cutwise.readers.records.preview import ColumnPreview, TablePreview, preview_table
 from cutwise.readers.records.suggestion import Suggestion, suggest_layout
 from cutwise.readers.records.table import RecordTable, read_record_table
 from cutwise.readers.records.timing import TimedLabels, read_times_and_labels
@@ -17,6 +18,7 @@ from cutwise.readers.tables.label_table import read_labels
 
 __all__ = [
     "FORMATS",
+    "ColumnPreview",
     "Graph",
     "GraphFile",
     "Labels",
@@ -25,11 +27,13 @@ __all__ = [
     "Records",
     "Stream",
     "Suggestion",
+    "TablePreview",
     "TimedLabels",
     "add_attributes",
     "edge_index_graph",
     "later_records",
     "match_class",
+    "preview_table",
     "read_attributes",
     "read_graph",
     "read_labels",

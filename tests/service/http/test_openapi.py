@@ -35,6 +35,8 @@ def operations(document):
 def test_every_route_has_an_example_that_works(client):
     document = ok(client.get("/openapi.json"))
     for method, path, operation in operations(document):
+        if path == "/v1/records/backtest":  # it takes seconds, and test_tables.py runs one
+            continue
         made = {"my-session": new_session(client).id, "my-graph": new_graph(client, [[1, 2]])}
         if path.endswith("/records"):
             made["my-records"] = ok(client.post("/v1/sessions/upload", **RECORDS), 201)["id"]
@@ -51,6 +53,8 @@ def test_every_route_has_an_example_that_works(client):
                 body = {"json": document["components"]["schemas"][name]["examples"][0]}
             elif name == "RecordUpload":
                 body = RECORDS
+            elif name == "TableUpload":
+                body = {"files": RECORDS["files"]}
             elif name == "SessionUpload":
                 saved = client.get(f"/v1/sessions/{made['my-session']}/export").content
                 body = {"files": {"file": saved}}

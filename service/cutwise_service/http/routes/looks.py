@@ -38,11 +38,22 @@ async def session_graph(request: Request, id: SessionId) -> Response:
         return GraphSnapshot(session.live), service.graphs.store.summary(session.live.stored.id)
 
     graph, stored = await service.command(id, command)
-    counts = len(graph), await service.workers.run(graph.count_edges), graph.version.signed
     marks = stored.id, len(graph.base), len(graph), graph.version.rows, graph.version.edges
-    version = "-".join(map(str, marks))
+    layout = graph.schema.records
     return reply(
-        SessionGraph(stored.id, stored.name, *counts, stored.directed, stored.notes, version)
+        SessionGraph(
+            stored.id,
+            stored.name,
+            nodes=len(graph),
+            edges=await service.workers.run(graph.count_edges),
+            signed=graph.version.signed,
+            directed=stored.directed,
+            notes=stored.notes,
+            version="-".join(map(str, marks)),
+            links=[*layout.links] if layout else [],
+            time=layout.attribute(layout.time) if layout else None,
+            dated=not layout or graph.schema.time.kind == "date",
+        )
     )
 
 
@@ -68,11 +79,12 @@ async def node_facts(request: Request, id: SessionId, body: Look) -> Response:
     """A node's attributes and edges, and its label or else the belief in it."""
     service, node, limit = service_of(request), body.node, body.limit
 
-    def look() -> tuple[int, list[browse.Value], list[browse.Ties]]:
+    def look() -> tuple[int, list[browse.Value], list[browse.Ties], list[browse.EntityRecords]]:
         return (
             browse.degree(graph, node),
             browse.values(graph, node),
             browse.ties(graph, node, limit),
+            browse.linked_records(graph, node, body.records),
         )
 
     def command(session: Session) -> Response:
@@ -82,14 +94,14 @@ async def node_facts(request: Request, id: SessionId, body: Look) -> Response:
             whole = session.explain(node, _REASONS_SUMMED)
             belief = replace(whole, reasons=whole.reasons[:limit], weights=whole.weights[:limit])
             totals = _totals(whole)
-        others = (other for each in ties for other, _ in each.heaviest)
-        known = session.labels(
-            other for other in others if other in session.live
-        )  # it may have moved
-        return reply(NodeFacts(node, label, degree, values, ties, [*known.items()], belief, totals))
+        others = [other for each in ties for other, _ in each.heaviest]
+        others += [record.node for each in linked for record in each.some]
+        # The session may have moved to another graph since the look.
+        known = [*session.labels(other for other in others if other in session.live).items()]
+        return reply(NodeFacts(node, label, degree, values, ties, known, belief, totals, linked))
 
     graph = await common.snapshot_of(service, id)
-    degree, values, ties = await service.workers.run(look)
+    degree, values, ties, linked = await service.workers.run(look)
     return await service.command(id, command)
 
 

@@ -92,7 +92,7 @@ class SessionSettings(Body):
     """From an attribute to its value, or a list: only these nodes are queued or scored in bulk."""
     baseline: Name | None = None
     """The attribute with your present model's answers: a class, or the second class's chance."""
-    costs: dict[str, Size | Name] | None = None
+    costs: dict[str, Size | Annotated[str, Field(min_length=1)]] | None = None
     """What a wrong answer costs on a node of each class: a number or an attribute; else 1."""
     maturity: Name | float | None = None
     """A record of this age, such as 30d, that has no label is learned from as the usual class."""

@@ -104,7 +104,12 @@ class LabelUpload(LabelFile):
         return upload
 
 
-class RecordUpload(_form(RECORD_OPTIONS)):  # type: ignore[misc]
+class TableUpload(_form(RECORD_OPTIONS)):  # type: ignore[misc]
+    def upload(self) -> RecordFile:
+        return RecordFile(self.file.file, self._options(RECORD_OPTIONS))
+
+
+class RecordUpload(TableUpload):
     links: list[str] = Field(examples=[["card"]])
     """A column that names entities, such as `card` or `payer=account`. Send one field for each."""
     time: str = Field(examples=["time"])
