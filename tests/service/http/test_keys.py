@@ -17,7 +17,7 @@ from cutwise_service.store.database import Database, DatabaseFailed
 from cutwise_service.store.keys import KeyStore
 from tests.service.api import new_graph, new_session, ok, refusal
 
-READ_POSTS = {"search", "node", "neighbourhood", "scores", "explain"}
+READ_POSTS = {"search", "node", "neighbourhood", "scores", "explain", "history"}
 REVIEW_POSTS = {
     "predict",
     "predictions",

@@ -112,7 +112,7 @@ def test_the_operations_page_has_every_setting_with_its_default_and_every_metric
     documented = dict(re.findall(r"^\| `CUTWISE_(\w+)` \| ([^|]+) \|", page, re.MULTILINE))
     assert {name.lower() for name in documented} == set(ServerSettings.model_fields)
     for name, default in ServerSettings(memory_bytes=1 << 40):
-        if isinstance(default, int) and name != "memory_bytes":
+        if type(default) is int and name != "memory_bytes":
             number, _, unit = documented[name.upper()].replace(",", "").partition(" ")
             assert int(number) * {"": 1, "MiB": 2**20, "GiB": 2**30}[unit] == default
     names = re.findall(r"^# TYPE (cutwise_\w+)", client.get("/metrics").text, re.MULTILINE)
