@@ -1,6 +1,6 @@
 """The latency of predictions at a steady rate, while nightly batches of labels set off fits.
 
-python -m benchmarks.service_fits [--rate 500] [--seconds 60] [--wait] [--database postgresql]
+python -m benchmarks.service_fits [--graph] [--rate 500] [--wait] [--database postgresql]
 
 Requests go out by the clock, whether or not earlier ones were answered, and a latency counts from
 when its request was due. It needs Linux.
@@ -11,16 +11,18 @@ import asyncio
 import json
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from benchmarks.service_common import DATABASES, cpu_seconds, megabytes, serving
-from benchmarks.service_records import begin
+from benchmarks.service_common import DATABASES, cpu_seconds, megabytes, new_session, serving
+from benchmarks.service_records import COLUMNS, begin
 from cutwise.datasets import payments
 from tests.service.server import Server
 
 _MOST_CONNECTIONS = 200
+LINKS = COLUMNS["links"]
+Rows: TypeAlias = list[dict[str, Any]]
 
 
 class Clients:
@@ -47,18 +49,44 @@ class Clients:
         return time.perf_counter() - due
 
 
-def calls(
-    rows: list[dict[str, Any]], given: argparse.Namespace
-) -> Iterator[tuple[float, str, Any]]:
-    """When each is due, its route and its body. A night labels the records of the day before."""
+def as_graph(rows: Rows) -> dict[str, Any]:
+    """The body of an `add` in which each payment is a node, with an edge to each entity."""
+    edges = [[row["id"], f"{link}:{row[link]}", 1, link] for row in rows for link in LINKS]
+    times = [row["time"] for row in rows for _ in LINKS]
+    values = {row["id"]: {"amount": row["amount"], "hour": row["time"].hour} for row in rows}
+    return {"edges": edges, "time": times, "attributes": values}
+
+
+def begin_graph(server: Server, rows: Rows) -> str:
+    first, classes = as_graph(rows[:1])["edges"], [("", "ok"), ("", "fraud")]
+    graph = server.client.post("/v1/graphs", json={"edges": first}).raise_for_status().json()
+    path = new_session(server, graph["id"], classes, solve="when-needed")
+    for start in range(0, len(rows), 5_000):
+        post(server, f"{path}/add", as_graph(rows[start : start + 5_000]))
+    post(server, f"{path}/labels", {"labels": [(row["id"], row["label"]) for row in rows]})
+    return path
+
+
+def post(server: Server, path: str, body: Any) -> None:
+    content, headers = json.dumps(body, default=str), {"Content-Type": "application/json"}
+    if (reply := server.client.post(path, content=content, headers=headers)).is_error:
+        raise SystemExit(f"{path}: {reply.text}")
+
+
+def calls(rows: Rows, given: argparse.Namespace) -> Iterator[tuple[float, str, Any]]:
+    """When each is due, its route and its body. A night labels the payments of the day before."""
     labels, day = [(row["id"], row.pop("label")) for row in rows], given.rate * given.night
     for start in range(0, len(rows), given.batch):
-        yield start / given.rate, "records", {"records": rows[start : start + given.batch]}
+        at, some = start / given.rate, rows[start : start + given.batch]
+        if given.graph:
+            yield at, "add", as_graph(some) | {"predict": [row["id"] for row in some]}
+        else:
+            yield at, "records", {"records": some}
         if start % day < given.batch and start >= 2 * day:
-            end = start - start % day - day
-            for first in range(end - day, end, given.labels):
-                some = labels[first : min(first + given.labels, end)]
-                yield (start + (first - end + day) / 4) / given.rate, "labels", {"labels": some}
+            night = labels[start - start % day - 2 * day :][:day]
+            for first in range(0, day, given.labels):  # in the first quarter of the next day
+                body = {"labels": night[first : first + given.labels]}
+                yield at + first / given.rate / 4, "labels", body
 
 
 async def send(url: str, path: str, due: list[tuple[float, str, bytes]]) -> dict[str, list[float]]:
@@ -90,22 +118,20 @@ def main() -> None:
         ("labels", 1_000, "in a request"),
     ):
         parser.add_argument(f"--{name}", type=int, default=default, help=text)
+    parser.add_argument("--graph", action="store_true", help="use a live graph, and not records")
     parser.add_argument("--wait", action="store_true", help="set CUTWISE_WAIT_FOR_FITS")
     parser.add_argument("--database", choices=DATABASES, default="sqlite")
     given = parser.parse_args()
-    table = payments(given.history + 1 + given.rate * given.seconds, seed=1).drop_columns(
-        "label_time"
-    )
-    first, *rows = table[given.history :].to_pylist()
-    due = sorted(
-        (at, route, json.dumps(body, default=str).encode())
-        for at, route, body in calls(rows, given)
-    )
-    with serving(given.database, wait_for_fits=given.wait, log_level="info") as server:
-        path = begin(server, table[: given.history]).removesuffix("/records")
-        body = json.dumps({"records": [first]}, default=str)  # which waits for the first fit
-        headers = {"Content-Type": "application/json"}
-        server.client.post(f"{path}/records", content=body, headers=headers).raise_for_status()
+    table = payments(given.history + given.rate * given.seconds, seed=1).drop_columns("label_time")
+    rows = table[given.history :].to_pylist()
+    (_, route, first), *later = calls(rows, given)
+    due = sorted((at, route, json.dumps(body, default=str).encode()) for at, route, body in later)
+    with serving(given.database, wait_for_fits=given.wait) as server:
+        if given.graph:
+            path = begin_graph(server, table[: given.history].to_pylist())
+        else:
+            path = begin(server, table[: given.history]).removesuffix("/records")
+        post(server, f"{path}/{route}", first)  # which waits for the first fit
         before, used = metrics(server), cpu_seconds(server)
         found = asyncio.run(send(server.url, path, due))
         after, used, peak = metrics(server), cpu_seconds(server) - used, megabytes(server, "VmHWM")

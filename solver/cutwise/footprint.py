@@ -13,6 +13,7 @@ import numpy as np
 from cutwise.cores import cores
 from cutwise.graph import Column, Graph
 from cutwise.learner.features.encoding import is_plain
+from cutwise.learner.features.relations import room_for
 from cutwise.learner.features.walks.arrays import COLUMNS
 from cutwise.learner.features.walks.parameters import WALK
 from cutwise.learner.parameters import TABLE
@@ -112,12 +113,6 @@ class Footprint:
         return self._unchanged + 2 * added.stored_bytes + changed * bool(added.nodes or added.rows)
 
 
-def fit_bytes(live: LiveGraph, classes: int) -> int:
-    """The features that a fit brings along, while the session still holds those of the last."""
-    graph, added = live.base, len(live) - len(live.base)
-    return 8 * (_records(graph) + added) * _record_features(graph, classes)
-
-
 def _loaded_bytes(graph: Graph) -> int:
     return graph_bytes(len(graph), graph.edges, graph.evidence_bytes)
 
@@ -127,7 +122,7 @@ def _learner_bytes(graph: Graph, classes: int) -> int:
         return _feature_bytes(_records(graph)) * _record_features(graph, classes)
     hubs = int(np.count_nonzero(np.diff(graph.indptr) > WALK.always_hub))
     # Links between classes and the hubs' tallies are doubles, for each of the two signs.
-    size = _NODE_BYTES * len(graph) + 16 * classes * (classes + COLUMNS * hubs)
+    size = _NODE_BYTES * room_for(len(graph)) * 5 // 6 + 16 * classes * (classes + COLUMNS * hubs)
     size += 70 * len(graph.timed)
     if graph.attributes or graph.relations:
         size += _table_row_bytes(graph) * len(graph) + 16 * graph.edges + graph.relations.nbytes

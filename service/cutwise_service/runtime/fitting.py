@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from cutwise import LimitExceeded, Session
 from cutwise.cores import cores
-from cutwise.footprint import fit_bytes
 from cutwise.session import Begun
 from cutwise_service.errors import NotFound, Unavailable
 from cutwise_service.runtime import visit
 from cutwise_service.runtime.budget import Budget
+from cutwise_service.runtime.footprint import twin_bytes
 from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.turns import Turns
 from cutwise_service.runtime.workers import Workers
@@ -109,14 +109,10 @@ class Fitter:
                 await workers.run(partial(begun.store.keep_fit, key, data))
             self._metrics.fits.inc()
         prepare, size = await self._in_turn(
-            id,
-            lambda session: (
-                session.fits.preparation(begun, data),
-                fit_bytes(session.live, len(session.classes)),
-            ),
+            id, lambda session: (session.fits.preparation(begun, data), twin_bytes(session))
         )
         if prepare:
-            async with workers.room(size):  # the session holds the old fit's features as well
+            async with workers.room(min(size, self._settings.share_bytes)):
                 prepared = await workers.run(prepare)
                 await self._in_turn(id, lambda session: session.fits.take_over(begun, prepared))
 

@@ -5,8 +5,15 @@ The factors are the growth of resident memory on the public graphs, rounded up.
 
 from typing import Any
 
+from cutwise import Session
+from cutwise.footprint import Footprint, Growth
 from cutwise.live import LiveGraph
 from cutwise_service.runtime.long_lists import LongList
+
+
+def twin_bytes(session: Session) -> int:
+    """A second learner beside a session's own, or a second session like it."""
+    return Footprint(session.live, session.requested, session.classes).size(Growth.of(session.live))
 
 
 def neighbourhood_bytes(graph: LiveGraph, limit: int) -> int:

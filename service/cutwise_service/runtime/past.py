@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from cutwise import Session
-from cutwise.footprint import Footprint, Growth
 from cutwise.session import Explanation
 from cutwise_service.errors import Unavailable
+from cutwise_service.runtime.footprint import twin_bytes
 from cutwise_service.runtime.service import Service
 
 
@@ -15,15 +15,12 @@ async def explanation(
     sessions, workers = service.sessions, service.workers
 
     def prepare(session: Session) -> tuple[Callable[[], Explanation], int]:
-        size = Footprint(session.live, session.requested, session.classes).size(
-            Growth.of(session.live)
-        )
-        return session.recalling(node, prediction, limit, sessions.journal(id)), size
+        return session.recalling(node, prediction, limit, sessions.journal(id)), twin_bytes(session)
 
     before = await workers.run(lambda: sessions.store.record(id).erased_at)
     recall, size = await service.command(id, prepare)
     try:
-        async with workers.room(min(size, service.settings.share_bytes)):  # for a second session
+        async with workers.room(min(size, service.settings.share_bytes)):
             return await workers.run(recall)
     finally:
         if await workers.run(lambda: sessions.store.record(id).erased_at) != before:

@@ -11,9 +11,10 @@ from cutwise.learner.context import Context, learning_ranks
 from cutwise.learner.deferred import DeferredFits, Job, Step
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.labels import Counts, Source
-from cutwise.learner.learner import Learner, Options
+from cutwise.learner.learner import Learner
 from cutwise.learner.models.attribution import Weight
 from cutwise.learner.models.user import checked_classifier
+from cutwise.learner.options import Options
 from cutwise.learner.parallel import blocks
 from cutwise.learner.records.learner import RecordLearner
 from cutwise.learner.stores import FitStore, RecentFits

@@ -16,7 +16,7 @@ from cutwise.learner.calibration.sampling import TINY_GRAPH
 from cutwise.learner.features.edge_changes import Relation
 from cutwise.learner.features.history import History
 from cutwise.learner.features.live_table import LiveTable
-from cutwise.learner.features.relations import relation_graphs, relations_of, room_for
+from cutwise.learner.features.relations import most_nodes, relation_graphs, relations_of, room_for
 from cutwise.learner.features.table import table_of
 from cutwise.learner.features.walk_graph import WalkGraph
 from cutwise.learner.labels import NONE
@@ -70,6 +70,12 @@ class Context:
         if self._where and (nodes := live.updated[since.updates : version.updates]):
             columns = live.attributes(nodes, self._where, version)
             self.among[nodes] = within(columns, len(nodes), self._where)
+
+    def move_to(self, live: LiveGraph) -> None:
+        """Go on with the graph of which it has had a snapshot so far."""
+        self._live = self.table.live = live
+        if self._history:
+            self._history.live = live
 
     def history(self) -> History:
         """The times of the edges up to now. They are read only if they are asked for."""
@@ -142,13 +148,22 @@ def learning_ranks(nodes: Iterable[str]) -> NDArray[np.uint64]:
 
 def outgrown(made: Version, before: Version, now: Version) -> bool:
     """Whether a context that was `made` at one version should not take the step from `before`."""
-    few = TABLE.few_changes
+    at_once = now.rows - before.rows > max(TABLE.changed_at_once * made.edges, TABLE.few_changes)
+    return at_once or cannot_follow(made, now) or is_ageing(made, now)
+
+
+def cannot_follow(made: Version, now: Version) -> bool:
+    room = made.nodes if made.nodes < TINY_GRAPH[1] else room_for(made.nodes)
+    is_alike = (now.kinds, now.columns, now.signed) == (made.kinds, made.columns, made.signed)
+    return now.nodes > room or not is_alike
+
+
+def is_ageing(made: Version, now: Version) -> bool:
+    share, few = TABLE.changed_share, TABLE.few_changes
     return (
-        now.nodes > (made.nodes if made.nodes < TINY_GRAPH[1] else room_for(made.nodes))
-        or now.rows - made.rows > max(TABLE.changed_share * made.edges, few)
-        or now.rows - before.rows > max(TABLE.changed_at_once * made.edges, few)
-        or now.updates - made.updates > max(TABLE.changed_share * made.nodes, few)
-        or (now.kinds, now.columns, now.signed) != (made.kinds, made.columns, made.signed)
+        now.nodes > most_nodes(made.nodes)
+        or now.rows - made.rows > max(share * made.edges, few)
+        or now.updates - made.updates > max(share * made.nodes, few)
     )
 
 

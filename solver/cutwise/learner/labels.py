@@ -24,6 +24,8 @@ class Source(IntEnum):
 
 
 PICKED = frozenset({Source.PICK, Source.PICKED_RUN})
+_IN_TURN = frozenset({Source.ROUND, Source.CHECK, Source.PICK})
+_STEPS_AT_ONCE = 100
 
 
 class Change(msgspec.Struct, array_like=True, gc=False):
@@ -35,6 +37,16 @@ class Change(msgspec.Struct, array_like=True, gc=False):
     source: Source  # which a correction leaves as it was
     picked_at: int  # its place among the picks from 1, or 0
     batch: int
+    deferred: bool = False  # whether the fits that it calls for are made elsewhere
+
+    @property
+    def takes_step(self) -> bool:
+        """Whether the weights may step on it. A large batch is left to the fit that it defers."""
+        waits = self.deferred and self.batch > _STEPS_AT_ONCE
+        return self.old == NONE and self.source in _IN_TURN and not waits
+
+    def numbers(self) -> tuple[int, ...]:
+        return self.node, self.old, self.new, self.source, self.picked_at, self.batch
 
 
 class Counts(msgspec.Struct):
@@ -46,7 +58,8 @@ class Counts(msgspec.Struct):
     unpicked: list[int]  # those that neither the queue nor a check chose
 
     @classmethod
-    def of(cls, table: Ints) -> Counts:
+    def of(cls, rows: Ints | list[list[int]]) -> Counts:
+        table = np.array(rows)
         picked = table[list(PICKED)].sum(axis=0)
         sums = table, table.sum(axis=0), picked, table.sum(axis=0) - picked - table[Source.CHECK]
         return cls(*(each.tolist() for each in sums))

@@ -3,50 +3,27 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import msgspec
 import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints, Mask, json_part, nested, part_of
-from cutwise.graph import Graph, Where
-from cutwise.learner.calibration.sampling import Assumptions
-from cutwise.learner.context import Context, LabelState, forget, outgrown
+from cutwise.graph import Graph
+from cutwise.learner.context import Context, LabelState, cannot_follow, forget, is_ageing, outgrown
 from cutwise.learner.features.walks.arrays import EXPERTS
 from cutwise.learner.features.walks.influence import Influence
+from cutwise.learner.fits import Fits
 from cutwise.learner.labels import NONE, Change, Counts, Labels, Source
 from cutwise.learner.models.attribution import Weight, attributions
+from cutwise.learner.options import Options
 from cutwise.learner.parallel import on_every_core
-from cutwise.learner.parameters import CalibrationParameters, TrainingParameters
-from cutwise.learner.stores import FitStore, RecentFits
-from cutwise.learner.training.schedule import Schedule
+from cutwise.learner.training.start import Backlog, Start, begin, new_trainer, work_off
 from cutwise.learner.training.trainer import Trainer
 from cutwise.learner.training.undo import UndoLog
 from cutwise.live import LiveGraph, Version
-
-
-@dataclass(frozen=True)
-class Options:
-    assumptions: Assumptions = field(default_factory=Assumptions)
-    where: Where | None = None  # the nodes that the assumptions speak of
-    model: Any = None  # a scikit-learn classifier, to be fitted beside ours
-    maturity: str | None = None  # for records
-    store: FitStore = field(default_factory=RecentFits, compare=False)
-    training: TrainingParameters = field(default_factory=TrainingParameters)
-    calibration: CalibrationParameters = field(default_factory=CalibrationParameters)
-
-
-class _Start(NamedTuple):
-    """The graph and the labels with which the next trainer begins."""
-
-    version: Version
-    labels: Ints
-    picked_at: Ints
-    counts: Counts
-    batch: int
-    thorough: bool
 
 
 class _Head(msgspec.Struct):
@@ -71,14 +48,16 @@ class Learner:
     ) -> None:
         if not 2 <= classes <= np.iinfo(np.int16).max:
             raise ValueError(f"The learner cannot tell {classes} classes apart.")
-        self._live, self.classes, self.options = LiveGraph.of(graph), classes, options or Options()
-        self._labels, self._undo = Labels(len(self._live), classes), UndoLog(self.options.training)
-        self._version = self._made = self._live.version  # now, and that of the context
+        self.live, self.classes, self.options = LiveGraph.of(graph), classes, options or Options()
+        self._labels, self._undo = Labels(len(self.live), classes), UndoLog(self.options.training)
+        self._version = self._made = self.live.version  # now, and that of the context
         self._context: Context | None = None
         self._trainer: Trainer | None = None
         self._calibrated: bool | None = None
         self.changes = 0  # which rises whenever the answers may have changed
         self.interrupted = False  # True if Ctrl-C or a fault cut it short while it caught up
+        self._backlog: Backlog = []
+        self.fits = Fits(self)
         self._restart()
 
     # Asking
@@ -141,16 +120,17 @@ class Learner:
 
     def learn(self, node: int, label: int, source: Source = Source.ROUND, batch: int = 1) -> None:
         """Take a new label, from a command that changed `batch` labels."""
-        self._undo.add(self._new_label(node, label, source, batch))
+        self._take(self._new_label(node, label, source, batch), self._undo.add)
 
     def learn_history(self, nodes: Ints, labels: Ints, batch: int) -> None:
         """`learn` each of these as history. A large batch is relearned in one piece."""
         parameters, known = self.options.training, sum(self._labels.counts.labels) + len(nodes)
-        large = batch > parameters.undo_depth and batch > parameters.large_batch * known
+        large = batch > max(parameters.undo_depth, parameters.large_batch * known)
+        large = large and not self.fits.deferring
         for node, label in zip(nodes.tolist(), labels.tolist(), strict=True):
             change = self._new_label(node, label, Source.HISTORY, batch)
             if not large:
-                self._undo.add(change)
+                self._take(change, self._undo.add)
         if large:
             self._restart(batch)
 
@@ -159,7 +139,7 @@ class Learner:
         if self._label_of(node) == NONE or not NONE <= label < self.classes:
             raise ValueError(f"Node {node} has no label to change to {label}.")
         self.changes, self._calibrated = self.changes + 1, None
-        self._undo.amend(self._labels.replace(int(node), int(label), batch))
+        self._take(self._labels.replace(int(node), int(label), batch), self._undo.amend)
 
     def play(
         self,
@@ -184,15 +164,18 @@ class Learner:
 
     def grow(self) -> None:
         """Take note that its live graph has changed."""
-        before, self._version = self._version, self._live.version
+        before, self._version = self._version, self.live.version
         if before == self._version:
             return
         self.changes += 1
         self._labels.extend(self._version.nodes - before.nodes)
-        if outgrown(self._made, before, self._version):
-            if self._context:
-                forget(self._context.graph)
-            self._context, self._made = None, self._version
+        self.fits.note_graph(now := self._version)
+        if (
+            cannot_follow(self._made, now)
+            if self.fits.deferring
+            else outgrown(self._made, before, now)
+        ):
+            self._drop_context(now)
             # A stream of rounds outgrows one context after another, and refits soon anyway.
             counts = self._labels.counts
             self._restart(thorough=2 * counts.total(Source.ROUND) <= sum(counts.labels))
@@ -212,22 +195,57 @@ class Learner:
         moved = type(self)(graph, classes, options)
         moved._labels.load(self._labels.state(), places)
         moved._restart()
-        if self._live.stored is not moved._live.stored:
-            forget(self._live.stored)
+        if self.live.stored is not moved.live.stored:
+            forget(self.live.stored)
         return moved
 
     def folded(self, places: Ints) -> Self:
         """The same, after its own graph was folded. No labelled node has left that."""
         if self._context:
             forget(self._context.graph)
-        return self.moved(self._live, places, self.classes, self.options)
+        return self.moved(self.live, places, self.classes, self.options)
+
+    def after_erasure(self) -> None:
+        """Give up a fit that has begun, since it may have seen the erased node."""
+        self.fits.follow("wait", 0)
+
+    # For its `fits`
+
+    @property
+    def counts(self) -> Counts:
+        return self._labels.counts
+
+    @property
+    def is_stale(self) -> bool:
+        """As far as it has caught up. Whoever has not asked yet waits for the first fit anyway."""
+        trainer = self._trainer
+        return bool(trainer and (trainer.is_stale or is_ageing(self._made, self._version)))
+
+    def start_now(self, batch: int, thorough: bool = True) -> Start:
+        labels = self._labels
+        columns = np.array(labels.classes), np.array(labels.picked_at)
+        return Start(self._version, *columns, copy.deepcopy(labels.counts), batch, thorough)
+
+    def start_from(self, start: Start, backlog: Backlog, trainer: Trainer | None = None) -> None:
+        """Go on with new features as of `start`, or with a `trainer` that has begun there."""
+        self._drop_context(start.version)
+        self._undo.close()
+        self._start, self._backlog, self._trainer = start, backlog, trainer
+        self.changes += 1
+        if trainer:
+            self._context = trainer.context
+            trainer.context.move_to(self.live)
 
     # Saving
 
     def state(self) -> Arrays:
         """All that `load` needs, with no Python objects in it."""
-        trained, labels, changes = self._undo.oldest(self._catch_up())
+        trained, labels, changes = self._undo.oldest(trainer := self._catch_up())
+        deferred = (
+            {"models": trainer.models(trained), **self.fits.state()} if self.fits.deferring else {}
+        )
         return nested(
+            fits=deferred,
             head={"json": json_part(_Head(self._made, changes, self._undo.open))},
             labels=self._labels.state(),
             context=labels._asdict(),
@@ -243,6 +261,9 @@ class Learner:
         trainer.context.restore(LabelState(**part_of(state, "context")))
         trainer.load(part_of(state, "trainer"))
         self._undo.waiting, self._undo.open = head.changes, head.open
+        if deferred := part_of(state, "fits"):
+            self.fits.load(deferred)
+            trainer.stack.adopt(deferred["models"].tobytes())
 
     # Catching up
 
@@ -257,36 +278,40 @@ class Learner:
         self.changes, self._calibrated = self.changes + 1, None
         return self._labels.add(int(node), int(label), source, batch)
 
+    def _take(self, change: Change, enter: Callable[[Change], None]) -> None:
+        change.deferred = self.fits.deferring
+        enter(change)
+        if change.deferred and self.fits.note(change):
+            self._restart(change.batch)
+
     def _restart(self, batch: int = 0, thorough: bool = True) -> None:
         """Let the trainer go. The next one learns the labels as they are now."""
-        labels = self._labels
-        columns = np.array(labels.classes), np.array(labels.picked_at)
-        self._start = _Start(self._version, *columns, copy.deepcopy(labels.counts), batch, thorough)
-        self._trainer = None
-        # The changes before each later version of the graph, and that version.
-        self._backlog: list[tuple[list[Change], Version]] = []
+        self._start, self._trainer = self.start_now(batch, thorough), None
+        self._backlog = []
         self._undo.close()
+        self.fits.note_restart()
         self.changes += 1
+
+    def _drop_context(self, version: Version) -> None:
+        """The next one is made on this version."""
+        if self._context and version != self._made:
+            forget(self._context.graph)
+        self._context, self._made = None, version
 
     def _new_trainer(self, version: Version, counts: Counts) -> Trainer:
         options = self.options
-        context = self._context or Context(self._live, self._made, self.classes, options.where)
-        context.follow(version)
-        self._context = context
-        schedule = Schedule(options.training, options.assumptions, version.nodes, counts)
-        return Trainer(context, schedule, options.calibration, options.model)
+        self._context = self._context or Context(self.live, self._made, self.classes, options.where)
+        return new_trainer(self._context, options, version, counts)
 
     def _catch_up(self) -> Trainer:
         self.interrupted = True
         if not (trainer := self._trainer):
-            version, labels, picked_at, counts, batch, thorough = self._start
-            self._trainer = trainer = self._new_trainer(version, counts)
-            trainer.start(labels, picked_at, batch, thorough)
+            start = self._start
+            data = self.options.store.fit(start.key) if start.key else None
+            self._trainer = trainer = self._new_trainer(start.version, start.counts)
+            begin(trainer, start, data)
         if self._backlog:
-            for changes, version in self._backlog:
-                trainer.replaced = []
-                trainer.apply(changes)
-                trainer.context.follow(version)
+            work_off(trainer, self._backlog)
             self._backlog = []
         if self._undo.waiting:
             self._undo.flush(trainer)

@@ -300,10 +300,11 @@ class Core:
             self.game, self._selector = self._game_for(state), None
             self._snapshot_due = True
             self.pass_on_shares()
-        elif isinstance(event, Refit) and isinstance(self.learner, RecordLearner):
+        elif isinstance(event, Refit):
             self.learner.fits.follow(event.step, event.number)
+            self._selector = None if event.step == "take over" else self._selector
         elif isinstance(event, GraphSet):
-            if event.erasure and isinstance(self.learner, RecordLearner):
+            if event.erasure:
                 self.learner.after_erasure()
             if state.classes != classes or state.graph is not old_graph:
                 moved = state.graph, state.graph.places_of(old_graph), len(state.classes)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cutwise.learner import DeferredFits, FitStore, Job, RecordLearner, Step
+from cutwise.learner import DeferredFits, FitStore, Job, Step
 from cutwise.log.events import Refit
 from cutwise.session.core import Core
 
@@ -30,47 +30,42 @@ class Fits:
 
     def is_needed(self, beside: bool) -> bool:
         """Whether there is a step to take, if fits are to be made `beside` the commands or not."""
-        return bool(self._next(beside) or (beside and (fits := self._fits) and fits.begun))
+        return bool(self._next(beside) or self._fits.begun)
 
     def step(self, beside: bool) -> Begun | None:
         """It gives the fit that is under way, which another process may have begun."""
         with self._core.turn() as core:
             while step := self._next(beside):
                 self._commit(step)
-            if not ((fits := self._fits) and (number := fits.begun)):
+            if not (number := self._fits.begun):
                 return None
             (event,) = core.journal.read(number, number + 1)
-            return Begun(number, event.time, fits.job(), core.store)
+            return Begun(number, event.time, self._fits.job(), core.store)
 
     def preparation(self, begun: Begun, data: bytes) -> Callable[[], object] | None:
         """For the `data` that its job gave, unless the session has no more use for the fit."""
         with self._core.turn():
-            return fits.preparation(data) if (fits := self._awaiting(begun)) else None
+            return self._fits.preparation(data) if self._fits.begun == begun.number else None
 
     def take_over(self, begun: Begun, prepared: object) -> bool:
         """False if another process has done so, or the fit has been given up since."""
         with self._core.turn():
-            if fits := self._awaiting(begun):
+            if is_awaited := self._fits.begun == begun.number:
                 self._commit("take over", begun.number)
-                fits.offer(prepared)
-            return bool(fits)
+                self._fits.offer(prepared)
+            return is_awaited
 
     @property
-    def _fits(self) -> DeferredFits | None:
-        learner = self._core.learner
-        return learner.fits if isinstance(learner, RecordLearner) else None
-
-    def _awaiting(self, begun: Begun) -> DeferredFits | None:
-        return fits if (fits := self._fits) and fits.begun == begun.number else None
+    def _fits(self) -> DeferredFits:
+        return self._core.learner.fits
 
     def _next(self, beside: bool) -> Step | None:
-        if not (fits := self._fits):
-            return None
+        fits = self._fits
         if not fits.deferring:
             return "defer" if beside and fits.is_slow else None
         if not beside:
             return "wait"
-        return "begin" if fits.is_due and not fits.begun else None
+        return "begin" if not fits.begun and fits.is_due else None
 
     def _commit(self, step: Step, until: int | None = None) -> None:
         core = self._core

@@ -7,11 +7,14 @@ import pytest
 from sqlalchemy import select
 
 from cutwise.datasets import payments
+from cutwise.learner import fits as graph_fits
 from cutwise.learner.records import fits
 from cutwise.learner.records.fitted import Fitted
+from cutwise.learner.training.trainer import Trainer
 from cutwise_service.runtime import children, fitting, keyring
 from cutwise_service.store import tables
-from tests.service.api import metric, ok, refusal, until
+from tests.library.session.test_graph_fits import arrivals, labels
+from tests.service.api import metric, new_graph, new_session, ok, refusal, until
 from tests.service.http.test_blind import told
 from tests.service.http.test_keys import bearer, made
 from tests.service.http.test_records import add, begun
@@ -77,6 +80,23 @@ def test_a_child_fits_and_no_server_fits_again(start, here):
     assert metric(client, "fits_total") >= 1
     assert scores(session) == scores(session.on(replica)) == scores(session.on(start()))
     assert not here
+
+
+def test_so_it_is_on_a_graph(start, monkeypatch):
+    monkeypatch.setattr(graph_fits, "_SLOW_FROM", 0)
+    edges, values = arrivals(2, 200)
+    session = new_session(client := start(), new_graph(client, edges), classes=["a", "b"])
+    ok(session.post("add", attributes=values))
+    ok(session.post("labels", labels=labels(2, 80)))
+    ok(session.post("scores", nodes=["n199"]))
+    settle(client)
+    monkeypatch.delattr(Trainer, "start")
+    ok(session.post("labels", labels=labels(80, 120)))
+    before = ok(session.post("scores", nodes=["n199"]))
+    settle(client)
+    assert steps(session) == ["defer", "begin", "take over"]
+    after = [ok(x.post("scores", nodes=["n199"])) for x in (session, session.on(start()))]
+    assert before != after[0] == after[1]
 
 
 def test_requests_are_answered_during_a_fit_and_a_replica_leaves_it_alone(start, database, gate):

@@ -42,7 +42,7 @@ _DAY = 86_400
 class History:
     def __init__(self, live: LiveGraph, made: Version, size: int) -> None:
         """It has room for `size` nodes."""
-        self._live, self._followed, self.length = live, made.rows, 0
+        self.live, self._followed, self.length = live, made.rows, 0
         self._entries, self._ends = np.zeros(2, ENTRY), np.zeros((size, 2), np.int32)
         self._clock = np.full(1, -np.inf)  # [moment] the latest time so far
         rows = live.timed(made)
@@ -50,7 +50,7 @@ class History:
 
     def follow(self, version: Version) -> None:
         if version.rows > self._followed:
-            rows = self._live.log.rows[self._followed : version.rows]
+            rows = self.live.log.rows[self._followed : version.rows]
             self._append(rows[~np.isnan(rows["time"])])
             self._followed = version.rows
 
@@ -68,7 +68,7 @@ class History:
         out = np.zeros((len(nodes), COLUMNS), np.float32)
         asked = np.array([nodes, moments], np.int64)
         _describe_all(self._entries, self._ends, asked, self._clock[moments], out)
-        out[:, OUTGOING] *= self._live.base.relations.directed
+        out[:, OUTGOING] *= self.live.base.relations.directed
         return out
 
     def _append(self, rows: TimedRows) -> None:

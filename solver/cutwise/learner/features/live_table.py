@@ -78,7 +78,7 @@ class LiveTable:
 
     def __init__(self, live: LiveGraph, graph: Graph, made: Version) -> None:
         self.graph, self.version = graph, made
-        self._live, self._made, self._followed = live, made, made
+        self.live, self._made, self._followed = live, made, made
         self._changed = np.zeros(room_for(len(graph)), bool)
         self._own: dict[int, Singles] = {}
         self._graphs: dict[str, Adjacency] = {}  # by relation
@@ -113,7 +113,7 @@ class LiveTable:
         return live.rows(self.table, nodes).compress(self.table.joined("narrow"), axis=1)
 
     def _own_row(self, node: int) -> Singles:
-        table, live = self.table, self._live
+        table, live = self.table, self.live
         if node not in self._own:
             if node < len(self.graph) and not live.was_updated(node, self._made, self.version):
                 return np.asarray(table.parts[0].values[node])
@@ -123,7 +123,7 @@ class LiveTable:
         return self._own[node]
 
     def _follow(self) -> None:
-        since, until, live, graph = self._followed, self.version, self._live, self.graph
+        since, until, live, graph = self._followed, self.version, self.live, self.graph
         if since == until:
             return
         log = live.log.rows[since.rows : until.rows]
@@ -142,4 +142,4 @@ class LiveTable:
 
     @cached_property
     def _relations(self) -> dict[str, Relation]:
-        return {EDGES.name: Relation(), **relations_of(self.graph, self._live.kinds)}
+        return {EDGES.name: Relation(), **relations_of(self.graph, self.live.kinds)}

@@ -24,9 +24,14 @@ def relations_of(graph: Graph, kinds: Sequence[str]) -> dict[str, Relation]:
     return dict(zip(graph.relations, found, strict=True))
 
 
-def room_for(nodes: int) -> int:
-    """How many nodes the models on a graph can take before they must be made anew."""
+def most_nodes(nodes: int) -> int:
+    """With more than so many, the models on a graph are made anew."""
     return nodes + nodes // 5 + 64
+
+
+def room_for(nodes: int) -> int:
+    """How many they can take, with those that come while the new ones are made elsewhere."""
+    return most_nodes(nodes) + min(nodes, 100_000)
 
 
 @PerGraph

@@ -4,7 +4,7 @@ scikit-learn is imported where it is used: that takes a second, and a plain grap
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -81,6 +81,17 @@ class Ensemble:
             narrow = self._fit_ridges(data, chosen)
             self._fit_classifiers(narrow, data.labels[chosen], data.thorough, user)
 
+    def stored(self) -> dict[str, Any]:
+        """All but what follows quickly from the table and the labels."""
+        return {name: x for name, x in vars(self).items() if name not in ("_table", "label_means")}
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any], table: Table, data: TrainingSet) -> Self:
+        vars(made := cls.__new__(cls)).update(stored, _table=table)
+        with one_thread():
+            made._average_labels(data)
+        return made
+
     def scores(self, nodes: Ints, live: LiveRows) -> Floats:
         """[node, member, class]. The nodes in `live` are read from there, not from the table."""
         return self._scores(live.rows(self._table, nodes), self.label_means.rows(nodes, live))
@@ -132,14 +143,7 @@ class Ensemble:
         own = np.arange(len(scales)) < len(table.parts[0].scales)
         self._wide = Ridge(rows, scales * own, targets), Ridge(rows, scales, targets)
 
-        wide, some, shares = self._wide[1], self._targets, self._shares[self._targets]
-        in_table = nodes < len(table.factors)
-        self.label_means = LabelMeans(
-            table,
-            nodes[in_table],
-            (labels[in_table, None] == some) - shares,
-            lambda rows: wide.scores(rows)[:, some].clip(-shares, 1 - shares),
-        )
+        self._average_labels(data)
         means = self.label_means.rows(nodes[chosen], live)
         narrow = self._narrow_rows(rows, means, [ridge.left_out for ridge in self._wide])
         deviations = narrow.std(axis=0, dtype=np.float64)
@@ -151,6 +155,16 @@ class Ensemble:
         deviations[len(self._narrow) + means.shape[1] :] = 0
         self._ridge = Ridge(narrow, (deviations > 1e-5) / np.maximum(deviations, 1e-5), targets)
         return narrow
+
+    def _average_labels(self, data: TrainingSet) -> None:
+        wide, some, shares = self._wide[1], self._targets, self._shares[self._targets]
+        in_table = data.nodes < len(self._table.factors)
+        self.label_means = LabelMeans(
+            self._table,
+            data.nodes[in_table],
+            (data.labels[in_table, None] == some) - shares,
+            lambda rows: wide.scores(rows)[:, some].clip(-shares, 1 - shares),
+        )
 
     def _fit_classifiers(self, rows: Singles, labels: Ints, thorough: bool, user: Any) -> None:
         """They tell groups apart: each leading class that the rows hold, and all others."""

@@ -5,17 +5,21 @@ gets no weight.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints, Mask, nested, part_of
+from cutwise.learner import plain
 from cutwise.learner.context import Context
 from cutwise.learner.features.live_table import NO_LIVE_ROWS, LiveRows
 from cutwise.learner.features.walks.parameters import WALK
+from cutwise.learner.models import trees
 from cutwise.learner.models.base import ALL_REAL, NO_LIST, Examples, Indices, ListPrior, Scores
 from cutwise.learner.models.ensemble import MEMBERS, Ensemble, TrainingSet
+from cutwise.learner.models.ridge import Ridge
 from cutwise.learner.models.softmax import Gaussian, softmax_each
 from cutwise.learner.models.timing import TimingModel
 from cutwise.learner.models.walks import WalkModel
@@ -23,6 +27,7 @@ from cutwise.learner.parallel import blocks
 from cutwise.learner.parameters import ENSEMBLE, STACK, TIMING
 
 _NONE: Ints = np.empty(0, np.int64)
+_STORED = Ridge, *trees.STORED
 _TIMING, _PAGERANK, _LIST_BIAS = -3, -2, -1  # the features that follow the walks and the ensemble
 
 
@@ -134,6 +139,29 @@ class StackedModel:
         self.list_prior = ListPrior(**part_of(state, "list"))
         self._data = TrainingSet(**part_of(state, "data"), live=LiveRows(**part_of(state, "live")))
         self._moment = int(state["timing.moment"])
+
+    def fit_models(self) -> None:
+        """Make the batch models now, and not when a score is first asked for."""
+        self.ensemble()
+        self._timing_scores(_NONE)
+
+    def models(self, nodes: Ints) -> bytes:
+        """The batch models for `adopt`, if they are plain arrays and fitted to this very array."""
+        made = self._fitted, self._timing
+        with suppress(TypeError):
+            if any(fitted_to is nodes for fitted_to, _ in made):
+                parts = [x.stored() if x and fitted_to is nodes else None for fitted_to, x in made]
+                return plain.dumps(parts, _STORED)
+        return b""
+
+    def adopt(self, models: bytes) -> None:
+        """After a `load`, take the batch models that would otherwise be fitted again."""
+        ensemble, timing = plain.loads(models, _STORED) if models else (None, None)
+        data, context = self._data, self._context
+        if ensemble:
+            self._fitted = data.nodes, Ensemble.restored(ensemble, context.table.table, data)
+        if timing:
+            self._timing = data.nodes, TimingModel.restored(timing, context.history())
 
     def members(self, nodes: Ints) -> MemberScores:
         return self._members([walk.predict(nodes) for walk in self.walks], nodes)

@@ -4,6 +4,8 @@ Labelled nodes are old, and the nodes that are asked about are often new. Since 
 node's age, trees that have seen every age serve for both, and need not know when a node was asked.
 """
 
+from typing import Any, Self
+
 import numpy as np
 
 from cutwise.arrays import Floats, Ints
@@ -17,7 +19,7 @@ from cutwise.learner.threads import one_thread
 class TimingModel:
     def __init__(self, history: History, moment: int, data: TrainingSet, classes: int) -> None:
         """It is fitted to the history up to `moment`, however long that has grown since."""
-        self._history, self._classes = history, classes
+        self.history, self._classes = history, classes
         self._trees: Boosted | Forest | None = None
         rng, began = np.random.default_rng(0), history.began(data.nodes)
         leading = np.argsort(-np.bincount(data.labels), kind="stable")[: ENSEMBLE.leading_classes]
@@ -37,9 +39,17 @@ class TimingModel:
                 else Forest(rows, groups, TIMING.trees, deep=False)
             )
 
+    def stored(self) -> dict[str, Any]:
+        return {name: x for name, x in vars(self).items() if name != "history"}
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any], history: History) -> Self:
+        vars(made := cls.__new__(cls)).update(stored, history=history)
+        return made
+
     def scores(self, nodes: Ints) -> Floats:
         """[node, class] as of now. They are 0 where it expects just the class's share."""
-        history, found = self._history, np.zeros((len(nodes), self._classes))
+        history, found = self.history, np.zeros((len(nodes), self._classes))
         if self._trees and len(some := history.began(nodes).nonzero()[0]):
             rows = history.rows(nodes[some], np.full(len(some), history.length))
             floor = ENSEMBLE.chance_floor / len(self._shares)

@@ -14,8 +14,8 @@ from cutwise.arrays import Arrays, Floats, Growing, Ints, Mask, nested, part_of
 from cutwise.graph import within
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.labels import NONE, Counts, Source
-from cutwise.learner.learner import Options
 from cutwise.learner.models.attribution import Weight
+from cutwise.learner.options import Options
 from cutwise.learner.records import reasons
 from cutwise.learner.records.fits import Fits
 from cutwise.learner.records.fitted import VERSION, Fitted

@@ -18,8 +18,6 @@ from cutwise.learner.labels import NONE, PICKED, Change, Counts, Source
 from cutwise.learner.parameters import ENSEMBLE, TrainingParameters
 from cutwise.learner.training.drift import PageHinkley
 
-_IN_TURN = frozenset({Source.ROUND, Source.CHECK, Source.PICK})  # these may take a step
-
 
 class Work(IntEnum):
     """Each includes those before it."""
@@ -57,24 +55,24 @@ class Schedule(msgspec.Struct):
     calibrating: bool = False
     changes_since_calibration: int = 0
     picks_since_calibration: int = 0
+    put_off: bool = False  # whether a deferred change has called for a fit
 
     def plan(self, change: Change, log_degree: int | None) -> tuple[bool, Task | None]:
         """Whether to take a step on the next change, and what is due after it."""
         self.counts.apply(change)
         source, labels = change.source, sum(self.counts.labels)
-        step = change.old == NONE and source in _IN_TURN
+        step = change.takes_step
         if step and source is Source.ROUND:
             step = log_degree is None or not self.degrees.drifts(log_degree)
             # Most rounds end here: a scored label of a usual class cannot begin a list.
             if step and not self.calibrating and change.new not in self.assumptions.rare:
-                return True, self.task(Work.REFIT) if self._fit_is_old(labels) else None
+                return True, self._fit(Work.REFIT, change) if self._fit_is_old(labels) else None
         sampling = self.assumptions.sampling(self.counts, self.nodes)
         self.picks_since_fit += source in PICKED
         if (not step and self._too_stale(change, labels)) or self._list_has_changed(sampling):
-            return False, self.task(Work.RELEARN)
-        # A batch model that was fitted to a withdrawn label would give that node's class away.
+            return False, self._fit(Work.RELEARN, change)
         if change.new == NONE or self._fit_is_old(labels):
-            return step, self.task(Work.REFIT)
+            return step, self._fit(Work.REFIT, change)
         if self._calibration_is_old(source, labels, sampling):
             return step, self.task(Work.CALIBRATE)
         return step, None
@@ -90,6 +88,14 @@ class Schedule(msgspec.Struct):
         self.changes_since_calibration = self.picks_since_calibration = 0
         counts = copy.deepcopy(self.counts)
         return Task(work, counts, sampling, self.list_weights[1], self.calibrating)
+
+    def _fit(self, work: Work, change: Change) -> Task | None:
+        """A batch model that was fitted to a withdrawn label would give that node's class away, so
+        that refit is never put off."""
+        if not change.deferred:
+            return self.task(work)
+        self.put_off |= work is Work.RELEARN or change.new != NONE
+        return self.task(Work.REFIT) if change.new == NONE else None
 
     def _list_weights(self, sampling: Sampling) -> tuple[float, float]:
         labels = sum(self.counts.labels)

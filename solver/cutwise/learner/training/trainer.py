@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from cutwise.arrays import Arrays, Floats, Ints, json_part, nested, part_of
 from cutwise.learner.calibration.population import PrioritySample
@@ -37,6 +38,10 @@ class Trainer:
     @property
     def model(self) -> Model:
         return self.stack if self.stack.is_needed else self.stack.walks[0]
+
+    @property
+    def is_stale(self) -> bool:
+        return self._schedule.put_off
 
     def predict(self, nodes: Indices) -> tuple[Floats, Floats]:
         """The calibrated probabilities, and the experts' votes."""
@@ -87,6 +92,10 @@ class Trainer:
             scaling=self._scaling._asdict(),
             held_out=self._held_out._asdict(),
         )
+
+    def models(self, state: Arrays) -> NDArray[np.uint8]:
+        """The bytes for `stack.adopt` after that `state` is loaded, or none if it has no such."""
+        return np.frombuffer(self.stack.models(state["model.data.nodes"]), np.uint8)
 
     def load(self, state: Arrays) -> None:
         self._schedule = msgspec.json.decode(state["schedule.json"].tobytes(), type=Schedule)

@@ -1,0 +1,148 @@
+"""Fits beside the commands, on a live graph with attributes and times."""
+
+import numpy as np
+import pytest
+
+from cutwise import Graph, Session
+from cutwise.learner import fits
+from cutwise.learner.models.ensemble import Ensemble
+from cutwise.learner.models.timing import TimingModel
+from tests.library.session.test_fits import Store, again, finish, steps
+
+RNG = np.random.default_rng(0)
+SIZE, FIRST = 800, 600
+TRUTH = RNG.integers(2, size=SIZE)
+AMOUNTS = (RNG.normal(size=SIZE) + 2 * TRUTH).tolist()
+
+
+def arrivals(first, stop):
+    """Each node comes with three edges to earlier ones, mostly of its own class."""
+    rng, edges = np.random.default_rng(first), []
+    for node in range(first, stop):
+        odds = np.where(TRUTH[:node] == TRUTH[node], 4, 1)
+        others = set(rng.choice(node, 3, p=odds / odds.sum()).tolist())
+        edges += [(f"n{node}", f"n{other}") for other in sorted(others)]
+    return edges, {f"n{node}": {"amount": AMOUNTS[node]} for node in range(first, stop)}
+
+
+def arrive(session, first, stop):
+    session.add(*arrivals(first, stop), time=first)
+    return session.predict_many([f"n{node}" for node in range(first, stop)])
+
+
+def labels(first, stop):
+    return [(f"n{node}", "ab"[TRUTH[node]]) for node in range(first, stop)]
+
+
+@pytest.fixture(autouse=True)
+def made(monkeypatch):
+    """The batch models that were fitted."""
+    found = []
+    monkeypatch.setattr(fits, "_SLOW_FROM", 0)
+    for kind in Ensemble, TimingModel:
+        fit = kind.__init__
+        monkeypatch.setattr(kind, "__init__", lambda *x, f=fit: found.append(x[0]) or f(*x))
+    return found
+
+
+def deferring(store, known=220):
+    graph = Graph.from_edges([("n0", "n1")]).with_attributes({"n0": {"amount": 0.5}})
+    first = Session(graph, classes=["a", "b"], seed=0, solve="when-needed", rule="guarded")
+    session = Session.resume(first.requested, first.journal, store=store)
+    edges, values = arrivals(2, FIRST)
+    session.add(edges, values, time=list(range(-len(edges), 0)))
+    session.reveal_many(labels(0, known))
+    session.scores(["n599"])
+    assert session.fits.step(beside=True) is None
+    return session
+
+
+def test_no_command_fits_and_restarts_agree_at_every_step(made):
+    session = deferring(store := Store())
+
+    def check(*snapshots):
+        scores = session.scores_table()
+        for snapshot in snapshots:
+            assert again(session, snapshot, store).scores_table() == scores
+
+    made.clear()
+    session.predict_many(node for node, _ in labels(220, 330))
+    session.reveal_many(labels(220, 330))
+    arrive(session, 600, 605)
+    begun = session.fits.step(beside=True)
+    arrive(session, 605, 640)  # more at once than a session that waits would follow
+    session.reveal_many(labels(330, 350))
+    session.reveal("n605", "a")
+    during = session.snapshot()
+    arrive(session, 640, 645)
+    session.reveal("n605", "b", replace=True)
+    check(during)
+    assert not made
+
+    data = begun.job.run()
+    store[begun.job.key] = data
+    made.clear()
+    prepare = session.fits.preparation(begun, data)
+    arrive(session, 645, 650)
+    prepared = prepare()
+    session.reveal("n646", "a")
+    arrive(session, 650, 655)
+    before = session.scores_table()
+    assert session.fits.take_over(begun, prepared)
+    assert session.scores_table() != before
+    arrive(session, 655, 660)
+    session.reveal("n656", "b")
+    check(None, during, session.snapshot())
+    assert not made
+
+    store.clear()  # as in an exported session
+    check(None)
+    assert {type(each) for each in made} == {Ensemble, TimingModel}
+    right = [b.label == "ab"[TRUTH[int(b.node[1:])]] for b in session.scores()]
+    assert np.mean(right) > 0.85
+
+
+def test_a_growing_graph_gets_new_features_before_the_room_runs_out(made):
+    session = deferring(Store(), 40)
+    made.clear()
+    arrive(session, 600, 630)
+    assert not session.fits.is_needed(beside=True)
+    arrive(session, 630, 740)
+    assert not made
+    assert finish(session, session.fits.step(beside=True))
+    made.clear()
+    arrive(session, 740, 800)
+    assert not made
+    assert session.scores_table() == again(session).scores_table()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda session: session.reveal_many(labels(60, 130)),
+        lambda session: session.add(nodes=range(800)),
+        lambda session: session.erase("n50"),
+    ],
+    ids=["most labels are new", "no room", "an erasure"],
+)
+def test_it_gives_a_fit_up_and_waits(change, made):
+    session = deferring(Store(), 40)
+    session.reveal_many(labels(40, 60))
+    session.scores(["n599"])
+    begun = session.fits.step(beside=True)
+    made.clear()
+    change(session)
+    assert session.fits.preparation(begun, b"") is None
+    scores = session.scores_table()
+    assert made
+    assert scores == again(session).scores_table()
+
+
+def test_a_withdrawn_label_leaves_the_trees_at_once(made):
+    session = deferring(Store(), 40)
+    arrive(session, 600, 601)
+    made.clear()
+    session.withdraw("n7")
+    session.scores(["n7"])
+    assert len(made) == 1
+    assert steps(session) == [("defer", None)]
