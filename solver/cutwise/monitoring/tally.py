@@ -5,8 +5,9 @@ counts by the prediction that its label scores, as it does in the regret.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import chain, compress, repeat
+from itertools import chain, compress
 
 import msgspec
 import numpy as np
@@ -31,10 +32,6 @@ _BATCH = 2_048  # entries that wait, to be summed as arrays
 _HISTORY = 100_000  # the latest stored records, with which the first new ones are compared
 
 
-# A prediction, its label or NONE for the prediction itself, and 1 to add or -1 to take back.
-_Entry = tuple[Predicted, int, int]
-
-
 class Group(IntEnum):
     """The predictions that a class's sums are over."""
 
@@ -57,6 +54,28 @@ class Total(IntEnum):
     LABELLED = 1
     MISTAKES = 2
     COST = 3
+
+
+@dataclass
+class _Entries:
+    """Predictions, each with its label or NONE for the prediction itself, and 1 or -1 as its sign.
+
+    A tuple for each would keep the garbage collector busy.
+    """
+
+    made: list[Predicted] = field(default_factory=list)
+    labels: list[int] = field(default_factory=list)
+    signs: list[int] = field(default_factory=list)
+
+    def add(self, made: Predicted, label: int, sign: int) -> None:
+        self.made.append(made)
+        self.labels.append(label)
+        self.signs.append(sign)
+
+    def extend(self, made: Sequence[Predicted], labels: Iterable[int]) -> None:
+        self.made += made
+        self.labels += labels
+        self.signs += [1] * len(made)
 
 
 class _Head(msgspec.Struct):
@@ -85,7 +104,7 @@ class Tally:
         self.inputs: dict[str, Series] = {}
         self.flagged: dict[str, Series] = {}
         self._firsts: dict[str, Predicted] = {}  # of the records for which the state has lost it
-        self._entries: list[_Entry] = []
+        self._entries = _Entries()
         self._additions: list[Added] = []
         self._room = _BATCH  # for entries, beside the rows of the additions
         self._last_arrival = 0  # an addition is summed together with its records' predictions
@@ -104,7 +123,7 @@ class Tally:
             self.flush(state, learner)
             for node in event.left if self._firsts and isinstance(event, Folded) else ():
                 self._firsts.pop(node, None)
-        if len(self._entries) >= self._room and event.number >= self._last_arrival:
+        if len(self._entries.made) >= self._room and event.number >= self._last_arrival:
             self.flush(state, learner)
 
     def note_history(self, events: Sequence[Labelled], state: State, journal: Journal) -> None:
@@ -117,9 +136,10 @@ class Tally:
     ) -> None:
         """The same for whole rounds."""
         firsts = [self._firsts.get(each.node, each) for each in made] if self._firsts else made
-        self._entries += [(x, NONE, 1) for x, first in zip(made, firsts, strict=True) if x is first]
-        self._entries += zip(firsts, labels.tolist(), repeat(1))
-        if len(self._entries) >= self._room:
+        new = [x for x, first in zip(made, firsts, strict=True) if x is first]
+        self._entries.extend(new, [NONE] * len(new))
+        self._entries.extend(firsts, labels.tolist())
+        if len(self._entries.made) >= self._room:
             self.flush(state, learner)
 
     def pending(self, nodes: Iterable[str], state: State, learner: AnyLearner) -> "Tally":
@@ -127,7 +147,8 @@ class Tally:
         some = Tally(learner)
         some.scale.latest = self.scale.latest
         found = (self._firsts.get(node) or state.pending.get(node) for node in nodes)
-        some._entries = [(made, NONE, 1) for made in found if made]
+        for made in filter(None, found):
+            some._entries.add(made, NONE, 1)
         some.flush(state, learner)
         return some
 
@@ -139,19 +160,21 @@ class Tally:
             time = _time_of(node, addition, state) if self.on_records else made.time
             labels = [NONE] if label is None else [NONE, state.class_numbers[label]]
             if not np.isnan(time):
-                entries, times = [(made, x, -1) for x in labels], np.full(len(labels), time)
+                entries = _Entries([made] * len(labels), labels, [-1] * len(labels))
+                times = np.full(len(labels), time)
                 self._add_entries(entries, times, [addition] if addition else [], state)
 
     def flush(self, state: State, learner: AnyLearner) -> None:
         """Add what waits to the sums."""
         entries, additions = self._entries, self._additions
-        if not (entries or additions):
+        if not (entries.made or additions):
             return
-        self._entries, self._additions, self._room = [], [], _BATCH
-        times = self._times([entry[0] for entry in entries], state, learner)
+        self._entries, self._additions, self._room = _Entries(), [], _BATCH
+        times = self._times(entries.made, state, learner)
         if not (dated := ~np.isnan(times)).all():
-            entries, times = list(compress(entries, dated)), times[dated]
-        arrivals = self._add_entries(entries, times, additions, state) if entries else []
+            entries = _Entries(*(list(compress(each, dated)) for each in vars(entries).values()))
+            times = times[dated]
+        arrivals = self._add_entries(entries, times, additions, state) if entries.made else []
         if additions and self.on_records and isinstance(learner, RecordLearner):
             self._add_records(additions, arrivals, state, learner)
         elif additions:
@@ -189,32 +212,32 @@ class Tally:
             self._firsts[event.node] = before
             return
         if before:
-            self._entries.append((before, NONE, -1))
-        self._entries.append((event, NONE, 1))
+            self._entries.add(before, NONE, -1)
+        self._entries.add(event, NONE, 1)
 
     def _labelled(self, event: Labelled, state: State, journal: Journal) -> None:
         made = self._firsts.get(event.node) or state.pending.get(event.node)
         if made is None:
             return
         if not self.on_records and event.prediction and event.prediction != made.number:
-            self._entries.append((made, NONE, -1))
+            self._entries.add(made, NONE, -1)
             made = state.pending_prediction(event.node, event.prediction, journal) or made
-            self._entries.append((made, NONE, 1))
-        self._entries.append((made, state.class_numbers[event.label], 1))
+            self._entries.add(made, NONE, 1)
+        self._entries.add(made, state.class_numbers[event.label], 1)
 
     def _corrected(self, event: Corrected, state: State) -> None:
         if (made := self._firsts.get(event.node, event.answered)) is None:
             return
-        self._entries.append((made, state.label_of(event.node), -1))
+        self._entries.add(made, state.label_of(event.node), -1)
         if event.label is not None:
-            self._entries.append((made, state.class_numbers[event.label], 1))
+            self._entries.add(made, state.class_numbers[event.label], 1)
         elif self.on_records:
             self._firsts[event.node] = made
         else:
-            self._entries.append((made, NONE, -1))
+            self._entries.add(made, NONE, -1)
 
     def _added(self, event: Added, state: State, learner: AnyLearner) -> None:
-        if event.columns or len(self._entries) >= self._room:
+        if event.columns or len(self._entries.made) >= self._room:
             self.flush(state, learner)
         if event.attributes:
             self._additions.append(event)
@@ -225,11 +248,10 @@ class Tally:
     # Sums
 
     def _add_entries(
-        self, entries: list[_Entry], times: Floats, additions: list[Added], state: State
+        self, entries: _Entries, times: Floats, additions: list[Added], state: State
     ) -> list[Predicted]:
         """It gives the predictions of the records that came with the `additions`."""
-        made, labels, signs = zip(*entries, strict=True)
-        label, sign = np.array(labels), np.array(signs)
+        made, label, sign = entries.made, np.array(entries.labels), np.array(entries.signs)
         numbers, classes = state.class_numbers, len(state.classes)
         answers = np.array([numbers[each.label] for each in made])
         costs = _table([each.costs or () for each in made], classes, 1.0)
