@@ -18,6 +18,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -67,9 +68,12 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own method first imports all that it could compile, which takes a quarter of a
+        # second. Machine code needs only the runtime.
+        rtsys.initialize(context)
         for each in self._caches():
             with suppress(OSError):
-                if found := each.load_overload(signature, context):
+                if found := each._load_overload(signature, context):
                     return found
                 if _is_writable(each):
                     break

@@ -123,6 +123,12 @@ def test_a_cache_that_cannot_be_written_is_read_and_the_next_folder_takes_what_i
         assert run(toy, 3, **image, READ_ONLY=image["NUMBA_CACHE_DIR"]) == [[15, 3, None], compiled]
 
 
+def test_a_cached_kernel_is_loaded_without_the_compiler(toy):
+    run(toy, 1)
+    script = RUN + "assert 'numba.np.linalg' not in sys.modules"
+    subprocess.run([sys.executable, "-B", "-c", script, "1"], cwd=toy.parent, check=True)
+
+
 def test_the_digest_misses_no_import_that_a_parser_finds():
     def file_of(module):
         path = LIBRARY.parent.joinpath(*module.split("."))

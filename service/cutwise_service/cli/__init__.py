@@ -14,7 +14,7 @@ from cutwise_service.cli.options import with_flag_groups
 from cutwise_service.cli.predict import predict
 from cutwise_service.cli.save import save
 from cutwise_service.cli.serve import serve
-from cutwise_service.cli.startup import prepare_process
+from cutwise_service.cli.startup import run_as_process
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,5 +43,4 @@ def _cutwise(
 
 
 def main() -> None:
-    prepare_process()
-    app()
+    run_as_process(app)

@@ -3,6 +3,9 @@
 import atexit
 import gc
 import sys
+from collections.abc import Callable
+
+_STACK_WORDS = 70_000  # a little over 512 KiB, so that the block is 1 MiB
 
 
 class _NoPandas:
@@ -14,8 +17,21 @@ class _NoPandas:
             raise ModuleNotFoundError("The command line does without pandas.", name=name)
 
 
-def prepare_process() -> None:
+def run_as_process(command: Callable[[], object]) -> None:
     sys.meta_path.insert(0, _NoPandas)
     # Imports make half a million objects and no garbage. Nor need the exit walk them all.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    _in_one_block(command)
+
+
+def _in_one_block(command: Callable[[], object]) -> None:
+    """CPython keeps its frames in blocks of 16 KiB, and maps and unmaps one for every call that
+    crosses the end of the last. Nested imports did so 30,000 times, for a sixth of the time. One
+    large frame gets a block with room for all that it calls."""
+
+    def call() -> None:
+        command()
+
+    call.__code__ = call.__code__.replace(co_stacksize=_STACK_WORDS)
+    call()
