@@ -1,7 +1,7 @@
 """Sums by time, in buckets that widen with age, so that their number stays small."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,13 @@ _SPARE = 64  # buckets that may wait to be merged
 Table = NDArray[Any]
 
 
+class Buckets(NamedTuple):
+    """The `starts` of the buckets that some times are in, and each time's place among those."""
+
+    starts: list[float]
+    places: Ints
+
+
 class Scale:
     """The buckets that times fall into. They follow from the `latest` time alone."""
 
@@ -27,6 +34,12 @@ class Scale:
         self._widths: Floats = _DATED if dated else _PLAIN
         self._origin = _MONDAY if dated else 0
         self.finest = float(self._widths[0])
+
+    def buckets(self, times: Floats) -> Buckets:
+        """It moves `latest` on."""
+        self.latest = float(times.max(initial=self.latest))
+        starts, places = np.unique(self.starts(times), return_inverse=True)
+        return Buckets(starts.tolist(), places)
 
     def starts(self, times: Floats) -> Floats:
         return self.floor(times, self.widths(times))
@@ -55,17 +68,17 @@ class Series:
         self._scale = scale
         self._keep(np.empty(0), np.zeros((0, 0), kind))
 
-    def add(self, times: Floats, cells: Ints, amounts: Table | Mask | int = 1) -> None:
+    def add(self, buckets: Buckets, cells: Ints, amounts: Table | Mask | int = 1) -> None:
         """`cells` has a row for each time, and `amounts` fits its shape."""
         if not cells.size:
             return
-        starts, places = np.unique(self._scale.starts(times), return_inverse=True)
-        rows = np.array([self._rows.setdefault(x, len(self._rows)) for x in starts.tolist()])
+        starts, places = buckets
+        rows = np.array([self._rows.setdefault(x, len(self._rows)) for x in starts])
         if (more := cells.max() + 1 - self._sums.rows.shape[1]) > 0:
             self._sums = Growing(np.pad(self._sums.rows, [(0, 0), (0, more)]))
         self._sums.grow(len(self._rows) - len(self._sums))
         sums = self._sums.rows
-        flat = cells.reshape(len(times), -1) + rows[places, None] * sums.shape[1]
+        flat = cells.reshape(len(places), -1) + rows[places, None] * sums.shape[1]
         amounts = np.broadcast_to(amounts, cells.shape).astype(sums.dtype)
         np.add.at(sums.reshape(-1), flat.ravel(), amounts.ravel())
         if len(self._rows) > self._merged + _SPARE:

@@ -180,7 +180,7 @@ class Tally:
         elif additions:
             rows = [row for event in additions for row in event.attributes.values()]
             times = np.repeat([x.time for x in additions], [len(x.attributes) for x in additions])
-            self._add_rows(self.inputs, rows, times, state)
+            self._add_rows(self.inputs, rows, times, state, {})
 
     def state(self) -> Arrays:
         """After a `flush`."""
@@ -256,13 +256,13 @@ class Tally:
         answers = np.array([numbers[each.label] for each in made])
         costs = _table([each.costs or () for each in made], classes, 1.0)
         at_stake = np.rint(costs * UNIT) * (answers[:, None] != np.arange(classes))
-        self.scale.latest = max(self.scale.latest, float(times.max()))
+        buckets = self.scale.buckets(times)
 
         known = label != NONE
         totals = [~known * UNIT, known * UNIT, (known & (answers != label)) * UNIT]
         totals.append(known * at_stake[np.arange(len(made)), label])
         cells = np.tile(np.arange(len(Total)), (len(made), 1))
-        self.totals.add(times, cells, np.array(totals).T * sign[:, None])
+        self.totals.add(buckets, cells, np.array(totals).T * sign[:, None])
 
         watched = np.arange(min(classes, MOST_CLASSES))
         chances = _table([each.probabilities for each in made], classes, 0.0)[:, watched]
@@ -274,13 +274,15 @@ class Tally:
             at_stake[:, watched],
         )
         cells = groups[:, :, None] * len(Amount) + np.arange(len(Amount))
-        self.amounts.add(times, cells, np.stack(amounts, axis=2) * sign[:, None, None])
+        self.amounts.add(buckets, cells, np.stack(amounts, axis=2) * sign[:, None, None])
         bins = groups * BINS + _bins(chances)
-        self.scores.add(times, bins, sign[:, None])
+        self.scores.add(buckets, bins, sign[:, None])
 
-        arrived = np.flatnonzero(_arrived(made, additions) & ~known)
-        self.scores.add(times[arrived], bins[arrived] + Group.ARRIVED * BINS, sign[arrived, None])
-        return [made[row] for row in arrived.tolist()]
+        if not (arrived := _arrived(made, additions) & ~known).any():
+            return []
+        bins = (watched * len(Group) + Group.ARRIVED) * BINS + bins % BINS
+        self.scores.add(buckets, bins, (sign * arrived)[:, None])
+        return list(compress(made, arrived))
 
     def _times(self, made: Sequence[Predicted], state: State, learner: AnyLearner) -> Floats:
         """On records, an entity has none, and so does not count."""
@@ -302,16 +304,18 @@ class Tally:
         table, usual = learner.table, state.classes[learner.timeline.usual]
         if not self.inputs:
             self._add_history(state, learner)
-        time = table.layout.time
-        values = {node: row for event in additions for node, row in event.attributes.items()}
-        records = [row for row in values.values() if time in row]
-        flagged = [values[each.node] for each in arrivals if each.label != usual]
-        for series, rows in ((self.inputs, records), (self.flagged, flagged)):
-            self._add_rows(series, rows, np.array([row[time] for row in rows], np.float64), state)
-        links = np.array([link for event in additions for link in event.kinds or ()], object)
-        times = np.array([x for event in additions for x in event.times or ()], np.float64)
-        for link in table.links:
-            self._count(self.inputs, times, {link: np.where(links == link, 0, MISSING)})
+        # Records join the table in the order of their additions, and none leaves before a flush.
+        time, pairs = (
+            table.layout.time,
+            chain.from_iterable(x.attributes.items() for x in additions),
+        )
+        rows = {node: row for node, row in pairs if time in row}
+        new = np.arange(len(table) - len(rows), len(table))
+        links = _links(learner, new)
+        self._add_rows(self.inputs, [*rows.values()], table.times[new], state, links)
+        flagged = [rows[each.node] for each in arrivals if each.label != usual]
+        times = np.array([row[time] for row in flagged], np.float64)
+        self._add_rows(self.flagged, flagged, times, state, {})
 
     def _add_history(self, state: State, learner: RecordLearner) -> None:
         table = learner.table
@@ -319,24 +323,31 @@ class Tally:
         if len(stored):
             times = table.times[stored]
             cells = self._binning.of_stored(state.graph, table.nodes[stored], times)
-            for link, entities in zip(table.links, table.ids[stored].T, strict=False):
-                cells[link] = np.where(entities == NONE, MISSING, 0)
-            self._count(self.inputs, times, {"": np.zeros_like(stored), **cells})
+            self._count(self.inputs, times, cells | _links(learner, stored))
 
     def _add_rows(
-        self, series: dict[str, Series], rows: Sequence[Row], times: Floats, state: State
+        self,
+        series: dict[str, Series],
+        rows: Sequence[Row],
+        times: Floats,
+        state: State,
+        links: dict[str, Ints],
     ) -> None:
         if rows:
-            cells = self._binning.of_rows(state.graph, rows, times)
-            self._count(series, times, {"": np.zeros(len(rows), int), **cells})
+            self._count(series, times, self._binning.of_rows(state.graph, rows, times) | links)
 
     def _count(self, series: dict[str, Series], times: Floats, columns: dict[str, Ints]) -> None:
-        self.scale.latest = float(times.max(initial=self.scale.latest))
-        for name, cells in columns.items():
+        buckets = self.scale.buckets(times)
+        for name, cells in {"": np.zeros(len(times), int), **columns}.items():
             if name not in series:
                 series[name] = Series(self.scale)
-            given = cells != MISSING
-            series[name].add(times[given], np.minimum(cells[given], CELLS - 1))
+            series[name].add(buckets, cells.clip(0, CELLS - 1), cells != MISSING)
+
+
+def _links(learner: RecordLearner, records: Ints) -> dict[str, Ints]:
+    """A link has one cell, for the records that give it."""
+    given = np.where(learner.table.ids[records] == NONE, MISSING, 0)
+    return dict(zip(learner.table.links, given.T, strict=False))
 
 
 def _stays(

@@ -226,8 +226,7 @@ def test_ten_years_take_few_buckets_and_lose_no_count():
     scale = Scale(dated=True)
     series, hours = Series(scale), np.arange(10 * 365 * 24) * 3600.0
     for some in np.array_split(hours, 200):
-        scale.latest = some[-1]
-        series.add(some, np.zeros(len(some), int))
+        series.add(scale.buckets(some), np.zeros(len(some), int))
         assert len(series.state()["starts"]) < 1_400
     for period in (3600, DAY, 30 * DAY):
         starts, counts = zip(*series.by(period, range(1)).items(), strict=True)
