@@ -87,7 +87,7 @@ def evaluate(
     if loop.budget and (limit or draws):
         fail("--limit and --draws do not go with --budget.")
     if timing.time is None and timing != TimeFlags():
-        fail("--after, --delay, --labels-time and --dates need --time.")
+        fail("--after, --delay, --labels-time, --window and --dates need --time.")
     if timing.time is not None and loop.budget:
         fail("--time does not go with --budget: the queue is rehearsed on the whole graph.")
     if timing.time is not None and labelling.label_attribute is not None:
@@ -95,7 +95,7 @@ def evaluate(
     with errors_in_words():  # before the files, which may take long
         Duration.of(timing.after or 0, "after")
         Duration.of(timing.delay or 0, "delay")
-        flags.seed = Settings.of(**asdict(flags)).seed
+        flags.seed = Settings.of(**asdict(flags), window=timing.window).seed
     file, known = load_labelled(
         graph, labels, reading, labelling, flags.seed % 2**64, timing=timing
     )
@@ -138,6 +138,7 @@ def evaluate(
                 known.times,
                 after=timing.after or None,
                 delay=timing.delay or None,
+                window=timing.window,
                 limit=limit,
                 draws=draws,
                 on_round=on_round,

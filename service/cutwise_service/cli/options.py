@@ -156,6 +156,10 @@ class TimeFlags:
             help="Reveal each label this long after its node was predicted. By default at once.",
         ),
     ] = None
+    window: Annotated[
+        str | None,
+        _timed(metavar="DURATION", help="Edges that are older than this, such as 90d, leave."),
+    ] = None
     dates: Annotated[
         str | None, _timed(help="The order in a time such as 01/02/24: dmy, mdy or ymd.")
     ] = None

@@ -62,6 +62,8 @@ def progressive_validation(
         due = []
         while late and late[0][0] < now:
             due.append(heapq.heappop(late)[2])
+        if session.requested.window:  # a node that has left takes no label
+            due = [row for row in due if row[0] in session.live]
         if due:
             session.reveal_many(due)
 

@@ -78,7 +78,9 @@ def replay_in_time(
 ) -> TimedReplay:
     """Predict and reveal each `(node, label)` row at its time, under a session's `settings`.
 
-    A label outside `where` is revealed at its time too, and is no round.
+    A label outside `where` is revealed at its time too, and is no round. Under a `window`, a node
+    that has left comes back for its round, and a label that is held back is lost if its node has
+    left by then.
 
     Args:
         times: from a node to its label's time. Edges of that very time come after the label,
@@ -90,8 +92,8 @@ def replay_in_time(
         on_round: is told how many rounds are played, and of how many.
     """
     graph, timeline, asked_for = stream.graph, Timeline(stream), Settings.of(**settings)
-    if asked_for.window is not None:
-        raise InvalidInput("A replay in time keeps every node. Leave out `window`.", "window")
+    window = asked_for.window
+    span = np.inf if window is None else Duration.of(window, "window").among(stream.dated)
     asked_for.check(graph)
     labels = as_label_rows(label_rows(rows, graph))
     nodes = np.array([graph.index(node) for node, _ in labels], np.int64)
@@ -116,6 +118,7 @@ def replay_in_time(
 
     begun = _beginning(graph, timeline.between(0, seen[start]), nodes[: start + 1])
     session = Session(begun, **vars(asked_for))
+    session.slide()
 
     def steps() -> Iterator[Step]:
         # A step ends where an edge or a node arrives, or where rounds and history alternate.
@@ -124,9 +127,9 @@ def replay_in_time(
         ends = arrives[1:] | np.diff(asked) | (np.diff(due) > 0) & (wait > 0)
         for begin, end in pairwise([0, *(np.flatnonzero(ends) + 1).tolist(), len(labels)]):
             change, some = None, labels[begin:end]
-            if arrives[begin]:
-                edges = timeline.between(seen[begin - 1], seen[begin])
-                change = partial(session.add_from, graph, edges, [int(nodes[begin])])
+            if arrives[begin] or window:
+                edges = timeline.between(seen[max(begin - 1, 0)], seen[begin])
+                change = partial(session.add_from, graph, edges, nodes[begin:end].tolist())
             step = Step(due[begin], change)
             yield step._replace(rows=some) if asked[begin] else step._replace(history=some)
 
@@ -144,12 +147,13 @@ def replay_in_time(
         delay=duration_text(delay or 0, "delay") if wait else None,
     )
     known = (due[rounds] + wait).searchsorted(due[rounds]) if wait else np.arange(len(rounds))
-    votes = timeline.votes(played.nodes, seen[rounds], known, played.truth, len(session.classes))
+    classes, lost = len(session.classes), len(labels) - len(session.labels()) if window else 0
+    votes = timeline.votes(played.nodes, seen[rounds], span, known, played.truth, classes)
     scores = evaluate(graph, session.classes, played, asked_for.rule, votes, known)
     return TimedReplay(
         session.settings,
         session.regret(draws),
-        replace(scores, findings=[*_findings(timing, len(rounds)), *scores.findings]),
+        replace(scores, findings=[*_findings(timing, len(rounds), lost), *scores.findings]),
         session.calibration_error(),
         overruled,
         seconds,
@@ -171,8 +175,13 @@ def _beginning(whole: Graph, edges: EdgeRows, labelled: Ints) -> Graph:
     return graph.with_columns(whole.attributes.take(nodes))
 
 
-def _findings(timing: Timing, rounds: int) -> list[str]:
+def _findings(timing: Timing, rounds: int, lost: int) -> list[str]:
     findings = []
+    if lost:
+        findings.append(
+            f"The session lost {counted(lost, 'label')} whose node had left by then. A live one "
+            "would need a longer `window`."
+        )
     if timing.skipped:
         findings.append(f"Skipped {counted(timing.skipped, 'label')} with no time and no edge.")
     if early := timing.before_first_edge:

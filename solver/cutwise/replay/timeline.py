@@ -70,8 +70,13 @@ class Timeline:
     def between(self, start: int, stop: int) -> EdgeRows:
         return self.edges.part(slice(start, stop))
 
-    def votes(self, nodes: Ints, seen: Ints, known: Ints, truth: Ints, classes: int) -> Floats:
-        """By row and class, the signed weight of its `seen` edges to the `known` first rows."""
+    def votes(
+        self, nodes: Ints, seen: Ints, span: float, known: Ints, truth: Ints, classes: int
+    ) -> Floats:
+        """By row and class, the signed weight of its `seen` edges to the `known` first rows.
+
+        An edge that is more than `span` older than the last of those has left.
+        """
         edges, votes = self.edges, np.zeros((len(nodes), classes))
         row_of = np.full(len(self.first), len(nodes))
         row_of[nodes] = np.arange(len(nodes))
@@ -79,5 +84,6 @@ class Timeline:
         row, other = np.maximum(*ends), np.minimum(*ends)
         seen, known = np.append(seen, 0), np.append(known, 0)  # for the nodes that are no row
         cast = (other < known[row]) & (np.arange(len(row)) < seen[row])
+        cast &= self.times >= self.times[seen[row] - 1] - span
         np.add.at(votes, (row[cast], truth[other[cast]]), edges.weights[cast])
         return votes

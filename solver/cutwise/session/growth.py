@@ -66,15 +66,16 @@ def add(
 
 def add_from(core: Core, source: Graph, edges: EdgeRows, nodes: Sequence[int]) -> Changes:
     _without_records(core)
-    named = [*np.column_stack([edges.sources, edges.targets]).ravel().tolist(), *nodes]
-    ids, graph, columns = source.ids, core.state.graph, source.attributes.items()
+    ends = np.column_stack([edges.sources, edges.targets]).ravel().tolist()
+    named = {source.ids[node]: node for node in dict.fromkeys([*ends, *nodes])}
+    graph, columns = core.state.graph, source.attributes.items()
     values = {
-        ids[node]: {name: column.at(node) for name, column in columns}
-        for node in dict.fromkeys(named)
-        if ids[node] not in graph
+        id: {name: column.at(node) for name, column in columns}
+        for id, node in named.items()
+        if id not in graph
     }
     times = None if edges.times is None else edges.times.tolist()
-    return change(core, None, list(values), edges, times, Update(values))
+    return change(core, None, list(named), edges, times, Update(values))
 
 
 def remove(core: Core, edges: Iterable[Sequence[Name]], before: Any, key: str | None) -> Changes:

@@ -202,3 +202,25 @@ def test_a_label_with_no_time_and_no_edge_is_skipped():
 def test_refusals(text, times, after, words):
     with pytest.raises(InvalidInput, match=words):
         played(stream_of(text), ROWS, times, after=after)
+
+
+def test_under_a_window_old_edges_leave_the_session_and_the_neighbour_vote():
+    """Node i has one edge at time i, to a hub of its class, and is judged 200 later."""
+    stream = stream_of("".join(f"n{i},hub{i % 2},{i}\n" for i in range(400)))
+    rows = [(f"hub{i}", "xy"[i]) for i in range(2)] + [(f"n{i}", "xy"[i % 2]) for i in range(100)]
+    whole, recent = (played(stream, rows, after=200, window=each) for each in (None, 20))
+    assert len(predictions(recent)) == len(recent.session.labels()) == len(rows)
+    assert recent.session.graph.edges <= 22 < whole.session.graph.edges
+    for result, low, high in ((whole, 0.9, 1), (recent, 0, 0.7)):
+        assert low <= result.evaluation.accuracy <= high
+        assert low <= result.evaluation.neighbour_vote_accuracy <= high
+
+
+def test_a_late_label_for_a_node_that_has_left_is_lost_and_counted():
+    stream = stream_of("".join(f"n{i},n{i + 1},{i}\n" for i in range(300)))
+    result = played(stream, [(f"n{i}", "xy"[i % 2]) for i in range(300)], delay=100, window=10)
+    lost = 300 - len(result.session.labels())
+    assert 200 < lost < 300
+    assert f"lost {lost} labels" in result.evaluation.findings[0]
+    with pytest.raises(InvalidInput, match="give `window` as such a number"):
+        played(stream, [("n1", "x")], window="7d")

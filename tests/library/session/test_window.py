@@ -11,8 +11,6 @@ import pytest
 from cutwise import Graph, InvalidInput, Session, UnknownNode, browse, footprint
 from cutwise.log import Folded, encode
 from cutwise.log.journal import MemoryJournal
-from cutwise.readers import read_stream
-from cutwise.replay import replay_in_time
 from cutwise.session.saving import read_session, write_session
 
 CLASSES = ["ok", "fraud"]
@@ -189,12 +187,6 @@ def test_the_estimate_of_a_records_memory_covers_its_features():
 
 
 # Edges
-
-
-def test_a_replay_in_time_takes_no_window():
-    stream = read_stream(io.BytesIO(b"source,target,time\na,b,1\n"), time="time")
-    with pytest.raises(InvalidInput, match="Leave out `window`"):
-        replay_in_time(stream, [("a", "1")], window=5)
 
 
 def test_edges_expire_and_then_nodes_that_nothing_holds():
