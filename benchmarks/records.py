@@ -77,6 +77,34 @@ def labels() -> None:
     )
 
 
+def costs() -> None:
+    """A missed fraud costs its amount, and a false alarm 5.
+
+    The peers' threshold is the best one in hindsight, which none chosen on the history can beat.
+    """
+    heading(
+        *("table", "no alarms", "best peer, best threshold", "best peer, by expected cost"),
+        *("Cutwise", "in 100 reviews by chance", "by value"),
+    )
+    for name in ("rings", "card-payments"):
+        table, task = load(name)
+        usual, positive = task["classes"]
+        ours = played(table, task, costs={positive: task["amount"], usual: 5})
+        amounts = np.abs(table[task["amount"]].to_numpy()[ours.history :])
+        at_threshold, by_cost = [], []
+        for peer in record_peers.PEERS[1:]:
+            chances, truth, _ = record_peers.score_records(table, task, peer)
+            saved = np.where(truth, amounts, -5)
+            at_threshold.append(saved[np.argsort(-chances)].cumsum().max())
+            by_cost.append(saved[chances * amounts > (1 - chances) * 5].sum())
+        chances, missed = ours.scores[f"p_{positive}"].to_numpy(), ours.cost_of_misses
+        caught = (
+            (truth * amounts)[np.argsort(-x)[:100]].sum() for x in (chances, chances * amounts)
+        )
+        figures = missed, missed - max(at_threshold), missed - max(by_cost), ours.cost, *caught
+        row(name, *(f"{x:,.0f}" for x in figures))
+
+
 def handbook() -> None:
     """The Fraud Detection Handbook's test: a week, less the customers with a known fraud."""
     table, task = load("card-payments")
@@ -152,5 +180,8 @@ def scaling() -> None:
 
 if __name__ == "__main__":
     run_parts(
-        {each.__name__: each for each in (accuracy, labels, handbook, entities, speed, scaling)}
+        {
+            each.__name__: each
+            for each in (accuracy, labels, costs, handbook, entities, speed, scaling)
+        }
     )
