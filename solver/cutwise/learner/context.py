@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cutwise.arrays import Ints, Mask, Singles
+from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.graph import Graph, Where, within
 from cutwise.learner.calibration.sampling import TINY_GRAPH
 from cutwise.learner.features.edge_changes import Relation
@@ -76,6 +76,9 @@ class Context:
         self._live = self.table.live = live
         if self._history:
             self._history.live = live
+
+    def numbers(self, name: str, nodes: Ints) -> Floats:
+        return self._live.numbers(name, nodes, self.table.version)
 
     def history(self) -> History:
         """The times of the edges up to now. They are read only if they are asked for."""

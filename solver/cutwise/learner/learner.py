@@ -40,7 +40,7 @@ class Learner:
     one caller at a time, and never sees the session's seed.
     """
 
-    VERSION: ClassVar[str] = "stack 2"  # another for every change in its answers or in `state`
+    VERSION: ClassVar[str] = "stack 3"  # another for every change in its answers or in `state`
     EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS  # the names of its first rows of votes
 
     def __init__(

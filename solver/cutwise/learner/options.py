@@ -15,6 +15,7 @@ class Options:
     where: Where | None = None  # the nodes that the assumptions speak of
     model: Any = None  # a scikit-learn classifier, to be fitted beside ours
     maturity: str | None = None  # for records
+    baseline: str | None = None  # the attribute with the answers of the user's model
     store: FitStore = field(default_factory=RecentFits, compare=False)
     training: TrainingParameters = field(default_factory=TrainingParameters)
     calibration: CalibrationParameters = field(default_factory=CalibrationParameters)

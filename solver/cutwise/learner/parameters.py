@@ -75,6 +75,8 @@ class StackParameters:
     walk: tuple[float, float] = (0.9, 0.3)  # on the whole graph
     relation: tuple[float, float] = (0.0, 0.2)  # a walk on one kind or direction of edges
     timing: tuple[float, float] = (0.3, 0.3)  # the trees on the edges' times
+    baseline: tuple[float, float] = (1.0, 0.5)  # the log odds of the user's model
+    baseline_bias: tuple[float, float] = (0.0, 1.0)
     pagerank: tuple[float, float] = (0.7, 0.25)  # from the labels of a list
     list_bias: tuple[float, float] = (-1.2, 2.0)  # beyond its odds against the pseudo-negatives
     lift_floor: float = 0.1  # under the log of PageRank over its stationary value

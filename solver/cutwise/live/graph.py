@@ -264,14 +264,14 @@ class LiveGraph:
         later, columns = self._later_values(node, version or self.version), self._columns(version)
         return {name: later[name] if name in later else columns[name].at(node) for name in names}
 
-    def numbers(self, name: str, nodes: Ints) -> Floats:
-        """An attribute of numbers as it is now, with NaN for a node that has none."""
-        stored, found = self.columns[name].values, np.full(len(nodes), np.nan)
+    def numbers(self, name: str, nodes: Ints, version: Version | None = None) -> Floats:
+        """An attribute of numbers, with NaN for a node that has none."""
+        stored, found = self._columns(version)[name].values, np.full(len(nodes), np.nan)
         old = nodes < len(stored)
         found[old] = stored[nodes[old]]
         for place, node in enumerate(nodes.tolist() if self._updates_of else ()):
             if node in self._updates_of:
-                found[place] = self.values(node, [name])[name]
+                found[place] = self.values(node, [name], version)[name]
         return found
 
     def column(self, name: str) -> Column:

@@ -16,8 +16,10 @@ class BaselineScale(NamedTuple):
     centre: float  # the log odds of the mean chance
 
     @classmethod
-    def of(cls, chances: Floats) -> Self | None:
-        """From a column of numbers. It is None if those are classes."""
+    def of(cls, chances: Floats, classes: int) -> Self | None:
+        """From a column of numbers. It is None if those are classes, or the classes are many."""
+        if classes > 2:
+            return None
         known = chances[~np.isnan(chances)].astype(np.float64)
         if not len(known):
             return cls(_LEAST, 0.0)

@@ -48,7 +48,10 @@ def attributions(model: StackedModel, context: Context, node: int, label: int) -
         if ensemble:
             live = context.table.live_rows(nodes)
             tables = [ensemble.swapped_scores(node, some, other, live) for other in references]
-        others = [log_odds(MemberScores(walks, each, own.timing)) for each in tables]
+        given = own.baseline
+        if given is not None:
+            given = np.where([each == ("attribute", model.baseline) for each in some], 0.0, given)
+        others = [log_odds(MemberScores(walks, each, own.timing, given)) for each in tables]
         lost = actual - np.mean(others, axis=0)
         weights += [Weight(*each, x) for each, x in zip(some, lost.tolist(), strict=True)]
     return weights

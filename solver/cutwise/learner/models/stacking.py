@@ -14,6 +14,7 @@ import numpy as np
 from cutwise.arrays import Arrays, Floats, Ints, Mask, nested, part_of
 from cutwise.learner import plain
 from cutwise.learner.context import Context
+from cutwise.learner.features.baseline import BaselineScale
 from cutwise.learner.features.live_table import NO_LIVE_ROWS, LiveRows
 from cutwise.learner.features.walks.parameters import WALK
 from cutwise.learner.models import trees
@@ -28,22 +29,32 @@ from cutwise.learner.parameters import ENSEMBLE, STACK, TIMING
 
 _NONE: Ints = np.empty(0, np.int64)
 _STORED = Ridge, *trees.STORED
-_TIMING, _PAGERANK, _LIST_BIAS = -3, -2, -1  # the features that follow the walks and the ensemble
+# The features that follow the walks and the ensemble. The first two are there only with a baseline.
+_BASELINE, _BASELINE_BIAS, _TIMING, _PAGERANK, _LIST_BIAS = range(-5, 0)
 
 
 class MemberScores(NamedTuple):
     walks: Sequence[Scores]  # on the whole graph first, and then on each relation
     ensemble: Floats  # [node, member, class]
     timing: Floats | float  # [node, class], or 0
+    baseline: Floats | None  # [node] the log ratios of the user's chances, NaN where one is missing
 
 
 class StackedModel:
-    def __init__(self, context: Context, user: Any = None) -> None:
-        """`user` is a scikit-learn classifier to fit beside the others."""
+    def __init__(self, context: Context, user: Any = None, baseline: str | None = None) -> None:
+        """`user` is a scikit-learn classifier to fit beside the others, and `baseline` the
+        attribute that may hold the chances of the user's present model."""
         self._context, self._user, self._classes = context, user, context.classes
         self.walks = [WalkModel(each) for each in context.walks]
         graph = context.graph
         self.has_ensemble = bool(graph.attributes or graph.relations) or user is not None
+        self.baseline, self._scale = baseline, None
+        if (
+            baseline
+            and baseline in graph.attributes
+            and graph.attributes[baseline].kind == "number"
+        ):
+            self._scale = BaselineScale.of(graph.attributes[baseline].values, self._classes)
         self.list_prior = NO_LIST
         self._weights = self._prior(0)
         self._data = TrainingSet(_NONE, _NONE, False, NO_LIVE_ROWS)
@@ -168,11 +179,14 @@ class StackedModel:
 
     def combine(self, members: MemberScores, labels: Ints = _NONE, steps: int = 0) -> Floats:
         """The probabilities. With `labels`, each row then takes a step, after `steps` earlier."""
-        walks, ensemble, timing = members
+        walks, ensemble, timing, baseline = members
         features = np.zeros((len(ensemble), len(self._weights.mean), self._classes))
         for i, each in enumerate(walks):
             features[:, i] = np.log(each.probabilities)
-        features[:, len(walks) : _TIMING], features[:, _TIMING] = ensemble, timing
+        features[:, len(walks) : len(walks) + len(MEMBERS)], features[:, _TIMING] = ensemble, timing
+        if baseline is not None:
+            features[:, _BASELINE, 1] = np.nan_to_num(baseline)
+            features[:, _BASELINE_BIAS, 1] = ~np.isnan(baseline)
         if len(rare := self.list_prior.rare):
             # PageRank over what it would be if the walks had mixed.
             lift = walks[0].pagerank[:, rare] * (2 * self._context.graph.edges + 1)
@@ -194,11 +208,13 @@ class StackedModel:
     def _prior(self, listed: int, prior: ListPrior = NO_LIST) -> Gaussian:
         """Of the weights of the walks, the batch models, PageRank and a bias for a list."""
         learned = [STACK.walk, *[STACK.relation] * (len(self.walks) - 1), *MEMBERS.values()]
-        learned.append(STACK.timing)
         weight, odds = prior.pagerank_weight, np.log((listed + 1) / (len(prior.negatives) + 1))
         pagerank = np.multiply(STACK.pagerank, [weight, 1 - weight])
         bias = weight * (odds + STACK.list_bias[0]), STACK.list_bias[1]
-        return Gaussian.prior(*np.vstack([np.array(learned) * (1 - weight), pagerank, bias]).T)
+        given = (STACK.baseline, STACK.baseline_bias) if self._scale else ()
+        timing = np.multiply(STACK.timing, 1 - weight)
+        rows = np.array(learned) * (1 - weight), *given, timing, pagerank, bias
+        return Gaussian.prior(*np.vstack(rows).T)
 
     def _blocks(self, nodes: Ints) -> Iterator[Ints]:
         return blocks(nodes, max(16 * self._classes, 128))
@@ -209,7 +225,12 @@ class StackedModel:
         if last is None or last[0] is not self._data or last[1] != key:
             scores = self._ensemble_scores(nodes), self._timing_scores(nodes)
             self._last_scores = last = self._data, key, *scores
-        return MemberScores(walks, last[2], last[3])
+        return MemberScores(walks, last[2], last[3], self._baseline_scores(nodes))
+
+    def _baseline_scores(self, nodes: Ints) -> Floats | None:
+        if not (self.baseline and self._scale):
+            return None
+        return self._scale.log_ratios(self._context.numbers(self.baseline, nodes))
 
     def _ensemble_scores(self, nodes: Ints) -> Floats:
         if ensemble := self.ensemble():

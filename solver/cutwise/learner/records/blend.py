@@ -16,7 +16,7 @@ _MEANS, _DEVIATIONS = np.array([1.0, 0.0, 0.0]), np.array([0.5, 0.5, 2.0])
 
 
 class Blend(NamedTuple):
-    """For two classes. The chances are the feature `column`, which is negative if one is missing."""
+    """For two classes. The feature `column` has the chances, and is negative where one lacks."""
 
     column: int
     scale: BaselineScale
@@ -28,7 +28,7 @@ class Blend(NamedTuple):
         cls, column: int, chances: Floats, rows: Singles, examples: Examples, usual: int
     ) -> Self | None:
         """A logistic regression on the newest examples, with our model fitted to the others."""
-        if (scale := BaselineScale.of(chances)) is None:
+        if (scale := BaselineScale.of(chances, len(examples.shares))) is None:
             return None
         labels, shares, kept = examples.labels, examples.shares, examples.kept
         blend = cls(column, scale, math.log(shares[1] / shares[0]), _MEANS)

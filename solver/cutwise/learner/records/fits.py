@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cutwise.arrays import Arrays
 from cutwise.learner import plain
-from cutwise.learner.calibration.sampling import Assumptions
 from cutwise.learner.deferred import Step
+from cutwise.learner.options import Options
 from cutwise.learner.records.fitted import STORED, Fitted, Learned, Sample
 from cutwise.learner.records.table import RecordTable, Rows
 from cutwise.learner.records.timeline import Changes, FitPoint, Timeline
-from cutwise.learner.stores import FitStore
 
 _SLOW_FROM = 1_000  # records
 
@@ -23,16 +23,10 @@ class Fits:
     """These are `DeferredFits`. `carried` has the models from before a fold, or else the sample
     that would give them."""
 
-    def __init__(
-        self,
-        table: RecordTable,
-        timeline: Timeline,
-        assumptions: Assumptions,
-        user: Any,
-        store: FitStore,
-    ) -> None:
-        self._table, self._timeline = table, timeline
-        self._assumptions, self._user, self._store = assumptions, user, store
+    def __init__(self, table: RecordTable, timeline: Timeline, options: Options) -> None:
+        self._table, self._timeline, self._baseline = table, timeline, options.baseline
+        self._assumptions = replace(options.assumptions, shares={})
+        self._user, self._store = options.model, options.store
         self.carried: Learned | Sample | None = None
         self._begun_at = 0
         self._latest: tuple[object, Fitted] | None = None  # with the identity of its point
@@ -50,7 +44,7 @@ class Fits:
     def sample(self, point: FitPoint) -> Sample:
         timeline = self._timeline
         seen = self._table.head(point.records), timeline.changes(0, point.changes)
-        return Sample(*seen, timeline.assumed, timeline.usual, self._assumptions)
+        return Sample(*seen, timeline.assumed, timeline.usual, self._assumptions, self._baseline)
 
     @property
     def deferring(self) -> bool:

@@ -8,9 +8,11 @@ import numpy as np
 from cutwise.arrays import Floats, Ints, Singles
 from cutwise.learner import plain
 from cutwise.learner.calibration.sampling import Assumptions
+from cutwise.learner.features.baseline import BaselineScale
 from cutwise.learner.labels import NONE
 from cutwise.learner.models import trees
 from cutwise.learner.records import kernels, model
+from cutwise.learner.records.blend import Blend
 from cutwise.learner.records.counters import Counters
 from cutwise.learner.records.examples import Examples, examples
 from cutwise.learner.records.first_stage import FirstStage
@@ -21,7 +23,7 @@ from cutwise.learner.records.table import Rows
 from cutwise.learner.records.timeline import Changes, Standing
 from cutwise.schema import RECORD, RecordLayout
 
-VERSION = "records 1"  # another for every change in the learner's answers or in what it stores
+VERSION = "records 2"  # another for every change in the learner's answers or in what it stores
 
 
 class Sample(NamedTuple):
@@ -32,6 +34,7 @@ class Sample(NamedTuple):
     classes: int
     usual: int
     assumptions: Assumptions  # without `shares`, which only shift what a fit gives
+    baseline: str | None
 
     @property
     def key(self) -> str:
@@ -54,11 +57,12 @@ class Learned(NamedTuple):
     plan: Plan
     first_stage: FirstStage | None
     models: dict[str, Model]
+    blend: Blend | None  # of the records' model with the user's
 
 
 STORED = (
     *(Sample, Rows, RecordLayout, Changes, Assumptions),
-    *(Learned, Plan, kernels.Shape, FirstStage, *model.STORED, *trees.STORED),
+    *(Learned, Plan, kernels.Shape, FirstStage, Blend, BaselineScale, *model.STORED, *trees.STORED),
 )
 
 
@@ -76,13 +80,14 @@ class Fitted:
     @classmethod
     def to(cls, sample: Sample, user: Any = None) -> Self:
         """`user` is a scikit-learn classifier to fit beside ours."""
-        table, _, classes, usual, assumptions = sample
+        table, _, classes, usual, assumptions, baseline = sample
         known, chosen, models = sample.standing(), dict[str, Examples](), dict[str, Model]()
         candidates = _candidates(table, len(table), known)
         for kind, (_, _, labels) in candidates.items():
             chosen[kind] = examples(labels, assumptions, classes, usual)
         shares = np.array([each.shares for each in chosen.values()][:2])
-        counters = _replayed(table, Plan.of(table, len(table), known, shares, usual), known)
+        plan = Plan.of(table, len(table), known, shares, usual, baseline)
+        counters, blend = _replayed(table, plan, known), None
         kind = max(chosen, key=lambda kind: np.count_nonzero(chosen[kind].labels != usual))
         some, records, first_stage = chosen[kind], candidates[kind][0], None
         if 0 < np.count_nonzero(members := some.labels != usual) < len(members):
@@ -96,7 +101,10 @@ class Fitted:
             rows = counters.features[records]
             rows = rows if kind == RECORD else _with_links(rows, links)
             models[kind] = Model(rows, some, usual, informed, user)
-        return cls(sample, Learned(counters.plan, first_stage, models), counters)
+            if kind == RECORD and baseline in table.number_names:
+                chances = table.numbers[:, table.number_names.index(baseline)]
+                blend = Blend.of(plan.own_column(baseline), chances, rows, some, usual)
+        return cls(sample, Learned(plan, first_stage, models, blend), counters)
 
     def advance(self, table: Rows, records: int, changes: Changes) -> None:
         """Count on, up to so many records of the table, and through these further changes."""
@@ -130,7 +138,8 @@ class Fitted:
             found, weights = np.tile(self.models[RECORD].prior, (len(rows), 1)), np.ones(1)
             votes = np.take_along_axis(rows, plan.odds_columns[0, rows[:, -1].astype(int)], axis=1)
         found[:, plan.counted] += weights * votes
-        return found
+        blend = self.learned.blend
+        return blend.log_odds(rows, found) if blend and kind == RECORD else found
 
     def majority(self, rows: Singles, otherwise: int) -> Ints:
         """The class of most labelled records that share an entity with each row."""

@@ -48,7 +48,7 @@ class RecordLearner:
             maturity = Duration.of(options.maturity, "maturity").among(self.table.dated)
         usual = assumed.usual_class(Counts.of_history([0] * classes), assumed.rare)
         self.timeline = Timeline(self.table, classes, usual, maturity)
-        self.fits = Fits(table, self.timeline, assumed, options.model, options.store)
+        self.fits = Fits(table, self.timeline, options)
         self._among = Growing(within(graph.base.attributes, len(graph.base), self._where))
         self.interrupted = False
 

@@ -34,7 +34,15 @@ class Plan:
     owners: list[str]
 
     @classmethod
-    def of(cls, table: Rows, records: int, labels: Standing, shares: Floats, usual: int) -> Self:
+    def of(
+        cls,
+        table: Rows,
+        records: int,
+        labels: Standing,
+        shares: Floats,
+        usual: int,
+        baseline: str | None = None,
+    ) -> Self:
         """For the first `records`. `shares` is [target, class], for records and then entities."""
         links, kinds = len(table.links), list(table.layout.links.values())
         order = np.argsort(-shares.sum(axis=0), kind="stable")
@@ -45,6 +53,9 @@ class Plan:
 
         # A column that has had no value may have come with a later record.
         numbers = np.flatnonzero(~np.isnan(table.numbers[:records]).all(axis=0))
+        amounts = _amounts(table, numbers, labels, usual)
+        if baseline in table.number_names:
+            numbers = np.union1d(numbers, [table.number_names.index(baseline)])
         codes = table.ids[:records, links:]
         categories = links + np.flatnonzero((codes != codes[:1]).any(axis=0))
         pairs = _pairs(table.ids[:records, :links])
@@ -55,7 +66,7 @@ class Plan:
         shape = kernels.Shape(
             links,
             pairs,
-            _amounts(table, numbers, labels, usual),
+            amounts,
             numbers,
             categories,
             rates,
@@ -70,6 +81,10 @@ class Plan:
         keys = (np.array(each, np.int64).reshape(-1, 3) for each in (entity_keys, other_keys))
         owners = _owners(table, shape, [key[1] for key in entity_keys])
         return cls(shape, next(keys), next(keys), counted, channels, owners)
+
+    def own_column(self, name: str) -> int:
+        """The feature that holds a record's own value of a numeric attribute."""
+        return len(self.owners) - 1 - self.owners[::-1].index(name)
 
     @property
     def widths(self) -> tuple[int, int]:

@@ -32,7 +32,7 @@ def new_trainer(context: Context, options: Options, version: Version, counts: Co
     context.follow(version)
     counts = Counts.of(counts.table)  # the schedule counts on in its own
     schedule = Schedule(options.training, options.assumptions, version.nodes, counts)
-    return Trainer(context, schedule, options.calibration, options.model)
+    return Trainer(context, schedule, options)
 
 
 def begin(trainer: Trainer, start: Start, data: bytes | None = None) -> None:

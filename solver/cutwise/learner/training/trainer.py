@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,20 +16,17 @@ from cutwise.learner.context import Context, LabelState
 from cutwise.learner.labels import NONE, Change, Source
 from cutwise.learner.models.base import Indices, Model, Scores
 from cutwise.learner.models.stacking import StackedModel
+from cutwise.learner.options import Options
 from cutwise.learner.parallel import on_every_core
-from cutwise.learner.parameters import CalibrationParameters
 from cutwise.learner.training import examples
 from cutwise.learner.training.schedule import Schedule, Task, Work
 
 
 class Trainer:
-    def __init__(
-        self, context: Context, schedule: Schedule, calibration: CalibrationParameters, user: Any
-    ) -> None:
-        """`user` is a scikit-learn classifier to fit beside ours, or None."""
-        self.context, self.stack = context, StackedModel(context, user)
+    def __init__(self, context: Context, schedule: Schedule, options: Options) -> None:
+        self.context, self.stack = context, StackedModel(context, options.model, options.baseline)
         self._schedule, self._parameters = schedule, schedule.parameters
-        self._calibration = calibration
+        self._calibration = options.calibration
         self._scaling, self._held_out = UNSCALED, HeldOut.empty(context.classes)
         # What each change has replaced, for whoever would take it back. A list of nodes had none.
         self.replaced: list[LabelState | list[int]] = []
