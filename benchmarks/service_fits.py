@@ -115,7 +115,7 @@ def main() -> None:
         ("batch", 1, "records in a request"),
         ("seconds", 80, "of sending"),
         ("night", 8, "seconds from one batch of labels to the next"),
-        ("labels", 1_000, "in a request"),
+        ("labels", 250, "in a request"),
     ):
         parser.add_argument(f"--{name}", type=int, default=default, help=text)
     parser.add_argument("--graph", action="store_true", help="use a live graph, and not records")

@@ -20,7 +20,7 @@ from cutwise_service.runtime.keyring import Keyring
 from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.performance import PerformanceMetrics
 from cutwise_service.runtime.sessions import Sessions
-from cutwise_service.runtime.turns import Turns
+from cutwise_service.runtime.turns import Batch, Turns
 from cutwise_service.runtime.workers import Workers
 from cutwise_service.settings import ServerSettings
 from cutwise_service.store.database import Database, DatabaseFailed
@@ -55,7 +55,11 @@ class Service:
         self.fitter = Fitter(settings, self.workers, self.turns, self.metrics)
 
     async def command(
-        self, session: str, command: Callable[[Session], T], short: bool = False
+        self,
+        session: str,
+        command: Callable[[Session], T],
+        short: bool = False,
+        batch: Batch | None = None,
     ) -> T:
         """The result of `command`, once all that it appended is committed.
 
@@ -68,7 +72,7 @@ class Service:
                 current.withheld = loaded.withheld
             return command(loaded), self.fitter.is_needed(session, loaded)
 
-        result, needs_fit = await self.turns.command(session, run, short)
+        result, needs_fit = await self.turns.command(session, run, short, batch)
         if needs_fit:
             self.fitter.start(session)
         return result

@@ -8,10 +8,11 @@ is answered before that has ended, not even with a refusal, which may rest on an
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice, takewhile
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -27,7 +28,24 @@ from cutwise_service.store.journal import Overtaken
 
 T = TypeVar("T")
 
+_FEWEST_BATCHES, _MOST_BATCHES = 4, 32  # for which a turn leaves the later requests to the next
 _UNWATCHED_SECONDS = 0.1  # most waits are shorter, and it takes a task to notice a client's going
+
+
+@dataclass(eq=False)
+class Batch:
+    """Some `items`, and a `call` that gives a result for each, the same in whatever company.
+
+    Most of a small call's cost is its own, so requests that wait next to each other share one.
+    All batches of a session have the same `call`.
+    """
+
+    items: Sequence[Any]
+    call: Callable[[Session, list[Any]], list[Any]]
+    shared: list[Any] | None = None
+
+    def results(self, session: Session) -> list[Any]:
+        return self.call(session, list(self.items)) if self.shared is None else self.shared
 
 
 @dataclass(eq=False)
@@ -36,6 +54,7 @@ class _Request:
 
     done: asyncio.Future[Result | None]
     short: Callable[[Session], Any] | None
+    batch: Batch | None = None
 
 
 @dataclass(eq=False)
@@ -67,10 +86,13 @@ class Turns:
         await self._wait(session, None)
         return await self._run(session, work)
 
-    async def command(self, session: str, command: Callable[[Session], T], short: bool) -> T:
+    async def command(
+        self, session: str, command: Callable[[Session], T], short: bool, batch: Batch | None = None
+    ) -> T:
+        """With a `batch`, the command changes the session only by asking for its `results`."""
         context = copy_context()
         shared = (lambda loaded: context.run(command, loaded)) if short else None
-        result = await self._wait(session, shared)
+        result = await self._wait(session, shared, batch)
         if result is None:
             return await self._run(session, lambda: self._sessions.run(session, command))
         if result.error:
@@ -80,7 +102,9 @@ class Turns:
 
     # In the event loop
 
-    async def _wait(self, session: str, short: Callable[[Session], Any] | None) -> Result | None:
+    async def _wait(
+        self, session: str, short: Callable[[Session], Any] | None, batch: Batch | None = None
+    ) -> Result | None:
         loop, line = asyncio.get_running_loop(), self._lines.get(session)
         if line is None:
             line = self._lines[session] = deque()
@@ -88,7 +112,7 @@ class Turns:
         elif len(line) >= self._settings.max_waiting_requests:
             past = self._settings.past("max_waiting_requests", "Try again in a moment")
             raise Unavailable(f"The line of requests for this session would grow {past}")
-        line.append(request := _Request(loop.create_future(), short))
+        line.append(request := _Request(loop.create_future(), short, batch))
 
         def leave(_: object) -> None:
             if request in line and not request.done.done():
@@ -122,9 +146,10 @@ class Turns:
         elif not line[0].short or len(line) == len(self._lines) == 1:
             line.popleft().done.set_result(None)
         else:
-            turn = _Turn(session, [])
-            while line and line[0].short is not None:
-                turn.requests.append(line.popleft())
+            waiting = list(takewhile(lambda request: request.short, line))
+            batches = list(takewhile(lambda request: request.batch, waiting[:_MOST_BATCHES]))
+            taken = batches if len(batches) >= _FEWEST_BATCHES else waiting
+            turn = _Turn(session, [line.popleft() for _ in taken])
             self._jobs.start(partial(self._decide, turn))
 
     def _answer(self, turns: list[_Turn]) -> None:
@@ -149,8 +174,7 @@ class Turns:
 
     def _decide(self, turn: _Turn) -> None:
         try:
-            commands = [request.short for request in turn.requests if request.short]
-            turn.draft = self._timed(partial(self._sessions.draft, turn.session, commands))
+            turn.draft = self._timed(partial(self._draft, turn.session, turn.requests))
         except BaseException as error:
             turn.fail(error)
         if not (turn.draft and turn.draft.loaded):
@@ -160,6 +184,18 @@ class Turns:
             self._decided.append(turn)
             if len(self._decided) == 1:
                 self._jobs.add(self._commit_decided)  # behind the turns that wait now
+
+    def _draft(self, session: str, requests: list[_Request]) -> Draft | None:
+        commands = [request.short for request in requests if request.short]
+        batches = [request.batch for request in requests if request.batch]
+        if not 1 < len(batches) == len(requests):
+            return self._sessions.draft(session, commands)
+        draft = self._sessions.draft(session, [partial(_in_one_call, batches, commands)])
+        if not draft or ((result := draft.results[0]).error and not draft.loaded):
+            return None  # then each finds out alone whether it is the one to be refused
+        failed = [result] * len(commands)
+        draft.results = failed if result.error else [Result(value) for value in result.value]
+        return draft
 
     def _commit_decided(self) -> None:
         with self._lock:
@@ -191,3 +227,16 @@ class Turns:
 
     def _end(self, turns: list[_Turn]) -> None:
         turns[0].loop.call_soon_threadsafe(self._answer, turns)
+
+
+def _in_one_call(
+    batches: list[Batch], commands: list[Callable[[Session], Any]], session: Session
+) -> list[Any]:
+    results = iter(batches[0].call(session, [item for each in batches for item in each.items]))
+    try:
+        for batch in batches:
+            batch.shared = list(islice(results, len(batch.items)))
+        return [command(session) for command in commands]
+    finally:
+        for batch in batches:  # if the commit fails, a command is run again
+            batch.shared = None

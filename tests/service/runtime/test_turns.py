@@ -2,14 +2,19 @@
 
 import asyncio
 import threading
+from unittest.mock import Mock
 
 import pytest
 
 from cutwise import Conflict
 from cutwise_service import karate
+from cutwise_service.http.routes import records
 from cutwise_service.runtime import sessions, visit
+from cutwise_service.runtime.turns import Batch
 from cutwise_service.store.database import DatabaseFailed
+from cutwise_service.store.journal import Overtaken
 from tests.service.api import metric, new_session, refusal
+from tests.service.http.test_records import LATER, add, begun
 from tests.service.twins import plain, played, twin
 
 ROWS = karate.labels()
@@ -126,3 +131,33 @@ def test_slow_commands_hold_up_no_other_session(client):
     slow, quick, done = [loaded(client) for _ in range(4)], loaded(client), threading.Event()
     commands = [(each, lambda _: done.wait(30)) for each in slow]
     assert together(client, *commands, (quick, lambda _: done.set())) == [True] * 4 + [None]
+
+
+@pytest.mark.parametrize("trouble", ["none", "a bad row", "a replica"])
+def test_records_that_wait_together_share_one_addition(start, trouble, monkeypatch):
+    client = start()
+    alone, session = begun(client), begun(client)
+    parts = [LATER[1:2], LATER[2:5], LATER[2:3], [], LATER[5:6]]
+    expected = [add(alone, rows) for rows in (LATER[:1], *parts)][1:]
+    add(session, LATER[:1])
+    if trouble == "a bad row":
+        parts.insert(1, [LATER[9] | {"amount": "much"}])
+    elif trouble == "a replica":
+        monkeypatch.setattr(sessions, "commit_held", Mock(side_effect=Overtaken))
+
+    async def one(rows):
+        batch = Batch(rows, records._add)
+        with visit.serving(visit.Visit()):
+            return await client.app.state.service.command(session.id, batch.results, True, batch)
+
+    async def every():
+        return await asyncio.gather(*map(one, parts), return_exceptions=True)
+
+    found = client.portal.call(every)
+    if trouble == "a bad row":
+        assert "Row 1" in str(found.pop(1))
+    assert [[*map(vars, answers)] for answers in found] == expected
+    additions = [event["records"] for event in session.events() if event["type"] == "addition"]
+    assert [stop - first for first, stop in additions][1:] == (
+        [5] if trouble == "none" else [1, 3, 1]
+    )

@@ -13,6 +13,7 @@ from cutwise_service.http.schemas.forms import RecordUpload
 from cutwise_service.http.schemas.records import AddRecords, RecordAnswer, UploadedSession
 from cutwise_service.http.schemas.replies import Page, SessionSummary
 from cutwise_service.runtime import footprint, records
+from cutwise_service.runtime.turns import Batch
 from cutwise_service.store.journal import StoredJournal
 
 router = common.router("Records")
@@ -45,20 +46,21 @@ async def add_records(request: Request, id: RecordsId, body: AddRecords) -> Resp
     """
     service, rows = service_of(request), body.records
     service.settings.check("max_batch", len(rows), "records")
+    batch = Batch(rows, _add)
 
     def command(session: Session) -> Response:
-        admit = cast(StoredJournal, session.journal).admit
-        return reply(Page(_answers(session.add_records(list(rows), admit=admit))))
+        return reply(Page(batch.results(session)))
 
     async with common.room_for(service, id, len(rows), footprint.records_bytes(rows)):
-        return await service.command(id, command, short=len(rows) <= common.FEW)
+        return await service.command(id, command, len(rows) <= common.FEW, batch)
 
 
-def _answers(scores: Any) -> list[RecordAnswer]:
-    columns = scores.to_pydict()
+def _add(session: Session, rows: list[Any]) -> list[RecordAnswer]:
+    admit = cast(StoredJournal, session.journal).admit
+    columns = session.add_records(rows, admit=admit).to_pydict()
     chances = {name[2:]: each for name, each in columns.items() if name.startswith("p_")}
-    rows = zip(columns["node"], columns["label"], *chances.values(), strict=True)
+    answers = zip(columns["node"], columns["label"], *chances.values(), strict=True)
     return [
         RecordAnswer(node, label, dict(zip(chances, row, strict=True)))
-        for node, label, *row in rows
+        for node, label, *row in answers
     ]
