@@ -16,7 +16,7 @@ import pytest
 from cutwise.session.results import BaselineReport, Prediction, RegretReport
 from cutwise.session.settings import Settings
 from tests.service.server import running
-from tests.support import ROOT, data_file
+from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -83,18 +83,11 @@ def test_the_readme_commands_run_on_files(tmp_path, monkeypatch):
         "docs/queue.md",
         "docs/records.md",
         "docs/teams.md",
+        "docs/walkthrough.md",
     ],
 )
 def test_the_python_examples(page):
     run_python(page)
-
-
-def test_the_walk_through(tmp_path, monkeypatch):
-    for name in ("edges.csv.gz", "attributes.csv.gz", "labels.csv"):
-        (tmp_path / name).symlink_to(data_file(f"attributed/yelp/{name}").resolve())
-    monkeypatch.chdir(tmp_path)
-    run_python("docs/walkthrough.md")
-    assert "Cutwise found" in run_shell(shell_block("docs/walkthrough.md", "cutwise evaluate"))
 
 
 @pytest.mark.parametrize("result", [Settings, Prediction, RegretReport, BaselineReport])

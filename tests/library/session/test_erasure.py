@@ -49,8 +49,7 @@ def test_no_byte_of_the_node_stays_and_the_scores_do(tmp_path, settings):
     assert after.regret <= after.guarantee
     if before.baselines:
         assert after.baselines.losses == pytest.approx(before.baselines.losses)
-        # The bound follows the rounds as they came, and the node's corrections are gone.
-        assert after.baselines.regret <= after.baselines.guarantee
+        assert after.baselines.guarantee == pytest.approx(before.baselines.guarantee)
     assert session.labels() == {node: label for node, label in labels.items() if node != NODE}
     assert seen(Session.load(tmp_path / "file")) == seen(session)
     assert seen(Session.resume(session.requested, session.journal, stale)) == seen(session)

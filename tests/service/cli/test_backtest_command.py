@@ -66,3 +66,12 @@ def test_the_command_that_inspect_suggests_runs(table):
 )
 def test_refusals(flags, words):
     assert words in run(f"backtest payments.csv {FLAGS} {flags}", 1).stderr
+
+
+def test_costs_give_each_source_of_scores_a_total():
+    command = f"backtest payments.csv {FLAGS} --label-time label_time"
+    found = json.loads(run(f"{command} --cost fraud=amount --cost ok=5 --json").stdout)
+    assert found["settings"]["costs"] == {"ok": 5, "fraud": "amount"}
+    assert min(found["cost"], found["cost_of_misses"], found["compared"]["own_columns"]["cost"]) > 0
+    assert "such as ok=5" in run(f"{command} --cost 5", 1).stderr
+    assert "--cost" in run(f"{command} --cost fraud=price", 1).stderr

@@ -184,3 +184,12 @@ def test_rows_that_the_memory_cannot_hold_are_refused_before_the_session_has_the
         assert "CUTWISE_MEMORY_BYTES" in refusal(session.post("records", records=LATER), 422)
     refusal(session.post("node", node=LATER[1]["id"]), 404)
     assert (len(add(session, LATER)), metric(client, "session_loads_total")) == (len(LATER), 1)
+
+
+def test_costs_decide_the_answers_and_add_up_in_the_report(client):
+    session = begun(client, costs={"fraud": 1e9, "ok": "amount"})
+    assert {each["label"] for each in add(session, LATER)} == {"fraud"}
+    label(session, LATER)
+    wrong = sum(row["amount"] for row in LATER if row["label"] == "ok")
+    assert round(session.regret()["cost"] - wrong, 6) == 0
+    assert "no such attribute" in upload(client, {"costs": {"ok": "price"}}).json()["detail"]
