@@ -20,7 +20,7 @@ async def explanation(
     before = await workers.run(lambda: sessions.store.record(id).erased_at)
     recall, size = await service.command(id, prepare)
     try:
-        async with workers.room(min(size, service.settings.share_bytes)):
+        async with workers.replays.held(), workers.room(min(size, service.settings.share_bytes)):
             return await workers.run(recall)
     finally:
         if await workers.run(lambda: sessions.store.record(id).erased_at) != before:

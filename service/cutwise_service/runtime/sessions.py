@@ -404,7 +404,6 @@ class Sessions:
         with _logging_failure(id):
             dump, loaded.saving = loaded.session.capture().dump, True
             if beside:
-                loaded.weighed_at = None  # so that the next write weighs it
                 self._saver.submit(write, partial(dump, _give_way))
             else:
                 write(dump)
@@ -415,7 +414,7 @@ class Sessions:
             loaded.backlog.snapshot_bytes = len(snapshot := dump())
             self.store.save_snapshot(id, snapshot, loaded.erased_at, moved)
             self._metrics.snapshots.inc()
-        loaded.saving = False
+        loaded.saving, loaded.weighed_at = False, None  # so that the next write weighs it
 
 
 def _give_way() -> None:

@@ -34,6 +34,7 @@ class Workers:
         self._idle = Budget(count)
         self._brief = Budget(BRIEF_READS_AT_ONCE)
         self._large = 0
+        self.replays = Budget(1)  # of whole logs, which hold the GIL
         self.memory = Budget(settings.share_bytes)
         self.children = Children(settings)
         sys.setswitchinterval(_SWITCH_SECONDS)

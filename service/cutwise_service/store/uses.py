@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Select, select
 from cutwise.graph import Graph, dump_graph
 from cutwise_service.store.database import Database, Refused
 from cutwise_service.store.graphs import lock_graph, replace_graph, stored_nodes, summarise
-from cutwise_service.store.tables import graph_uses, graphs, sessions
+from cutwise_service.store.tables import fits, graph_uses, graphs, sessions
 
 Use = tuple[str, int, int]  # a session, the number of its event, and its `erased_at`
 
@@ -40,6 +40,9 @@ class UseStore:
             if stored_nodes(connection, ids.id) != nodes or now != uses:
                 raise Refused
             replace_graph(connection, summary, data, tombstone=True)
+            # Models that were fitted on the graph hold some of its values.
+            users = select(graph_uses.c.session).where(graph_uses.c.graph == ids.id)
+            connection.execute(fits.delete().where(fits.c.session.in_(users)))
             backend.note_deletion(connection)
 
         self._database.transact(write)

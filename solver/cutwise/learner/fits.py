@@ -138,13 +138,13 @@ class Fits:
 
     def follow(self, step: Step, number: int) -> None:
         begun, self._begun, learner = self._begun, None, self._learner
-        if step == "begin":
+        if step == "begin" and self.deferring:
             key = plain.digest([learner.VERSION, number], ())
             self._begun = _Begun(number, learner.start_now(self._batch)._replace(key=key))
-        elif step != "take over":
+        elif step in ("defer", "wait"):
             self.deferring = step == "defer"
             self.note_restart()
-        elif begun:
+        elif begun and step == "take over":
             learner.start_from(begun.start, begun.backlog())
             unseen = [change.batch for change in begun.changes if _is_unseen(change)]
             self._unseen, self._batch, self._taken = len(unseen), max(unseen, default=0), begun

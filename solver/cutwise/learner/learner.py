@@ -20,7 +20,7 @@ from cutwise.learner.labels import NONE, Change, Counts, Labels, Source
 from cutwise.learner.models.attribution import Weight, attributions
 from cutwise.learner.options import Options
 from cutwise.learner.parallel import on_every_core
-from cutwise.learner.training.start import Backlog, Start, begin, new_trainer, work_off
+from cutwise.learner.training.start import Backlog, Start, begin, new_trainer, stored, work_off
 from cutwise.learner.training.trainer import Trainer
 from cutwise.learner.training.undo import UndoLog
 from cutwise.live import LiveGraph, Version
@@ -310,6 +310,8 @@ class Learner:
             data = self.options.store.fit(start.key) if start.key else None
             self._trainer = trainer = self._new_trainer(start.version, start.counts)
             begin(trainer, start, data)
+            if start.key and not data and (data := stored(trainer)):
+                self.options.store.keep_fit(start.key, data)
         if self._backlog:
             work_off(trainer, self._backlog)
             self._backlog = []

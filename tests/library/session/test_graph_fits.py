@@ -1,5 +1,7 @@
 """Fits beside the commands, on a live graph with attributes and times."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from cutwise import Graph, Session
 from cutwise.learner import fits
 from cutwise.learner.models.ensemble import Ensemble
 from cutwise.learner.models.timing import TimingModel
+from cutwise.log.events import Refit
 from tests.library.session.test_fits import Store, again, finish, steps
 
 RNG = np.random.default_rng(0)
@@ -98,6 +101,7 @@ def test_no_command_fits_and_restarts_agree_at_every_step(made):
     store.clear()  # as in an exported session
     check(None)
     assert {type(each) for each in made} == {Ensemble, TimingModel}
+    assert list(store) == [begun.job.key]
     right = [b.label == "ab"[TRUTH[int(b.node[1:])]] for b in session.scores()]
     assert np.mean(right) > 0.85
 
@@ -136,6 +140,17 @@ def test_it_gives_a_fit_up_and_waits(change, made):
     scores = session.scores_table()
     assert made
     assert scores == again(session).scores_table()
+
+
+def test_steps_out_of_order_in_a_log_change_nothing():
+    session = deferring(Store(), 40)
+    session.fits.step(beside=False)
+    plain = Session.resume(session.requested, copy.deepcopy(session.journal))
+    for step, node in ("take over", "n40"), ("begin", "n41"), ("take over", "n42"):
+        session._core.commit([Refit(number=session.log_length, time=0, step=step)])
+        for each in session, plain:
+            each.reveal(node, "a")
+    assert session.scores_table() == plain.scores_table()
 
 
 def test_a_withdrawn_label_leaves_the_trees_at_once(made):

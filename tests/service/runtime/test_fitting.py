@@ -90,13 +90,23 @@ def test_so_it_is_on_a_graph(start, monkeypatch):
     ok(session.post("labels", labels=labels(2, 80)))
     ok(session.post("scores", nodes=["n199"]))
     settle(client)
-    monkeypatch.delattr(Trainer, "start")
+    relearn = Trainer.start
+    monkeypatch.setattr(Trainer, "start", None)
     ok(session.post("labels", labels=labels(80, 120)))
     before = ok(session.post("scores", nodes=["n199"]))
     settle(client)
     assert steps(session) == ["defer", "begin", "take over"]
     after = [ok(x.post("scores", nodes=["n199"])) for x in (session, session.on(start()))]
     assert before != after[0] == after[1]
+
+    monkeypatch.setattr(Trainer, "start", relearn)
+    first = ok(client.get(session.path))["graph"]
+    id = ok(session.post("predict", node="n199"))["id"]
+    ok(session.post("move", graph=new_graph(client, edges)))
+    assert stored(client)
+    assert client.delete(f"/v1/graphs/{first}").status_code == 204
+    assert not stored(client)
+    assert "has been deleted" in refusal(session.post("explain", node="n199", prediction=id), 409)
 
 
 def test_requests_are_answered_during_a_fit_and_a_replica_leaves_it_alone(start, database, gate):

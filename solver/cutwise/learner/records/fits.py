@@ -65,7 +65,7 @@ class Fits:
     def follow(self, step: Step, number: int) -> None:
         timeline = self._timeline
         if step == "begin":
-            timeline.begun, self._begun_at = timeline.now, number
+            timeline.begun, self._begun_at = timeline.now if self.deferring else None, number
         elif step == "take over":
             timeline.take_over()
         else:
