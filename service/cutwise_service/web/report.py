@@ -10,6 +10,7 @@ from cutwise_service.web.document import definitions, document, findings_card, p
 from cutwise_service.web.origin import Origin
 
 _SHADES = 5
+_RARE = 0.4  # of an even share: 20% of the labels, with two classes
 _CLASS_COLUMNS = {
     "Share": "share",
     "Recall": "recall",
@@ -40,8 +41,15 @@ def render_report(title: str, replay: Replay, curve: Curve, origin: Origin | Non
 
 
 def _figures(replay: Replay) -> dict[str, str]:
-    evaluation = replay.evaluation
-    return {
+    evaluation, cost, first = replay.evaluation, replay.report.cost, {}
+    rarest = evaluation.by_class[name := evaluation.rarest]
+    # Never naming a rare class is accurate, so accuracy alone would say nothing.
+    if 0 < rarest.share < _RARE / len(evaluation.by_class):
+        first[f"Precision, {name}"] = percent(rarest.precision)
+        first[f"Recall, {name}"] = percent(rarest.recall)
+    if cost is not None:
+        first["Cost"] = f"{cost:,.0f}"
+    return first | {
         "Rounds": f"{replay.report.rounds:,}",
         "Mistakes": f"{replay.report.mistakes:,}",
         "Accuracy": percent(evaluation.accuracy),

@@ -72,11 +72,14 @@ def choose(page, field, text, name="file.csv"):
 
 
 def drop(page, field, text):
+    """With no `field`, the file lands beside them all."""
     make = (
         "text => { const d = new DataTransfer(); d.items.add(new File([text], 'f.csv')); return d }"
     )
     transfer = page.evaluate_handle(make, text)
-    page.locator(f"#{field} .drop").dispatch_event("drop", {"dataTransfer": transfer})
+    page.locator(f"#{field} .drop" if field else "body").dispatch_event(
+        "drop", {"dataTransfer": transfer}
+    )
 
 
 def without_webgl(page):

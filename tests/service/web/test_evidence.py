@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 
 from cutwise_service.cli import app
 from tests.service.forked import ForkedServer
-from tests.service.http.test_records import LATER, add, begun
 from tests.service.web.browser import needs_chromium, watched_page
 from tests.service.web.pages import (
     Stored,
@@ -75,11 +74,21 @@ def test_a_check_is_drawn_reviewed_blind_and_saved(page, server):
     session = Stored.new(server, labels=[["a", "x"], ["f", "y"]], solver="native")
     visit(page, session)
     page.locator("#open-checks").click()
+    page.get_by_role("button", name="Draw the sample").click()
+    expect(page.locator("#checks")).to_contain_text("0 of 1 verdict given")  # of four nodes
+    page.get_by_role("button", name="Cancel it").click()
+    expect(page.locator("#checks")).to_contain_text("It was cancelled")
+    page.keyboard.press("Escape")
+    find(page, session.get("/checks")["items"][0]["sample"][0])
+    expect(page.locator("#node .classes")).to_contain_text("%")
+
+    page.locator("#open-checks").click()
+    page.get_by_text("New check").click()
     page.locator("#check-size").fill("2")
     page.locator("#check-error").fill("")
     page.get_by_role("button", name="Draw the sample").click()
     expect(page.locator("#checks")).to_contain_text("0 of 2 verdicts given")
-    (check,) = session.get("/checks")["items"]
+    _, check = session.get("/checks")["items"]
     page.keyboard.press("Escape")
     find(page, check["sample"][0])
     expect(page.locator("#node")).to_contain_text("sample")
@@ -97,12 +106,12 @@ def test_a_check_is_drawn_reviewed_blind_and_saved(page, server):
         expect(page.locator("#review-status")).to_have_text(f"Node {node} is x.")
 
     page.get_by_role("button", name="Read the result").click()
-    result = session.get("/checks/1")
+    result = session.get("/checks/2")
     expect(page.locator("#checks")).to_contain_text(f"at most {result['most_wrong']} of those")
     with page.expect_download() as saving:
         page.get_by_role("button", name="Save accepted answers").click()
     saved = csv.DictReader(io.StringIO(saving.value.path().read_text()))
-    assert list(saved) == session.get("/checks/1/accepted")["items"] != []
+    assert list(saved) == session.get("/checks/2/accepted")["items"] != []
 
 
 def test_new_classes_names_and_nodes_show_without_a_reload(page, server):
@@ -158,12 +167,3 @@ def test_a_named_key_reviews_under_its_name_and_sees_what_its_role_allows(browse
         find(page, "a" if node != "a" else "b")
         expect(page.locator("#node .classes button").first).to_be_disabled()
         assert session.leased() == []
-
-
-def test_a_record_shows_what_its_links_tell(page, server):
-    session = Stored(server, (remote := begun(server.client)).id)
-    add(remote, LATER[:30])
-    visit(page, session, "#review")
-    facts = session.post("explain", node=under_review(page))["facts"]
-    assert facts
-    expect(page.locator("#under-review .facts li")).to_have_text(facts)

@@ -129,6 +129,17 @@ def test_a_report_says_what_it_was_made_from_and_names_no_node(tmp_path, more):
     assert str(tmp_path) not in text
 
 
+def test_a_report_leads_with_the_precision_and_recall_of_a_rare_class(tmp_path):
+    edges, labels, report = (tmp_path / name for name in ("edges.csv", "labels.csv", "out.html"))
+    edges.write_text("source,target\n" + "".join(f"n{i},n{i + 1}\n" for i in range(19)))
+    for members, first in [(3, ["Precision, y", "Recall, y"]), (8, ["Rounds", "Mistakes"])]:
+        rows = (f"n{i},{'y' if i < members else 'x'}\n" for i in range(20))
+        labels.write_text("node,label\n" + "".join(rows))
+        command = ["evaluate", str(edges), str(labels), "--report", str(report)]
+        assert CliRunner().invoke(app, command).exit_code == 0
+        assert re.findall("<dt>(.*?)</dt>", report.read_text("utf-8"))[:2] == first
+
+
 @needs_chromium
 def test_the_report_of_a_backtest_shows_its_curves_with_names_as_text(browser, tmp_path):
     table = payments(600, seed=1).to_pydict()

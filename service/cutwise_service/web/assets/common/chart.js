@@ -60,6 +60,11 @@ export class Figure {
   }
 }
 
+export function removeFigures(parent) {
+  for (const canvas of parent.querySelectorAll("canvas")) Chart.getChart(canvas).destroy();
+  fill(parent);
+}
+
 function legendEntry({ name, colour, stroke, value }) {
   const sample = h("i", { style: { borderTopColor: colour, borderTopStyle: stroke } });
   return h("li", {}, sample, name, value && [" ", h("b", {}, value)]);

@@ -72,7 +72,9 @@ export class Curves {
         line("Cutwise", "mistakes", OURS),
         line("Commonest class", "commonest_class_mistakes", REFERENCE),
       ],
-      "Beside always answering the commonest class so far.",
+      "Beside always answering the commonest class so far." +
+        (report.cost === null ? "" : " With costs, Cutwise trades dear mistakes for cheap.") +
+        coverage(report),
     );
 
     this.#baselines?.show(
@@ -80,7 +82,7 @@ export class Curves {
         line("Regret", "baselines_regret", OURS),
         line("Guarantee", "baselines_guarantee", PROMISED, atMost),
       ],
-      "Expected mistakes beyond the best baseline’s. This guarantee holds whatever the labels.",
+      baselinesCaption(report),
     );
 
     const regret = [line("Regret", "regret", OURS)];
@@ -97,6 +99,21 @@ export class Curves {
         (error == null ? "" : ` Beliefs are off by ${percent(error, 1)} on average.`),
     );
   }
+}
+
+/** A prediction becomes a round only with its label, and some labels come sooner than others. */
+function coverage({ rounds, scored_share }) {
+  if (rounds === 0 || scored_share > 0.99) return "";
+  const share = scored_share < 0.01 ? "under 1%" : percent(scored_share);
+  return ` The rounds are ${share} of the predictions: those that have a label.`;
+}
+
+function baselinesCaption({ baselines, cost }) {
+  const rival = "baseline" in baselines.losses ? "your model’s or the" : "the";
+  return (
+    `Expected ${cost === null ? "mistakes" : "cost"} beyond ${rival} best simple predictor’s; ` +
+    "below zero, Cutwise did better. The guarantee holds whatever the labels."
+  );
 }
 
 /** What regret is measured against, and what the bounds on it assume. */

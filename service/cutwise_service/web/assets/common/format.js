@@ -15,6 +15,16 @@ export function atMost(value) {
   return amount(Math.ceil(value * scale) / scale);
 }
 
+/** An amount of money or a cost: whole, or with two decimals. */
+export const money = (value) => number(value, 2, Number.isInteger(value) ? 0 : 2);
+
+/** A time of the API's: a date in UTC, without the parts that are zero, or a plain number. */
+export function moment(time) {
+  if (typeof time === "number") return String(time);
+  const [day, clock] = new Date(time).toISOString().slice(0, 19).split("T");
+  return clock === "00:00:00" ? day : `${day} ${clock}`;
+}
+
 export const percent = (share, decimals = 0) => `${number(100 * share, decimals)}%`;
 
 export const counted = (count, noun, plural = `${noun}s`) =>

@@ -9,6 +9,7 @@ const GATEWAY_FAILURES = [502, 503, 504];
 const REPEATS_WHEN_REFUSED = 3;
 // What a program could do next is of no use to a person.
 const ROUTE_ADVICE = /[.;] (GET|POST|DELETE) \/v1\/[^.]*\.$/;
+const REPEATED = { repeatable: true };
 
 export const graphPath = (id) => `graphs/${encodeURIComponent(id)}`;
 export const sessionPath = (id) => `sessions/${encodeURIComponent(id)}`;
@@ -24,23 +25,24 @@ const posting = (body, key) => ({
 
 export function get(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null);
-  return send(path + (given.length ? `?${new URLSearchParams(given)}` : ""), {}, asJson, true);
+  return send(path + (given.length ? `?${new URLSearchParams(given)}` : ""), {}, asJson, REPEATED);
 }
 
-/** For what is safe to repeat, if need be through its `key`. It is sent until the server answers. */
-export const post = (path, body, key) => send(path, posting(body, key), asJson, true);
+/** For what is safe to repeat, if need be by its `key`: it is sent until the server answers. */
+export const post = (path, body, key) => send(path, posting(body, key), asJson, REPEATED);
 
 /** Sent once. With `keepalive`, the request outlives the page. */
 export const postOnce = (path, body, { keepalive = false } = {}) =>
   send(path, { ...posting(body), keepalive }, asJson);
 
-export async function upload(path, file, options) {
+/** An option that is a list becomes a field for each item. A `signal` can stop the request. */
+export async function upload(path, file, options, { key, signal, patient } = {}) {
   const body = new FormData();
   for (const [name, value] of Object.entries({ ...options, file })) {
     if (value instanceof File) await checkReadable(value);
-    body.append(name, value);
+    for (const each of [value].flat()) body.append(name, each);
   }
-  return send(path, { method: "POST", body }, asJson);
+  return send(path, { method: "POST", headers: keyed(key), body, signal }, asJson, { patient });
 }
 
 /** For `catch`: a refusal with one of these statuses becomes null, and any other goes on. */
@@ -51,7 +53,7 @@ export const unless = (...statuses) => (error) => {
 
 /** What is gone already counts as deleted. */
 export const remove = (path) =>
-  send(path, { method: "DELETE" }, async () => null, true).catch(unless(404));
+  send(path, { method: "DELETE" }, async () => null, REPEATED).catch(unless(404));
 
 /** Save a reply as a file, and tell `onBytes` how far it is. A link could not carry the key. */
 export async function download(path, filename, onBytes) {
@@ -65,7 +67,11 @@ export async function download(path, filename, onBytes) {
     pieces.push(value);
     onBytes((bytes += value.length));
   }
-  const href = URL.createObjectURL(new Blob(pieces, { type: "text/csv" }));
+  saveFile(pieces, "text/csv", filename);
+}
+
+export function saveFile(pieces, type, filename) {
+  const href = URL.createObjectURL(new Blob(pieces, { type }));
   Object.assign(document.createElement("a"), { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
@@ -77,18 +83,19 @@ async function checkReadable(file) {
   });
 }
 
-async function send(path, request, read, repeatable = false) {
+async function send(path, request, read, manner = {}) {
   const lost = () => Promise.reject(silence());
   for (;;) {
     const key = currentKey();
     const headers = { ...request.headers, ...(key && { Authorization: `Bearer ${key}` }) };
-    const attempt = async (signal) => {
+    const attempt = async (cutShort) => {
+      const signal = request.signal ?? cutShort;
       const response = await fetch(`v1/${path}`, { ...request, headers, signal }).catch(lost);
       if (!response.ok) throw await problemOf(response);
       return read(response).catch(lost);
     };
     try {
-      return await persevere(attempt, repeatable);
+      return await persevere(attempt, manner);
     } catch (error) {
       if (error.status !== 401) throw error;
     }

@@ -11,16 +11,15 @@ const requests = new Set();
 
 /**
  * The result of `attempt(signal)`. If it is `repeatable`, it is made again as often as its failure
- * allows, and the user can cut an attempt or a pause short.
+ * allows, and the user can cut an attempt or a pause short. One that is `patient` may take long.
  */
-export async function persevere(attempt, repeatable) {
+export async function persevere(attempt, { repeatable, patient }) {
   const request = { busy: false, trouble: null, again: null };
+  const late = () =>
+    note(request, { trouble: request.trouble ?? "The server has not answered yet." });
   const timers = [
     setTimeout(() => note(request, { busy: true }), BUSY_MILLISECONDS),
-    setTimeout(
-      () => note(request, { trouble: request.trouble ?? "The server has not answered yet." }),
-      LATE_MILLISECONDS,
-    ),
+    patient ? null : setTimeout(late, LATE_MILLISECONDS),
   ];
   requests.add(request);
   try {

@@ -1,4 +1,4 @@
-// The three kinds of file, as `FileField` needs them. Options have the names that errors use.
+// The four kinds of file, as `FileField` needs them. Options have the names that errors use.
 
 import { h, prose } from "../common/dom.js";
 import { counted, number } from "../common/format.js";
@@ -19,8 +19,9 @@ const TEXT_OPTIONS = [
 ];
 const DECIMAL = { name: "decimal", choices: ["point", "comma"] };
 const DATES = { name: "dates", choices: ["dmy", "mdy", "ymd"] };
+const KINDS = { name: "kinds", example: "zip=category" };
 const ATTRIBUTE_OPTIONS = [
-  { name: "kinds", example: "zip=category" },
+  KINDS,
   { name: "node", example: COLUMN },
   DATES,
   DECIMAL,
@@ -59,6 +60,16 @@ function describeColumns({ columns }) {
   const taken = columns.filter(({ kind }) => kind).length;
   return [h("p", {}, `${counted(taken, "attribute")}.`), list(columns.map(column))];
 }
+
+export const TABLE_FILE = {
+  title: "Table of records",
+  hint: "A row for each payment, review or log-in, with its time and its card, device or user.",
+  options: [KINDS, DATES, DECIMAL, HEADER, ...TEXT_OPTIONS],
+  describe: ({ rows, columns, notes }) => [
+    h("p", {}, `${counted(rows, "row")}, ${counted(columns.length, "column")}.`),
+    list(notes.map(prose)),
+  ],
+};
 
 export const GRAPH_FILE = {
   title: "Graph file",
@@ -108,6 +119,9 @@ export const LABEL_FILE = {
     list(notes.map(prose)),
   ],
 };
+
+export const notReadYet = ({ name }) =>
+  new Problem(`${name} is not read yet. Settle what is asked beside it, or remove it.`);
 
 /** Refuse a label file before its first round, if a later one would fail. */
 export function checkClasses(read, classes) {

@@ -1,4 +1,5 @@
-// The graph pane: which nodes to draw, in which colours, and the legend.
+// The graph pane: which nodes to draw, in which colours, and the legend. On a table of records it
+// can list the open node's linked records instead.
 
 import { byId, fill, h } from "../common/dom.js";
 import { counted, number, shortened } from "../common/format.js";
@@ -6,6 +7,7 @@ import { unless } from "../page/api.js";
 import { coalesced } from "../page/tasks.js";
 import { classTag } from "../session/parts.js";
 import { canDraw, Drawing } from "./drawing.js";
+import { Linked } from "./linked.js";
 import { paintOf } from "./palette.js";
 
 const WHOLE_UP_TO = 3000;
@@ -16,6 +18,9 @@ const ZOOM = 1.5;
 export class Picture {
   #session;
   #drawing;
+  #linked;
+  #listable = false;
+  #listWanted = true;
   /** The neighbourhood that is drawn, with the `centre` and graph's `version` that it is for. */
   #shown = null;
   #beliefs = new Map();
@@ -28,6 +33,13 @@ export class Picture {
 
   constructor(session, onPick) {
     this.#session = session;
+    this.#linked = new Linked(session, onPick);
+    for (const [id, wanted] of [["as-list", true], ["as-graph", false]]) {
+      byId(id).onclick = () => {
+        this.#listWanted = wanted;
+        this.#showView();
+      };
+    }
     session.onChange(() => this.#showLegend());
     this.#showLegend();
     if (!canDraw()) {
@@ -44,11 +56,14 @@ export class Picture {
     session.onChange(this.#update);
   }
 
-  /** Ring a node, and trace the paths to its `reasons`. In a large graph, draw its surroundings. */
-  goTo(node, reasons = []) {
+  /** Ring a node, and trace the reasons in its `facts`. In a large graph, draw its surroundings. */
+  goTo(node, facts) {
     const moved = node !== this.#marked;
     this.#marked = node;
-    this.#paths = reasons.map((reason) => reason.path);
+    this.#paths = facts?.belief?.reasons.map((reason) => reason.path) ?? [];
+    this.#listable = Boolean(facts && this.#session.graph.time);
+    this.#showView();
+    if (this.#listable) this.#linked.show(facts);
     if (!this.#drawing) return;
     if (node !== null && this.#large) {
       this.#centre = node;
@@ -64,11 +79,25 @@ export class Picture {
     this.#paint();
   }
 
+  get #listing() {
+    return this.#listable && this.#listWanted;
+  }
+
+  #showView() {
+    const resumed = !byId("linked").hidden && !this.#listing;
+    byId("views").hidden = !this.#listable;
+    byId("linked").hidden = !this.#listing;
+    byId("as-list").ariaPressed = this.#listing;
+    byId("as-graph").ariaPressed = !this.#listing;
+    if (resumed) this.#update?.();
+  }
+
   get #large() {
     return this.#session.graph.nodes > WHOLE_UP_TO;
   }
 
   async #load() {
+    if (this.#listing) return;
     const { graph } = this.#session;
     const [centre, version] = [this.#large ? this.#centre : null, graph.version];
     const traced = centre !== null && centre === this.#marked ? this.#paths.flat() : [];

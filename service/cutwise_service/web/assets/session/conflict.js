@@ -3,8 +3,8 @@
 import { h } from "../common/dom.js";
 
 /** A name that a page made up says nothing to a person. */
-export const who = (reviewer) =>
-  !reviewer || /^page-[a-z0-9]+$/.test(reviewer) ? "Someone else" : reviewer;
+export const who = (reviewer, stranger = "Someone else") =>
+  !reviewer || /^page-[a-z0-9]+$/.test(reviewer) ? stranger : reviewer;
 
 /** The start of a sentence on what a reviewer has done, who may be the user. */
 export const whoHas = (reviewer, own) => (own ? "You have" : `${who(reviewer)} has`);

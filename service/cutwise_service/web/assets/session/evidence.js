@@ -1,11 +1,15 @@
 // What there is to know about a node: its attributes, the reasons for the belief, and its edges.
 
 import { h } from "../common/dom.js";
-import { counted, number } from "../common/format.js";
-import { chance, classTag, hint, nodeName } from "./parts.js";
+import { counted, moment, money, number } from "../common/format.js";
+import { historyOf } from "./history.js";
+import { amountColumn, chance, classTag, hint, nodeName } from "./parts.js";
 
 const ATTRIBUTES_SHOWN = 12;
+// On a table of records, every node has these, and they say nothing about it.
+const BOOKKEEPING = ["kind", "record number"];
 const FAINT_SHARE = 0.01;
+const MOST_ANSWERS_COSTED = 3;
 const FAINT_WEIGHT = 0.005;
 const UNCALIBRATED =
   "The labels are no random sample, so the percentages rank nodes but are not their chances.";
@@ -24,16 +28,44 @@ const rows = (items) => items.length > 0 && h("ol", { className: "rows" }, items
 const aside = (text) => h("span", { className: "hint" }, text);
 const figure = (text) => h("span", { className: "share" }, text);
 
+/** A record's amount, and with `costs` what each answer is expected to cost on a node. */
+export function stakes({ classes, graph, settings }, { attributes, belief }) {
+  const numbers = attributes.filter(({ kind, value }) => kind === "number" && value !== null);
+  const values = new Map(numbers.map(({ name, value }) => [name, value]));
+  const amount = (graph.time || settings.costs) && amountColumn(settings, [...values.keys()]);
+  const entry = (name, value) => h("div", {}, h("dt", {}, name), h("dd", {}, money(value)));
+  const costs = new Map(Object.entries(settings.costs ?? {}));
+  const atStake = (name) => {
+    const cost = costs.get(name) ?? 1;
+    const size = typeof cost === "string" ? Math.abs(values.get(cost)) : cost;
+    return size * (belief.probabilities[name] ?? 0);
+  };
+  const risk = (answer) => classes.reduce((sum, c) => sum + (c === answer ? 0 : atStake(c)), 0);
+  const answers = belief && costs.size && classes.length <= MOST_ANSWERS_COSTED ? classes : [];
+  const entries = [
+    amount && entry(amount, values.get(amount)),
+    answers.map(risk).every(Number.isFinite) &&
+      answers.map((name) => entry(`Expected cost of “${name}”`, risk(name))),
+  ];
+  return entries.flat().some(Boolean) && h("dl", { className: "figures stakes" }, entries);
+}
+
 /** The sections for a node's facts. With `onPick`, other nodes can be opened. */
-export function evidence(classes, facts, onPick) {
-  const { label, belief, attributes } = facts;
+export function evidence(session, facts, onPick) {
+  const { classes, graph } = session;
+  const { label, belief } = facts;
+  const telling = ({ name, value }) => value !== null && !BOOKKEEPING.includes(name);
+  const attributes = graph.time ? facts.attributes.filter(telling) : facts.attributes;
   return [
     label === null && !belief && hint(SAMPLED),
     belief?.evidence && !belief.calibrated && hint(UNCALIBRATED),
-    attributes.length > 0 && attributeList(attributes),
     belief?.facts.length > 0 && factList(belief.facts),
-    belief && [weightList(belief, attributes), reasonList(classes, facts, onPick)],
-    tieLists(classes, facts, onPick),
+    attributes.length > 0 && attributeList(attributes),
+    belief && weightList(belief, facts.attributes, graph.time ? "Its " : "Edges: "),
+    belief && reasonList(classes, facts, onPick),
+    !graph.time && tieLists(classes, facts, onPick),
+    // That of a sampled node would tell its answer.
+    (label !== null || belief) && historyOf(session, facts.node),
   ];
 }
 
@@ -63,13 +95,13 @@ function valueText({ kind, value }) {
   if (kind === "tags") return value.join(", ") || "none";
   if (typeof value === "number") return PRECISE.format(value);
   if (kind !== "date") return value;
-  return value.replace("T00:00:00+00:00", "").replace("T", " ").replace("+00:00", " UTC");
+  return moment(value).replace(/ .+/, "$& UTC");
 }
 
-function weightList({ label, weights }, attributes) {
+function weightList({ label, weights }, attributes, relation) {
   const missing = (name) => attributes.some((each) => each.name === name && each.value === null);
   const title = (kind, name) =>
-    kind === "relation" ? `Edges: ${name}` : missing(name) ? `${name} (missing)` : name;
+    kind === "relation" ? relation + name : missing(name) ? `${name} (missing)` : name;
   const row = ({ kind, name, weight }) =>
     h(
       "li",

@@ -1,8 +1,9 @@
 // The latest rounds, newest first.
 
 import { byId, fill, h } from "../common/dom.js";
+import { keepingFocus } from "../page/focus.js";
 import { coalesced, sleep } from "../page/tasks.js";
-import { classTag, keepingFocus, nodeName, verdict } from "./parts.js";
+import { classTag, nodeName, verdict } from "./parts.js";
 
 // Faster than this, nobody could read it.
 const LEAST_MILLISECONDS = 250;

@@ -7,6 +7,7 @@ import { submitting } from "../page/forms.js";
 
 // Their programs know only two classes.
 const TWO_CLASS_RULES = ["paper", "minimax"];
+const ALL_RECORDS = "only kind = record";
 
 export function showHeading(session) {
   function ask(route, title, about, value) {
@@ -39,13 +40,13 @@ function checkNewClass(name, classes) {
 }
 
 function show({ graph, settings }) {
-  const { name, rule, where, baseline } = settings;
+  const { name, rule, where, baseline, costs } = settings;
   const only = ([column, values]) => `only ${column} = ${[values].flat().join(" or ")}`;
   const facts = [
     name && graphName(graph),
-    graphSize(graph),
-    `${rule} rule`,
-    ...Object.entries(where ?? {}).map(only),
+    ...(graph.time ? [`linked by ${graph.links.join(", ")}`] : [graphSize(graph), `${rule} rule`]),
+    ...Object.entries(where ?? {}).map(only).filter((text) => !graph.time || text !== ALL_RECORDS),
+    costs && `costs ${Object.entries(costs).map((pair) => pair.join(" = ")).join(", ")}`,
     baseline && `against ${baseline}`,
   ];
   byId("title").textContent = name ?? graphName(graph);

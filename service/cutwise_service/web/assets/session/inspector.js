@@ -3,19 +3,12 @@
 import { byId, fill, h } from "../common/dom.js";
 import { number, percent } from "../common/format.js";
 import { unless } from "../page/api.js";
+import { bringIntoSight, keepingFocus } from "../page/focus.js";
 import { me } from "../page/me.js";
 import { coalesced } from "../page/tasks.js";
 import { conflictChoice } from "./conflict.js";
-import { evidence } from "./evidence.js";
-import {
-  bringIntoSight,
-  classButtons,
-  classTag,
-  hint,
-  keepingFocus,
-  nodeHeading,
-  verdict,
-} from "./parts.js";
+import { evidence, stakes } from "./evidence.js";
+import { classButtons, classTag, hint, nodeHeading, verdict } from "./parts.js";
 import { Gate } from "./verdicts.js";
 
 export class Inspector {
@@ -73,14 +66,15 @@ export class Inspector {
     const drawn = JSON.stringify([facts, classes, playing]);
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
-    this.#picture.goTo(node, facts.belief?.reasons);
+    this.#picture.goTo(node, facts);
 
     const solving = facts.belief && me.role !== "read";
     const waiting = hint(playing ? "Pause to solve for this node." : "Solving…");
     this.#fill([
       this.#heading(facts),
+      stakes(session, facts),
       facts.label === null ? this.#unlabelled(facts) : this.#labelled(facts),
-      evidence(classes, facts, this.#onPick),
+      evidence(session, facts, this.#onPick),
       solving && h("section", { id: "prediction" }, h("h3", {}, "Prediction"), waiting),
     ]);
     this.#gate.show(node, facts.label, classes.length);
@@ -143,7 +137,9 @@ export class Inspector {
   }
 
   async #solve(node, waiting) {
-    const body = { node, peek: true, programs: this.#session.classes.length === 2 };
+    const { classes, graph } = this.#session;
+    // On records, the programs would hold up the scoring of new rows, and tell a reviewer nothing.
+    const body = { node, peek: true, programs: classes.length === 2 && !graph.time };
     try {
       const prediction = await this.#session.post("predict", body).catch(unless(409));
       if (prediction) waiting.replaceWith(...this.#prediction(prediction));
@@ -174,11 +170,9 @@ export class Inspector {
           figure("Val−", programs.val_minus),
           figure("q from the two", programs.q),
         ),
-      hint(
-        programs
-          ? `Val+ is the best fit if this node is ${classes[1]}, and Val− if it is ${classes[0]}.`
-          : "Val+ and Val− exist only with two classes.",
-      ),
+      programs &&
+        hint(`Val+ is the best fit if this node is ${classes[1]}, and Val− if it is ${classes[0]}.`),
+      classes.length > 2 && hint("Val+ and Val− exist only with two classes."),
     ].filter(Boolean);
   }
 

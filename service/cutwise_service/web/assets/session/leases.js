@@ -26,10 +26,10 @@ export class Leases {
   }
 
   /** The next node in this order, or null if there is none. */
-  async claim({ find, check }) {
+  async claim({ find, check, since }) {
     for (;;) {
       const due = renewalTime(CLAIM_SECONDS);
-      const body = { class: find, check, ...this.#terms(CLAIM_SECONDS) };
+      const body = { class: find, check, since, ...this.#terms(CLAIM_SECONDS) };
       const [lease] = (await this.#session.post("claim", body)).items;
       if (!lease) return null;
       this.#held.set(lease.node, due);

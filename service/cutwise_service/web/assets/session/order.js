@@ -1,4 +1,4 @@
-// The drop-down that chooses which nodes Review claims.
+// The drop-downs that choose which nodes Review claims.
 
 import { byId, fill } from "../common/dom.js";
 import { address } from "./address.js";
@@ -7,24 +7,25 @@ const DEFAULT = { find: null, check: null };
 
 export class Order {
   #session;
-  #chosen = DEFAULT;
+  #chosen = { ...DEFAULT, since: null };
   #offered = [];
 
   constructor(session, onChoose) {
     this.#session = session;
-    const select = byId("order");
-    let pointed = false;
-    select.addEventListener("pointerdown", () => (pointed = true));
-    select.addEventListener("keydown", () => (pointed = false));
-    select.onchange = () => {
-      // Keys go to the drop-down while it has the focus, which only a keyboard user wants.
-      if (pointed) byId("review").focus({ preventScroll: true });
-      onChoose(this.#offered[select.selectedIndex]);
-    };
+    for (const select of [byId("order"), byId("since")]) {
+      let pointed = false;
+      select.addEventListener("pointerdown", () => (pointed = true));
+      select.addEventListener("keydown", () => (pointed = false));
+      select.onchange = () => {
+        // Keys go to the drop-down while it has the focus, which only a keyboard user wants.
+        if (pointed) byId("review").focus({ preventScroll: true });
+        onChoose(this.#withAge(this.#offered[byId("order").selectedIndex], byId("since").value));
+      };
+    }
     session.onChange(() => this.#offer());
   }
 
-  /** `{find, check}`, of which at most one is set. */
+  /** `{find, check, since}`. With `check`, the others are null. */
   get chosen() {
     return this.#chosen;
   }
@@ -33,10 +34,23 @@ export class Order {
   choose(order) {
     this.#offer();
     const before = address("review", this.#chosen);
-    this.#chosen = this.#offered[this.#placeOf(order)];
-    byId("order").selectedIndex = this.#placeOf(order);
+    const place = this.#placeOf(order);
+    this.#chosen = this.#withAge(this.#offered[place], order.since);
+    byId("order").selectedIndex = place;
+    byId("since").value = this.#chosen.since ?? "";
+    byId("since").hidden = !this.#hasAges(this.#chosen);
     byId("to-review").href = address("review", this.#chosen);
     return before !== address("review", this.#chosen);
+  }
+
+  #hasAges({ check }) {
+    const { time, dated } = this.#session.graph;
+    return check === null && time !== null && dated;
+  }
+
+  #withAge(order, since) {
+    const listed = [...byId("since").options].some(({ value }) => value === since);
+    return { ...order, since: (listed && this.#hasAges(order) && since) || null };
   }
 
   #placeOf({ find, check }) {
@@ -45,14 +59,20 @@ export class Order {
   }
 
   #offer() {
-    const { classes, checks } = this.#session;
+    const { classes, checks, settings } = this.#session;
+    // Only a cost that differs from node to node changes the order.
+    const ranking = (name) =>
+      typeof settings.costs?.[name] === "string" ? "most at stake" : "likely members";
     const entries = [
       ["Most to learn from", DEFAULT],
-      ...classes.map((find) => [`${find}: likely members`, { ...DEFAULT, find }]),
-      ...checks.map(({ id }) => [`Check ${id}: its sample`, { ...DEFAULT, check: id }]),
+      ...classes.map((find) => [`${find}: ${ranking(find)}`, { ...DEFAULT, find }]),
+      ...checks
+        .filter(({ id, cancelled }) => !cancelled || id === this.#chosen.check)
+        .map(({ id }) => [`Check ${id}: its sample`, { ...DEFAULT, check: id }]),
     ];
-    if (entries.length === this.#offered.length) return;
-    this.#offered = entries.map(([, order]) => order);
+    const offered = entries.map(([, order]) => order);
+    if (JSON.stringify(offered) === JSON.stringify(this.#offered)) return;
+    this.#offered = offered;
     fill(byId("order"), entries.map(([text]) => new Option(text)));
     byId("order").selectedIndex = this.#placeOf(this.#chosen);
   }

@@ -8,6 +8,12 @@ import { colourOf } from "../picture/palette.js";
 const LONGEST_NAME = 120;
 // Classes up to this long fit two in a row.
 const SHORT_CLASS = 12;
+const MONEY = /amount|amt|price|cost|total|value/i;
+
+/** Of these numeric attributes, the one that `costs` names, or else one that speaks of money. */
+export const amountColumn = ({ costs }, names) =>
+  names.find((name) => Object.values(costs ?? {}).includes(name)) ??
+  names.find((name) => MONEY.test(name));
 
 export const hint = (text) => h("p", { className: "hint" }, text);
 
@@ -34,9 +40,9 @@ export function chance(share) {
   return share > 0 && share < 0.01 ? "<1%" : percent(share);
 }
 
-export function nodeHeading({ node, degree }, ...controls) {
+export function nodeHeading({ node, degree, linked }, ...controls) {
   const title = h("h2", {}, h("span", { className: "hint" }, "Node"), " ", h("bdi", {}, node));
-  const size = degree !== undefined && hint(counted(degree, "neighbour"));
+  const size = degree !== undefined && !linked.length && hint(counted(degree, "neighbour"));
   return h("div", { className: "node-heading" }, title, size, controls);
 }
 
@@ -76,30 +82,4 @@ export function verdict({ node, label, answer }) {
   if (answer == null) return `Node ${node} is ${label}.`;
   const outcome = answer === label ? "was right" : `had answered ${answer}`;
   return `Node ${node} is ${label}. Cutwise ${outcome}.`;
-}
-
-/** Redraw a panel, and keep the keyboard's place in it and what is unfolded. */
-export function keepingFocus(panel, redraw) {
-  const buttons = () => [...panel.querySelectorAll("button")];
-  const before = document.activeElement;
-  const inside = panel.contains(before);
-  const text = before.querySelector(".name")?.textContent;
-  const summaries = (selector) => [...panel.querySelectorAll(`${selector} > summary`)];
-  const unfolded = summaries("details[open]").map((each) => each.textContent);
-  const subject = panel.querySelector("bdi")?.textContent;
-  redraw();
-  const sameSubject = subject === panel.querySelector("bdi")?.textContent;
-  for (const each of summaries("details")) {
-    each.parentElement.open ||= sameSubject && unfolded.includes(each.textContent);
-  }
-  if (!inside || before.isConnected) return;
-  const named = (each) => each.querySelector(".name")?.textContent === text;
-  ((sameSubject && text && buttons().find(named)) || panel).focus({ preventScroll: true });
-}
-
-/** Scroll to the top of a panel that has something new there, if that is out of sight. */
-export function bringIntoSight(panel) {
-  panel.scrollTop = 0;
-  const { top } = panel.getBoundingClientRect();
-  if (top < 0 || top > innerHeight / 2) panel.scrollIntoView();
 }

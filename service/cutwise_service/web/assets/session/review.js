@@ -5,13 +5,14 @@ import { byId, fill } from "../common/dom.js";
 import { counted } from "../common/format.js";
 import { unless } from "../page/api.js";
 import { clearError, Problem, showError } from "../page/errors.js";
+import { bringIntoSight, keepingFocus } from "../page/focus.js";
 import { address } from "./address.js";
 import { conflictChoice, notice, who, whoHas } from "./conflict.js";
-import { evidence } from "./evidence.js";
+import { evidence, stakes } from "./evidence.js";
 import { onShortcut } from "./keys.js";
 import { Leases } from "./leases.js";
 import { Order } from "./order.js";
-import { bringIntoSight, classButtons, hint, keepingFocus, nodeHeading, verdict } from "./parts.js";
+import { classButtons, hint, nodeHeading, verdict } from "./parts.js";
 import { Gate, unlessDoubled } from "./verdicts.js";
 
 // S and U are taken, by skip and undo.
@@ -184,7 +185,7 @@ export class Review {
     const refusal = await this.#leases.take(node);
     if (refusal) {
       if (this.#node === node) this.#node = null;
-      const why = refusal.held ? "someone else is reviewing it" : "it has a label by now, or is gone";
+      const why = refusal.held ? "someone else is reviewing it" : "it is labelled or gone by now";
       return this.#say(`${undone}, but ${why}.`);
     }
     [this.#node, this.#resumed] = [node, null];
@@ -313,7 +314,7 @@ export class Review {
     });
   }
 
-  /** The panel's `content`, with the `node` that it is about and the `reasons` to trace. */
+  /** The panel's `content`, with the `node` that it is about and that node's `facts`. */
   async #present() {
     if (this.#question) return this.#question;
     const resumed = this.#resumed;
@@ -325,7 +326,7 @@ export class Review {
       const facts = await this.#session.look(node).catch(unless(404));
       // The reply may have been slower than the lease is long.
       if (facts?.label === null && !(await this.#leases.keep(node))) {
-        return { node, reasons: facts.belief?.reasons, content: this.#card(facts) };
+        return { node, facts, content: this.#card(facts) };
       }
       this.#leases.ended(node);
       this.#node = null;
@@ -337,14 +338,17 @@ export class Review {
     const give = (label, event) => this.#give(label, event);
     return [
       nodeHeading(facts),
+      stakes(this.#session, facts),
       classButtons(classes, facts.belief?.probabilities, give, CLASS_KEYS),
-      evidence(classes, facts),
+      evidence(this.#session, facts),
     ];
   }
 
   async #empty() {
     const { check } = this.#order.chosen;
-    if (check !== null && (await this.#session.get(`checks/${check}`)).done) {
+    const result = check !== null && (await this.#session.get(`checks/${check}`));
+    if (result.cancelled) return notice(`Check ${check} was cancelled. Choose another order.`);
+    if (result.done) {
       const read = () => byId("open-checks").click();
       return notice(`Check ${check} has all its verdicts.`, ["Read the result", read]);
     }
@@ -368,7 +372,7 @@ export class Review {
     this.#say("");
   }
 
-  #draw({ node = null, reasons = [], content }) {
+  #draw({ node = null, facts, content }) {
     if (this.#node !== this.#returning) this.#returning = null;
     this.#fill(node, content);
     const subject = this.#question ?? node;
@@ -376,7 +380,7 @@ export class Review {
     this.#presented = subject;
     byId("skip").disabled = node === null;
     byId("undo").disabled = this.#done.length === 0;
-    this.#picture.goTo(node, reasons);
+    this.#picture.goTo(node, facts);
     this.#idle = true;
     this.#drawnFor = this.#terms;
     this.#gate.show(node);

@@ -2,6 +2,7 @@
 
 import { byId } from "../common/dom.js";
 import { clearError } from "../page/errors.js";
+import { bringIntoSight } from "../page/focus.js";
 import { me } from "../page/me.js";
 import { loadScript, takeAutoplay } from "../page/scripts.js";
 import { Picture } from "../picture/picture.js";
@@ -12,7 +13,6 @@ import { showFeed } from "./feed.js";
 import { showHeading } from "./heading.js";
 import { Inspector } from "./inspector.js";
 import { onShortcut } from "./keys.js";
-import { bringIntoSight } from "./parts.js";
 import { Player } from "./player.js";
 import { Review } from "./review.js";
 import { saving } from "./saving.js";

@@ -16,6 +16,8 @@ export class Session {
   latest = [];
   /** The nodes that checks have drawn. Their reviewers must not see what Cutwise thinks. */
   sampled = new Set();
+  /** How many labels it has, as the summary last heard. */
+  known = 0;
   playing = false;
   /** The reviewer's name, if the key has none. */
   alias = `page-${Math.random().toString(36).slice(2, 10)}`;
@@ -78,7 +80,7 @@ export class Session {
       const played = this.latest.map(({ node }) => node);
       if (played.length) await this.beliefs(played).catch(unless(404));
       Object.assign(this, { settings, graph, checks: checks.items });
-      this.sampled = new Set(this.checks.flatMap((check) => check.sample));
+      this.sampled = new Set(this.checks.flatMap((check) => (check.cancelled ? [] : check.sample)));
       this.changed();
     });
   }

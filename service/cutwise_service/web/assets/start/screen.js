@@ -8,7 +8,7 @@ const WATCH_MILLISECONDS = 10_000;
 
 export async function openScreen() {
   const list = coalesced(async () => sources.forgetDeleted(await showStored(useGraph, list)));
-  const sources = enableSetup(list);
+  const { sources, drop } = enableSetup(list);
 
   async function useGraph(graph) {
     await sources.useStored(graph);
@@ -21,7 +21,7 @@ export async function openScreen() {
   addEventListener("drop", (event) => {
     event.preventDefault();
     const files = [...event.dataTransfer.files];
-    if (files.length && me.role === "admin") sources.drop(files);
+    if (files.length && me.role === "admin") drop(files);
   });
   // The back button can bring this screen back as it was, without the session just made.
   addEventListener("pageshow", (event) => event.persisted && list());

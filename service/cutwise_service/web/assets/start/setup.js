@@ -1,4 +1,4 @@
-// Starting a session, on the built-in graph or on the user's own files.
+// Starting a session: on the built-in graph, on a table of records, or on a graph's files.
 
 import { byId } from "../common/dom.js";
 import { get, post, remove, sessionPath, upload } from "../page/api.js";
@@ -7,6 +7,7 @@ import { checkClasses } from "../page/files.js";
 import { requestAutoplay, saveScript } from "../page/scripts.js";
 import { Settings } from "./settings.js";
 import { Sources } from "./sources.js";
+import { previewOf, Table } from "./table.js";
 
 export const sessionAddress = (id) => `?${new URLSearchParams({ session: id })}`;
 
@@ -14,16 +15,47 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 /** Under this key, a start that is tried again gets the session that the first try made. */
 let key = randomKey();
 
-/** Gives the form's files. `onStored` hears when the server's graphs or sessions have changed. */
+/**
+ * Gives the graph's `sources`, and a function that takes dropped files. `onStored` hears when the
+ * server's graphs or sessions have changed.
+ */
 export function enableSetup(onStored) {
   const settings = new Settings();
-  const sources = new Sources(() => {
+  const sources = new Sources(show, onStored);
+  const table = new Table(show, drop);
+  sources.graph.addTool("Use as records", () => {
+    const { file } = sources.graph;
+    sources.setGraph(null);
+    table.set(file);
+  });
+  table.field.addTool("Use as graph", () => {
+    sources.setGraph(table.field.file);
+    table.set(null);
+  });
+
+  function show() {
     const { graph, labels } = sources;
+    // A stored graph that is chosen takes the table's place.
+    if (graph.result && table.field.file) return table.set(null);
+    const source = table.field.file ? table.field : graph;
     key = randomKey();
-    byId("setup-rest").hidden = !graph.result && (!graph.file || byId("setup-rest").hidden);
+    byId("setup").dataset.source = table.field.file ? "table" : sources.empty ? "none" : "graph";
+    byId("setup-rest").hidden = !source.result && (!source.file || byId("setup-rest").hidden);
     byId("label-use").hidden = !labels.file;
-    settings.offer(graph.result, labels.result);
-  }, onStored);
+    if (source === graph) settings.offer(graph.result?.columns, labels.result?.classes);
+    else if (source.result) settings.offer(table.columns, table.classes);
+  }
+
+  /** A lone file that has a time and links is a table of records. */
+  async function drop(files) {
+    const [file, ...others] = files;
+    if (others.length === 0 && table.field.file) return table.set(file);
+    const lone = others.length === 0 && sources.empty;
+    const preview = lone && (await previewOf(file).catch(() => null));
+    if (preview?.suggested) return table.set(file, preview);
+    table.set(null);
+    sources.drop(files);
+  }
 
   // It stays busy after a start, for the browser takes a while to leave the page.
   const setBusy = (busy) => (byId("start").ariaBusy = busy);
@@ -32,12 +64,15 @@ export function enableSetup(onStored) {
     key = randomKey();
     setBusy(false);
   });
-  async function start(task) {
+  /** `task` gives the id of the session to go to, if it starts one. */
+  async function run(task) {
     if (byId("start").ariaBusy === "true") return;
     setBusy(true);
     clearError();
     try {
-      await task();
+      const id = await task();
+      if (id) location.assign(sessionAddress(id));
+      else setBusy(false);
     } catch (error) {
       setBusy(false);
       // A graph may have been deleted. That the lists fail too would only hide the cause.
@@ -46,36 +81,49 @@ export function enableSetup(onStored) {
     }
   }
 
-  async function fromFiles() {
+  async function fromGraph() {
     await sources.ready();
-    const chosen = { graph: sources.graph.result.id, ...settings.chosen() };
+    const chosen = { graph: sources.graph.result.id, ...settings.forGraph() };
     const { result, file } = sources.labels;
     if (!result) return begin(chosen, {});
     checkClasses(result, chosen.classes);
     const played = byId("setup").elements.use.value === "play";
     const history = [file, sources.labelOptions];
-    await begin(chosen, played ? { rows: result.labels } : { history });
+    return begin(chosen, played ? { rows: result.labels } : { history });
+  }
+
+  async function fromTable() {
+    const fields = { ...(await table.fields()), settings: JSON.stringify(settings.forTable()) };
+    return (await table.send("sessions/upload", fields, { key })).id;
+  }
+
+  async function backtest() {
+    const fields = await table.fields({ labelled: true });
+    const { classes, name, ...others } = settings.forTable();
+    const aim = { positive: others.rare || classes[1], settings: JSON.stringify(others) };
+    await (await import("./backtest.js")).runBacktest(table, { ...fields, ...aim });
   }
 
   byId("demo").onclick = () =>
-    start(async () => {
+    run(async () => {
       const { graph, classes, labels } = await get("examples/karate");
-      await begin({ graph, classes }, { rows: labels });
+      return begin({ graph, classes }, { rows: labels });
     });
   // A browser cannot point at a wrong value that is folded away.
   const unfold = (event) => event.target.closest("details")?.toggleAttribute("open", true);
   byId("setup").addEventListener("invalid", unfold, true);
   // To leave an option reads its file again, which could move the button away in mid-click.
-  byId("begin").onmousedown = (event) => event.preventDefault();
+  for (const id of ["begin", "try"]) byId(id).onmousedown = (event) => event.preventDefault();
   byId("setup").onsubmit = (event) => {
     event.preventDefault();
-    byId("begin").focus();
-    start(fromFiles);
+    const button = event.submitter ?? byId("begin");
+    button.focus();
+    run(button === byId("try") ? backtest : table.field.file ? fromTable : fromGraph);
   };
-  return sources;
+  return { sources, drop };
 }
 
-/** Start a session and go to it, with `rows` to play, or a file and its options as `history`. */
+/** Start a session and give its id, with `rows` to play, or a file and its options as `history`. */
 async function begin(settings, { rows, history }) {
   const { id } = await post("sessions", settings, key);
   try {
@@ -89,5 +137,5 @@ async function begin(settings, { rows, history }) {
     await remove(sessionPath(id)).catch(() => {});
     throw error;
   }
-  location.assign(sessionAddress(id));
+  return id;
 }

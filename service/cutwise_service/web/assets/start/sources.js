@@ -5,7 +5,7 @@ import { counted } from "../common/format.js";
 import { get, graphPath, remove, unless, upload } from "../page/api.js";
 import { clearError, Problem } from "../page/errors.js";
 import { FileField } from "../page/file-field.js";
-import { ATTRIBUTE_FILE, GRAPH_FILE, graphName, LABEL_FILE } from "../page/files.js";
+import { ATTRIBUTE_FILE, GRAPH_FILE, graphName, LABEL_FILE, notReadYet } from "../page/files.js";
 import { sortFiles } from "./sorting.js";
 
 const NO_GRAPH = "Waiting for a graph.";
@@ -64,6 +64,16 @@ export class Sources {
     return { ...asTheGraph, ...this.labels.options };
   }
 
+  get empty() {
+    return !(this.graph.file || this.graph.result || this.attributes.file || this.labels.file);
+  }
+
+  /** Take a file as the graph's, or with null none. */
+  setGraph(file) {
+    this.graph.set(file);
+    return this.#track(this.#readGraph());
+  }
+
   drop(files) {
     clearError();
     const filled = (part) => Boolean(this[part].file ?? this[part].result);
@@ -100,10 +110,7 @@ export class Sources {
     const fields = [this.graph, this.attributes, this.labels];
     const unread =
       fields.find((field) => field.problem) ?? fields.find((field) => field.file && !field.result);
-    if (unread) {
-      const name = (unread.file ?? this.graph.file).name;
-      throw new Problem(`${name} is not read yet. Settle what is asked beside it, or remove it.`);
-    }
+    if (unread) throw notReadYet(unread.file ?? this.graph.file);
     if (!this.graph.result) throw new Problem("Drop a graph file, or choose a stored graph.");
   }
 
