@@ -8,12 +8,11 @@ import math
 
 from cutwise.arrays import Floats, Mask, Singles
 from cutwise.jit import bare, direct
-from cutwise.learner.models.trees import Boosted
 from cutwise.learner.records import kernels
+from cutwise.learner.records.boosting import Booster, Growth, bin_edges, binned
 from cutwise.learner.records.examples import thinned
 from cutwise.learner.records.kernels import MISSING, SCORE_COUNTERS, SCORE_FEATURES
 from cutwise.learner.records.parameters import RECORDS
-from cutwise.learner.threads import one_thread
 
 _PREVIOUS, _SHORT, _LONG, _RECENT, _HIGHEST, _SEEN, _AT = range(SCORE_COUNTERS)
 
@@ -24,16 +23,13 @@ class FirstStage:
     def __init__(self, rows: Singles, members: Mask, shift: float) -> None:
         """`shift` is by how much the drawing of these rows has raised the members' log odds."""
         some, more = thinned(members, RECORDS.first_rows, 3)
-        with one_thread():
-            self._trees = Boosted(
-                rows[some],
-                members[some] * 1,
-                RECORDS.first_rounds,
-                learning_rate=RECORDS.first_length / RECORDS.first_rounds,
-                max_leaf_nodes=RECORDS.first_leaves,
-                max_features=RECORDS.feature_share,
-                l2_regularization=RECORDS.l2,
-            )
+        rows, members, rounds = rows[some], members[some], RECORDS.first_rounds
+        edges, growth = (
+            bin_edges(rows, members * 1),
+            Growth(RECORDS.first_leaves, RECORDS.depth, 20),
+        )
+        bins, rate = binned(rows, edges), RECORDS.first_length / rounds
+        self._trees = Booster(bins, members, rounds, rate, growth, edges)
         self._shift = shift + more
 
     def pass_on(self, shape: kernels.Shape, data: kernels.Arrays, start: int) -> None:

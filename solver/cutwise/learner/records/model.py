@@ -7,16 +7,15 @@ import numpy as np
 from scipy import special
 
 from cutwise.arrays import Floats, Ints, Mask, Singles
-from cutwise.jit import bare
-from cutwise.learner.models.trees import Boosted, Forest
+from cutwise.learner.models.trees import Forest
 from cutwise.learner.models.user import UserModel
+from cutwise.learner.records import boosting
+from cutwise.learner.records.boosting import BINS, PER_CLASS, Booster, Growth
 from cutwise.learner.records.examples import Examples, thinned
 from cutwise.learner.records.kernels import MISSING, NEVER
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.threads import one_thread
 
-_PER_CLASS = 6000  # rows, from which the bins are made
-_BINS = 255  # the most that scikit-learn takes
 _CAPS = 0, 0.03, 0.06, 0.12, 0.25, 0.5, 1  # quantiles
 _SURE = 1e-6  # the least probability of the user's model
 
@@ -38,8 +37,11 @@ class Model:
         self._weights = 1 - few / (few + np.minimum(counts, counts[usual]))
         self._contrasts: dict[int, _Contrast] = {}
         if fitted := [label for label in np.flatnonzero(self._weights).tolist() if label != usual]:
-            self._edges = _bin_edges(rows, labels)
-            binned, rounds = self._binned(rows), max(RECORDS.rounds // math.isqrt(len(fitted)), 20)
+            self._edges = boosting.bin_edges(rows, labels)
+            binned, rounds = (
+                boosting.binned(rows, self._edges),
+                max(RECORDS.rounds // math.isqrt(len(fitted)), 20),
+            )
             for label in fitted:
                 some = (labels == label) | (labels == usual)
                 both = rows[some] if user else rows, binned if some.all() else binned[some]
@@ -51,19 +53,15 @@ class Model:
     def log_odds(self, rows: Singles) -> Floats:
         """[row, class], against the usual class, and without the entities' vote."""
         found = np.zeros((len(rows), len(self.prior)))
-        binned = self._binned(rows) if self._contrasts else rows
+        binned = boosting.binned(rows, self._edges) if self._contrasts else rows
         for label, contrast in self._contrasts.items():
             found[:, label] = contrast.log_odds(rows, binned)
         return np.asarray(self.prior + self._weights * (found - self.prior))
 
-    def _binned(self, rows: Singles) -> Singles:
-        _bin(rows, self._edges, out := np.empty_like(rows))
-        return out
-
 
 class _Part(NamedTuple):
     weight: float
-    trees: Boosted | Forest
+    trees: Booster | Forest
     shift: float  # by which the thinning of its rows has raised the members' log odds
 
 
@@ -106,25 +104,19 @@ class _Contrast:
         return found - self._shift
 
 
-STORED = Model, _Contrast, _Part  # what a model is made of, unless it has the user's
+STORED = Model, _Contrast, _Part, Booster  # what a model is made of, unless it has the user's
 
 
 def _boosted(
     binned: Singles, members: Mask, leaves: float, rounds: int, part: float = 1
-) -> Boosted:
+) -> Booster:
     """It stops after that `part` of the rounds."""
-    return Boosted(
-        binned,
-        members.astype(np.int64),
-        round(part * rounds),
-        learning_rate=RECORDS.boosting_length / rounds,
-        max_leaf_nodes=min(max(int(leaves), 6), RECORDS.leaves),
-        max_depth=RECORDS.depth,
-        min_samples_leaf=min(max(len(members) // 20, 1), 20),
-        max_features=RECORDS.feature_share,
-        l2_regularization=RECORDS.l2,
-        max_bins=_BINS,
+    leaves, leaf_rows = (
+        min(max(int(leaves), 6), RECORDS.leaves),
+        min(max(len(members) // 20, 1), 20),
     )
+    rate, growth = RECORDS.boosting_length / rounds, Growth(leaves, RECORDS.depth, leaf_rows)
+    return Booster(binned, members, round(part * rounds), rate, growth)
 
 
 def _information(log_odds: Floats, members: Mask) -> float:
@@ -143,37 +135,14 @@ def _caps(binned: Singles) -> Singles:
     """
     from scipy.stats import rankdata  # which takes a third of a second to import
 
-    some, caps = binned[:: len(binned) // _PER_CLASS + 1], np.zeros(binned.shape[1], np.float32)
+    some, caps = binned[:: len(binned) // PER_CLASS + 1], np.zeros(binned.shape[1], np.float32)
     ranks, times = rankdata(some, axis=0), np.arange(len(some)) - (len(some) - 1) / 2
     for cap in np.quantile(some, _CAPS, axis=0, method="lower"):
         above = some >= cap
         capped = np.where(above, len(some) - (above.sum(axis=0) - 1) / 2, ranks)
         scale = len(some) * times.std() * capped.std(axis=0)
         caps = np.where(np.abs(times @ capped) <= RECORDS.drift * scale, cap, caps)
-    return np.where(caps == some.max(axis=0), np.float32(_BINS), caps)
-
-
-def _bin_edges(rows: Singles, labels: Ints) -> Singles:
-    """[feature, edge]. Quantiles with equal weight on each class resolve the rare ones' tails."""
-    rng, classes = np.random.default_rng(0), np.unique(labels)
-    some = np.concatenate([rng.choice(np.flatnonzero(labels == c), _PER_CLASS) for c in classes])
-    edges = np.sort(rows[some].T)[
-        :, np.linspace(0, len(some) - 1, _BINS + 1)[1:].astype(int)
-    ].copy()
-    edges[:, -1] = np.inf
-    return edges
-
-
-@bare
-def _bin(rows: Singles, edges: Singles, out: Singles) -> None:
-    """The number of edges below each value, by a binary search without branches."""
-    for i in range(len(rows)):
-        for feature in range(len(edges)):
-            below, step = 0, (edges.shape[1] + 1) // 2
-            while step:
-                below += step * (edges[feature, below + step - 1] < rows[i, feature])
-                step //= 2
-            out[i, feature] = below
+    return np.where(caps == some.max(axis=0), np.float32(BINS), caps)
 
 
 class _Users:
