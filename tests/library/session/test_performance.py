@@ -85,8 +85,10 @@ def test_each_week_has_the_figures_of_its_records_as_they_were_scored_on_arrival
         assert found["precision"] == pytest.approx(fraud[flagged].mean())
         assert found["recall"] == pytest.approx(flagged[fraud].mean())
         assert found["expected"] == pytest.approx(some.p.sum(), abs=1e-3)
-        exact = average_precision_score(fraud, some.p)
-        assert found["average_precision"] == pytest.approx(exact, abs=0.01)
+        # It knows each score's bin, and so is the mean over the orders within those.
+        orders = tally._bins(some.p.to_numpy()) + np.random.default_rng(0).random((100, 280))
+        mean = np.mean([average_precision_score(fraud, order) for order in orders])
+        assert found["average_precision"] == pytest.approx(mean, abs=0.003)
     assert table_of(session, "7d", "ok").found.sum() == (rows.label == "ok").sum()
     monkeypatch.undo()
     agrees_after_a_restart(session)
