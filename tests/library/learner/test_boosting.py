@@ -23,7 +23,7 @@ def table(size, width, level=-2.0):
 def test_a_bin_is_the_number_of_edges_below_the_value():
     rows, _, edges = table(500, 19)
     expected = [each.searchsorted(column) for each, column in zip(edges, rows.T, strict=True)]
-    assert (binned(rows, edges).T == expected).all()
+    assert np.array_equal(binned(rows, edges).T, expected)
 
 
 def test_a_stump_takes_the_best_split_that_leaves_enough_rows_and_newtons_steps():

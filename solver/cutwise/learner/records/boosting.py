@@ -71,7 +71,7 @@ class Booster:
         share, nodes = math.sqrt(RECORDS.feature_share), 2 * growth.leaves - 1
         drawn, log_odds = 4 * math.ceil(share * width / 4), np.full(size, self._prior)
         histograms = np.empty((growth.leaves, drawn, BINS + 1), np.int64)
-        dither, trees = random.random(size), []
+        dither, trees = random.random(len(rows)), []
         for _ in range(rounds):
             work = _Work(
                 np.resize(random.permutation(width), drawn).astype(np.uint32),
@@ -79,7 +79,9 @@ class Booster:
                 *_packed(special.expit(log_odds), members, dither),
                 np.tile(np.arange(size, dtype=np.uint32), (2, 1)),
                 histograms,
-                *(np.zeros((nodes, _LEFT + 1), np.int64), np.zeros(nodes), np.zeros(nodes)),
+                np.zeros((nodes, _LEFT + 1), np.int64),
+                np.zeros(nodes),
+                np.zeros(nodes),
             )
             made = _grow(bins, work, growth, RECORDS.l2, rate, log_odds)
             place, bin, left = work.nodes[:made, _FEATURE:].T
