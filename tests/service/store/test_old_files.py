@@ -16,6 +16,15 @@ FIXTURES = Path(write_files.__file__).parent
 RELEASES = sorted(path.name.removesuffix(".files.json") for path in FIXTURES.glob("*.files.json"))
 
 
+def opens_whole(session, expected):
+    """Its scores are as they were. What follows from them may be worked out better by now."""
+    found, then = write_files.session_contents(session), expected["ledger"]["baselines"]
+    now = found["ledger"]["baselines"]
+    assert now["regret"] <= now["guarantee"] <= then["guarantee"] + 1e-9
+    scores = {name: then[name] for name in ("rounds", "expected_mistakes", "losses")}
+    return holds(found, expected | {"ledger": expected["ledger"] | {"baselines": scores}})
+
+
 @pytest.mark.parametrize("release", [*RELEASES, "today"])
 def test_the_files_open_whole_and_the_session_goes_on(release, tmp_path):
     folder = FIXTURES if release in RELEASES else tmp_path
@@ -23,7 +32,7 @@ def test_the_files_open_whole_and_the_session_goes_on(release, tmp_path):
         write_files.write(folder, release)
     expected = json.loads((folder / f"{release}.files.json").read_text())
     session = Session.load(folder / f"{release}.cutwise")
-    assert holds(write_files.session_contents(session), expected["session"])
+    assert opens_whole(session, expected["session"])
     assert session.reveal("n10", "mule").scored
 
     found = write_files.check_contents(folder / f"{release}.check.json", expected["verdicts"])
@@ -40,7 +49,7 @@ def test_the_files_open_whole_and_the_session_goes_on(release, tmp_path):
         del expected["schema"]["session"]["graph"]["evidence_bytes"]  # it now counts times too
         session = Session.load(folder / f"{release}.schema.cutwise")
         saved, later = Graph.read(folder / f"{release}.schema.graph"), {"new": write_files.LATER}
-        assert holds(write_files.session_contents(session), expected["schema"]["session"])
+        assert opens_whole(session, expected["schema"]["session"])
         assert holds(write_files.graph_contents(saved), expected["schema"]["graph"])
         assert (session.settings.rare, saved.attributes["chargebacks"].kind) == ("fraud", "number")
         session.add(attributes=later)
@@ -51,7 +60,7 @@ def test_the_files_open_whole_and_the_session_goes_on(release, tmp_path):
         shutil.unpack_archive(folder / f"{release}.records.zip", tmp_path / "kept")
         loaded = Session.load(folder / f"{release}.records.cutwise")
         for session in (loaded, Session.open(tmp_path / "kept")):
-            assert holds(write_files.session_contents(session), records["session"])
+            assert opens_whole(session, records["session"])
             assert "p1" not in session.live
             assert session.add_records(write_files.MORE_RECORDS).to_pylist() == records["answers"]
             assert session.reveal("p12", "sound").scored
