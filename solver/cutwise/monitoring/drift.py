@@ -14,7 +14,7 @@ from cutwise.monitoring.statistics import mean_ratio, stability
 from cutwise.monitoring.tally import CENTRES
 from cutwise.values import shown
 
-_RISK = 0.001  # that chance alone raises an alarm in a period
+_RISK = 0.001  # for each of the two alarms, that chance alone raises it in a period
 _MODERATE, _MAJOR = 0.1, 0.25  # the customary limits of the population stability index
 _RATIO = 2.0  # of the mean score
 _RECALL = 0.1
@@ -23,7 +23,7 @@ _MOST_NAMED = 3
 # class, where each new fit moves them and no decision changes.
 _TENTHS = np.searchsorted(CENTRES, np.arange(10) / 10)
 
-Pair = tuple[Floats, Floats]  # histograms of a period and of those before it
+Pair = tuple[Floats, Floats]  # a period's histogram, and a row for each period before it
 
 
 class Drift(NamedTuple):
@@ -38,8 +38,8 @@ def compared(
     label: str, scores: Pair, inputs: Mapping[str, Pair], flagged: Mapping[str, Pair], recall: Pair
 ) -> Drift:
     """`recall` has the members of the class that were answered so, and those that were not."""
-    level = _RISK / (3 + len(inputs) + len(flagged))
-    spread = stability(*(np.add.reduceat(each, _TENTHS) for each in scores))
+    level = _RISK / (2 + len(inputs) + len(flagged))
+    spread = stability(*(np.add.reduceat(each, _TENTHS, axis=-1) for each in scores))
     mean, moved = mean_ratio(*scores, CENTRES), []
     if spread and spread.size >= _MODERATE and spread.p_value < level:
         moved.append(f"The scores moved (PSI {spread.size:.2f}).")
@@ -57,8 +57,8 @@ def compared(
         moved.append(f"The inputs of the flagged records moved: {_named(shifted)}.")
 
     fell = []
-    if (test := stability(*recall)) and test.p_value < level:
-        now, before = (each[0] / each.sum() for each in recall)
+    if (test := stability(*recall)) and test.p_value / 2 < _RISK:  # it is one-sided
+        now, before = (each[..., 0].sum() / each.sum() for each in recall)
         if before - now >= _RECALL:
             fell.append(f"Recall fell from {before:.2f} to {now:.2f}.")
     return Drift(
@@ -66,7 +66,8 @@ def compared(
         max((each.size for each in found.values()), default=None),
         bool(moved),
         bool(fell),
-        " ".join([*held, *moved, *fell]) or "There are too few scores to compare.",
+        " ".join([*([] if fell else held), *moved, *fell])
+        or "There are too few scores to compare.",
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -61,8 +62,8 @@ class _ByPeriod:
     def __getitem__(self, start: float) -> Floats:
         return self.rows.get(start, self._zeros).copy()
 
-    def pair(self, start: float, earlier: list[float]) -> drift.Pair:
-        return self[start], sum((self.rows.get(x, self._zeros) for x in earlier), self._zeros)
+    def table(self, starts: Sequence[float]) -> Floats:
+        return np.array([self.rows.get(x, self._zeros) for x in starts])
 
 
 class _Outcomes:
@@ -182,19 +183,17 @@ class Sums:
 
     def _drift(self, start: float, earlier: list[float]) -> drift.Drift:
         group = Group.ARRIVED if self._arrived else Group.ALL
-        scores = [x.reshape(len(Group), BINS) for x in self._all.scores.pair(start, earlier)]
-        amounts = [x.reshape(len(Group), -1) for x in self._all.amounts.pair(start, earlier)]
-        right = [x[Group.MEMBERS, Amount.FLAGGED] / UNIT for x in amounts]
-        now, before = (
-            np.array([hits, each[Group.MEMBERS].sum() - hits])
-            for hits, each in zip(right, scores, strict=True)
-        )
+        starts = (*earlier, start)
+        scores = self._all.scores.table(starts).reshape(-1, len(Group), BINS)
+        amounts = self._all.amounts.table(starts).reshape(*scores.shape[:2], -1)
+        right = amounts[:, Group.MEMBERS, Amount.FLAGGED] / UNIT
+        recall = np.column_stack([right, scores[:, Group.MEMBERS].sum(axis=1) - right])
         return drift.compared(
             self._name,
-            (scores[0][group], scores[1][group]),
+            (scores[-1, group], scores[:-1, group]),
             _pairs(self._inputs, start),
             _pairs(self._flagged, start),
-            (now, before),
+            (recall[-1], recall[:-1]),
         )
 
     def _time(self, time: float) -> datetime | float:
@@ -207,13 +206,13 @@ def _pairs(columns: dict[str, _ByPeriod], start: float) -> dict[str, drift.Pair]
     if "" not in columns:
         return {}
     starts = [*columns[""].rows]
-    earlier = starts[: bisect_left(starts, start)][-REFERENCE:]
-    pairs = {name: each.pair(start, earlier) for name, each in columns.items()}
-    new, old = (each.sum() for each in pairs.pop(""))
-    return {
-        name: (np.append(max(new - x.sum(), 0), x), np.append(max(old - y.sum(), 0), y))
-        for name, (x, y) in pairs.items()
-    }
+    starts = [*starts[: bisect_left(starts, start)][-REFERENCE:], start]
+    tables = {name: each.table(starts) for name, each in columns.items()}
+    sizes, pairs = tables.pop("").sum(axis=1), {}
+    for name, table in tables.items():
+        rows = np.column_stack([np.maximum(sizes - table.sum(axis=1), 0), table])
+        pairs[name] = rows[-1], rows[:-1]
+    return pairs
 
 
 def _unlabelled(sums: Floats) -> Floats:

@@ -20,6 +20,7 @@ from cutwise.log.journal import Journal
 from cutwise.log.state import NONE, State
 from cutwise.monitoring.inputs import CELLS, MISSING, Binning, Row
 from cutwise.monitoring.series import Scale, Series
+from cutwise.schema import NUMBER
 
 MOST_CLASSES = 16  # that have figures of their own
 UNIT = 1e6  # amounts are summed in millionths
@@ -309,11 +310,11 @@ class Tally:
             table.layout.time,
             chain.from_iterable(x.attributes.items() for x in additions),
         )
-        rows = {node: row for node, row in pairs if time in row}
+        rows = {node: row for node, row in pairs if NUMBER in row}
         new = np.arange(len(table) - len(rows), len(table))
         links = _links(learner, new)
         self._add_rows(self.inputs, [*rows.values()], table.times[new], state, links)
-        flagged = [rows[each.node] for each in arrivals if each.label != usual]
+        flagged = [rows[x.node] for x in arrivals if x.label != usual and x.node in rows]
         times = np.array([row[time] for row in flagged], np.float64)
         self._add_rows(self.flagged, flagged, times, state, {})
 

@@ -62,6 +62,7 @@ class Verdicts:
         length, within = self._head()
         most_wrong = min(self._limit(within), accepted)
         of_all = self._limit(against) / max(drawn.nodes - size, 1)
+        spent = sum(1 - each for each in self._earlier)
         result = CheckResult(
             id=drawn.id,
             error=drawn.error,
@@ -80,7 +81,7 @@ class Verdicts:
             threshold=self._chances[length - 1] if accepted and drawn.label is not None else None,
             cancelled=self._cancelled,
             attempt=len(self._earlier) + 1,
-            joint_confidence=max(drawn.confidence - sum(1 - each for each in self._earlier), 0.0),
+            joint_confidence=max(round(drawn.confidence - spent, 12), 0.0),
             notes=[],
         )
         return replace(result, notes=check_notes.notes(result, self._rare()))

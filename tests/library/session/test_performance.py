@@ -207,6 +207,15 @@ def test_frauds_that_look_sound_show_in_the_recall_as_soon_as_they_are_reported(
     assert (found.recall_fell.tolist(), found.drift.any()) == ([False, False, True], False)
 
 
+def test_a_difference_that_is_usual_between_periods_is_not_significant():
+    rng, now = np.random.default_rng(0), np.array([350.0, 250, 200, 200])
+    steady = rng.multinomial(1000, [0.25] * 4, 8).astype(float)
+    clustered = rng.multinomial(25, [0.25] * 4, 8) * 40.0  # as when each auction is in one state
+    stepped = np.r_[steady[:6], [[100, 300, 300, 300]] * 2]
+    found = [statistics.stability(now, each).p_value for each in (steady, stepped, clustered)]
+    assert max(found[:2]) < 1e-6 < 0.01 < found[2]
+
+
 def test_plain_times_take_a_plain_period():
     table = payments(10).assign(time=np.arange(400) // 4)
     session = Session.from_records(table[:160], "card", "time", "id", "label", delay=1)
@@ -249,4 +258,4 @@ def test_the_statistics_are_the_textbook_ones():
     now, before = np.array([300.0, 500, 200]), np.array([900.0, 2000, 1100])
     new, old = now / 1000, before / 4000
     expected = (new - old) @ np.log(new / old), chi2_contingency([now, before]).pvalue
-    assert statistics.stability(now, before) == pytest.approx(expected, rel=0.01)
+    assert statistics.stability(now, before[None]) == pytest.approx(expected, rel=0.01)
