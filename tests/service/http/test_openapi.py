@@ -35,7 +35,7 @@ def operations(document):
 def test_every_route_has_an_example_that_works(client):
     document = ok(client.get("/openapi.json"))
     for method, path, operation in operations(document):
-        if path == "/v1/records/backtest":  # it takes seconds, and test_tables.py runs one
+        if path == "/v1/records/backtest":  # it takes seconds, and a test of the page runs one
             continue
         made = {"my-session": new_session(client).id, "my-graph": new_graph(client, [[1, 2]])}
         if path.endswith("/records"):

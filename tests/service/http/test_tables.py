@@ -1,15 +1,14 @@
 """A table of records: its preview, its backtest, and a record among those of its entities."""
 
 import io
-import json
 
 import pytest
 from pyarrow import csv
 
-from cutwise.replay import backtest
 from cutwise_service.runtime import reading
+from cutwise_service.runtime.children import Children
 from tests.service.api import ok, refusal
-from tests.service.http.test_records import COLUMNS, HISTORY, LATER, add, begun, listed
+from tests.service.http.test_records import COLUMNS, HISTORY, LATER, add, begun
 
 
 def send(client, route, table=HISTORY, **fields):
@@ -31,14 +30,9 @@ def test_a_preview_has_the_first_cells_the_classes_and_a_guess(client, monkeypat
     assert ok(send(client, "preview", HISTORY.select(["card", "device"])))["suggested"] is None
 
 
-def test_a_backtest_is_the_librarys_and_stores_nothing(client):
-    before, settings = listed(client), {"seed": 1, "costs": {"fraud": "amount", "ok": 5}}
-    found = ok(send(client, "backtest", **COLUMNS, positive="fraud", settings=json.dumps(settings)))
-    expected = backtest(HISTORY, **COLUMNS, positive="fraud", **settings)
-    assert (found["conclusion"], found["found"]) == (expected.conclusion, expected.found)
-    assert [row[0] for row in found["table"][1:]] == list(expected.titled)
-    assert found["report"].startswith("<!doctype html>")
-    assert listed(client) == before
+def test_a_small_table_that_cannot_be_read_starts_no_backtest(client, monkeypatch):
+    """One that can takes seconds, and tests/service/web/test_records.py runs it."""
+    monkeypatch.delattr(Children, "result")
     wrong = COLUMNS | {"time": "when", "positive": "fraud"}
     assert "when" in refusal(send(client, "backtest", **wrong), 422)
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from pyarrow import csv
 
 from cutwise.datasets import payments
-from tests.service.http.test_records import upload
+from tests.service.http.test_records import listed, upload
 from tests.service.web.browser import needs_chromium
 from tests.service.web.pages import (
     Stored,
@@ -67,6 +67,7 @@ def test_a_table_is_pointed_at_backtested_and_started(page, server):
     page.locator("#try").click()
     expect(page.locator("#alert")).to_contain_text("or one of amount")
     page.get_by_label("If it is fraud").fill("amount")
+    stored = listed(server.client)
     page.refusals.add("net::ERR_")
     intercept(page, "backtest", page.locator("#try").click)
     page.locator("#backtest-stop").click()
@@ -76,6 +77,8 @@ def test_a_table_is_pointed_at_backtested_and_started(page, server):
     with page.expect_response("**/backtest") as answered:
         page.locator("#try").click()
     result = answered.value.json()
+    assert listed(server.client) == stored
+    assert result["found"] == TABLE["label"][300:600].to_pylist().count("fraud")
     expect(page.locator("#conclusion")).to_have_text(result["conclusion"])
     expect(page.locator("#compared tbody tr").first.locator("td")).to_have_text(
         result["table"][1][1:]
@@ -130,11 +133,11 @@ def test_a_record_is_reviewed_beside_its_entities_records_and_the_weeks_are_told
     for link in page.locator("#linked [aria-pressed=true] .name").all_inner_texts():
         if link != "card":
             page.locator("#linked .row").get_by_role("button", name=link).click()
-    listed = page.locator("#linked tbody td:last-child").all_inner_texts()
+    linked = page.locator("#linked tbody td:last-child").all_inner_texts()
     cards = [id for id, row in by_id.items() if row["card"] == own["card"]]
-    first = cards.index(listed[0])
-    assert listed == cards[first : first + len(listed)]
-    assert node in listed[1:]
+    first = cards.index(linked[0])
+    assert linked == cards[first : first + len(linked)]
+    assert node in linked[1:]
 
     page.locator("#review").focus()
     press_in_review(page, "2")
