@@ -101,7 +101,7 @@ def parse_dates(text: Any, reading: Reading) -> Floats:
 
 
 def _usual_form(text: Any) -> Any:
-    lower = pc.ascii_lower(normalised(text, "NFKC"))
+    lower = pc.utf8_lower(normalised(text, "NFKC"))
     return rewritten(lower, *_OTHER_FORMS) if matching(lower, _PARTS).false_count else lower
 
 

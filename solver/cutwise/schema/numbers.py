@@ -133,7 +133,8 @@ def floats(values: Any) -> Floats:
 
 
 def _flag_words(text: Any) -> Any:
-    return pc.index_in(pc.ascii_lower(text), pa.array([word for pair in _FLAGS for word in pair]))
+    # Arrow's `ascii_lower` garbles a slice of an array that has been cast.
+    return pc.index_in(pc.utf8_lower(text), pa.array([word for pair in _FLAGS for word in pair]))
 
 
 def _bare(text: Any) -> Any:

@@ -370,3 +370,14 @@ def test_a_session_starts_from_one_row_and_no_label():
     assert session.add_records(table[1:])["label"].to_pylist() == ["ok"] * 59
     assert len(session.add_records([])) == 0
     assert not session.calibrated
+
+
+def test_a_slice_of_a_table_is_read_as_its_copy_is():
+    days = [f"2024-01-{day:02}" for day in range(1, 25)]
+    cells = {"time": days, "card": ["a", "b"] * 12, "new": ["YES", "NO", "NO"] * 8}
+    cells["born"] = [f"{day} MAR 1990" for day in range(1, 25)]
+    table = pa.table({name: pa.array(each, pa.large_string()) for name, each in cells.items()})
+    session = Session.from_records(table[:16], ["card"], "time")
+    session.add_records(table.to_pandas()[16:])
+    found = session.live.values(session.live.index("18"), ["new", "born"])
+    assert found == {"new": 1, "born": pd.Timestamp("1990-03-19").timestamp()}
