@@ -373,11 +373,11 @@ def test_a_session_starts_from_one_row_and_no_label():
 
 
 def test_a_slice_of_a_table_is_read_as_its_copy_is():
-    days = [f"2024-01-{day:02}" for day in range(1, 25)]
-    cells = {"time": days, "card": ["a", "b"] * 12, "new": ["YES", "NO", "NO"] * 8}
-    cells["born"] = [f"{day} MAR 1990" for day in range(1, 25)]
+    cells = {"card": ["a", "b"] * 300, "new": ["YES", "NO", "NO"] * 200}
+    cells["born"] = [f"{day} MAR 1990" for day in range(1, 25)] * 25
     table = pa.table({name: pa.array(each, pa.large_string()) for name, each in cells.items()})
-    session = Session.from_records(table[:16], ["card"], "time")
-    session.add_records(table.to_pandas()[16:])
-    found = session.live.values(session.live.index("18"), ["new", "born"])
+    table = table.append_column("time", pa.array(range(600)))
+    session = Session.from_records(table[:240], ["card"], "time")
+    session.add_records(table.to_pandas()[240:])
+    found = session.live.values(session.live.index("258"), ["new", "born"])
     assert found == {"new": 1, "born": pd.Timestamp("1990-03-19").timestamp()}
