@@ -56,15 +56,17 @@ def potential(losses: Floats, remaining: int) -> float:
 
 
 @kernel()
-def _falls(losses: Floats, remaining: int, chances: Floats) -> Floats:
-    """Add to `losses` rounds with these votes for their labels. Give the potential's falls."""
-    falls, before = np.empty(len(chances)), potential(losses, remaining)
+def _falls(losses: Floats, remaining: int, chances: Floats, falls: Floats) -> None:
+    """Add to `losses` rounds with these votes for their labels, and note the potential's `falls`.
+
+    To return a new array would take longer than one round does.
+    """
+    before = potential(losses, remaining)
     for i in range(len(chances)):
         for expert in range(len(losses)):
             losses[expert] += 1.0 - chances[i, expert]
         after = potential(losses, remaining - i - 1)
         falls[i], before = before - after, after
-    return falls
 
 
 def mixture(losses: Floats, remaining: int) -> Floats:
@@ -75,7 +77,7 @@ def mixture(losses: Floats, remaining: int) -> Floats:
 
 
 def warm_up(experts: int) -> None:
-    _falls(np.zeros(experts), 1, np.zeros((1, experts)))
+    _falls(np.zeros(experts), 1, np.zeros((1, experts)), np.zeros(1))
     mixture(np.zeros(experts), 1)
 
 
@@ -92,20 +94,20 @@ class ExponentialWeights:
         return (strategy / strategy.sum()).tolist(), None
 
     def settle(self, state: State, answers: Sequence[Answer]) -> list[Settlement]:
-        chances = {
-            place: [vote[answer.label] for vote in answer.prediction.votes]
-            for place, answer in enumerate(answers)
-            if answer.prediction.votes
-        }
-        settlements = [self.unscored] * len(answers)
-        if chances:
-            credits = self.credits(state, np.array(list(chances.values()))).tolist()
-            for place, credit in zip(chances, credits, strict=True):
-                settlements[place] = Settlement(credit, 0.0)
+        settlements, places, chances = [self.unscored] * len(answers), [], []
+        for place, answer in enumerate(answers):
+            if votes := answer.prediction.votes:
+                places.append(place)
+                chances.append([vote[answer.label] for vote in votes])
+        if places:
+            for at, credit in enumerate(self.credits(state, np.array(chances)).tolist()):
+                settlements[places[at]] = Settlement(credit, 0.0)
         return settlements
 
     def credits(self, state: State, chances: Floats) -> Floats:
-        return _falls(np.array(state.scores.expert_losses), _remaining(state), chances)
+        falls = np.empty(len(chances))
+        _falls(np.array(state.scores.expert_losses), _remaining(state), chances, falls)
+        return falls
 
     def audit(self, state: State) -> None:
         return None

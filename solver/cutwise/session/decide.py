@@ -1,7 +1,6 @@
 """Commands become events. Nothing here changes a session, so a failure leaves no trace."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count, repeat
 from numbers import Integral
 from typing import cast
 
@@ -97,30 +96,28 @@ def new_labels(
     times: Sequence[float | None] = (),
 ) -> list[Labelled]:
     """First labels for different nodes. `answering` has the predictions that some of them score."""
-    answers = {
-        node: Answer(labels[place], made, place == 0 and state.is_fresh(made))
-        for place, node in enumerate(nodes if answering else ())
-        if (made := answering.get(node))
-    }
-    settled = dict(zip(answers, game.rule.settle(state, list(answers.values())), strict=True))
-    settlements = map(settled.get, nodes, repeat(game.rule.relaxation.unscored))
-    return [
-        Labelled(
-            number=number,
-            time=now,
-            node=node,
-            label=state.classes[label],
-            prediction=answering[node].number if node in answers else None,
-            credit=settlement.credit,
-            slack=settlement.slack,
-            batch=batch,
-            reviewer=reviewer,
-            known=known,
+    scored, answers = [answering.get(node) for node in nodes], []
+    for place, made in enumerate(scored):
+        if made:
+            answers.append(Answer(labels[place], made, place == 0 and state.is_fresh(made)))
+    settled, events = iter(game.rule.settle(state, answers)), []
+    for place, made in enumerate(scored):
+        settlement = next(settled) if made else game.rule.relaxation.unscored
+        events.append(
+            Labelled(
+                number=first + place,
+                time=now,
+                node=nodes[place],
+                label=state.classes[labels[place]],
+                prediction=made.number if made else None,
+                credit=settlement.credit,
+                slack=settlement.slack,
+                batch=batch,
+                reviewer=reviewer,
+                known=times[place] if times else None,
+            )
         )
-        for number, node, label, settlement, known in zip(
-            count(first), nodes, labels, settlements, times or repeat(None)
-        )
-    ]
+    return events
 
 
 def answered(state: State, journal: Journal, name: str, number: int | None) -> dict[str, Predicted]:

@@ -40,6 +40,15 @@ def predict(core: Core, nodes: Iterable[Name], programs: bool, peek: bool) -> li
     return [views.prediction(state, current[i], calibrated, extra.get(i), peek) for i in indices]
 
 
+def predict_one(core: Core, node: Name) -> Prediction:
+    """What `predict` gives in the usual case, without the cost of its lists."""
+    state = core.state
+    if not (made := state.fresh_prediction(index := decide.unlabelled(state, node))):
+        core.commit(new := _new_predictions(core, [index], programs=False))
+        made = new[0]
+    return views.prediction(state, made, predictions_calibrated(core))
+
+
 def reveal(
     core: Core,
     node: Name,
@@ -138,10 +147,7 @@ def decide_predictions(
             missing.append(node)
     if not missing:
         return current, []
-    version, now = core.learner.VERSION, core.clock()
-    new = decide.predictions(
-        core.state, core.game, partial(advice.on_node, core), version, missing, programs, now
-    )
+    new = _new_predictions(core, missing, programs)
     current.update(zip(missing, new, strict=True))
     return current, new
 
@@ -149,6 +155,11 @@ def decide_predictions(
 def predictions_calibrated(core: Core) -> bool:
     """Under the other rules, a prediction's `probabilities` are its strategy, and no belief."""
     return core.requested.rule == "guarded" and core.learner.calibrated
+
+
+def _new_predictions(core: Core, nodes: Sequence[int], programs: bool) -> list[Predicted]:
+    said, version = partial(advice.on_node, core), core.learner.VERSION
+    return decide.predictions(core.state, core.game, said, version, nodes, programs, core.clock())
 
 
 def _blocks(core: Core, rounds: Rows) -> Iterator[Rows]:

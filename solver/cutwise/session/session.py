@@ -283,7 +283,9 @@ class Session:
         `programs` solves the pair even if the rule has no need of it. `peek` records nothing.
         """
         with self._core.turn() as core:
-            return rounds.predict(core, [node], programs, peek)[0]
+            if programs or peek:
+                return rounds.predict(core, [node], programs, peek)[0]
+            return rounds.predict_one(core, node)
 
     def predict_many(
         self, nodes: Iterable[Name], programs: bool = False, peek: bool = False
