@@ -84,13 +84,14 @@ def test_a_record_reads_the_earlier_records_and_the_labels_that_came_before_it(k
 def test_a_record_reads_the_first_scores_of_its_entities_earlier_records(known):
     (counters, _), table = counted(known), known.table
     large = table.numbers[:, 0] > 250
-    counters.stack(FirstStage(counters.features.copy(), large, 0.0))
+    stage = FirstStage(counters.features.copy(), large, 0.0)
+    chances = 1 / (1 + np.exp(-stage._trees.log_odds(counters.features)))
+    counters.stack(stage)
     device, devices = counters.features[:, -kernels.SCORE_FEATURES :], table.ids[:, 2]
     for record in np.flatnonzero(devices >= 0).tolist():
-        earlier = large[:record][devices[:record] == devices[record]]
-        if len(earlier):
-            assert (device[record, 0] > 0) == earlier[-1]
-            assert device[record, 2] == pytest.approx(earlier.mean(), abs=0.15)
+        if len(earlier := np.flatnonzero(devices[:record] == devices[record])):
+            assert (device[record, 0] > 0) == large[earlier[-1]]
+            assert device[record, 2] == pytest.approx(chances[earlier].mean(), abs=1e-4)
         else:
             assert device[record].tolist() == [np.float32(kernels.MISSING)] * 5
 

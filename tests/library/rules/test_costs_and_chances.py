@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cutwise import Session
+from cutwise.learner.features.baseline import BaselineScale
 from cutwise.log.events import Losses
 from cutwise.log.ledger import Scores
 from cutwise.rules import baselines, mixture
@@ -141,7 +142,8 @@ def test_an_opponent_cannot_put_the_log_loss_1_above_the_models_unless_it_is_not
     assert opposed_in_log_loss() > 5
 
 
-def test_scores_and_the_queue_follow_a_model_that_has_proved_better():
+def test_scores_and_the_queue_follow_a_model_that_has_proved_better(monkeypatch):
+    monkeypatch.setattr(BaselineScale, "of", lambda *_: None)  # or the learner would be as good
     rng = np.random.default_rng(0)
     truth = rng.random(400) < 0.2
     chances = np.where(truth, 1 - rng.random(400) / 1e3, rng.random(400) / 1e3)

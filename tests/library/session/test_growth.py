@@ -18,6 +18,7 @@ from cutwise.learner.models.walks import WalkModel
 from cutwise.limits import Limits
 from cutwise.live import LiveGraph
 from cutwise.session import Changes
+from tests.library.rules.test_baselines import bound
 from tests.support import planted
 
 CLASSES = ["c0", "c1"]
@@ -351,18 +352,18 @@ def test_where_and_baseline_follow_the_attributes():
 @pytest.mark.parametrize("rule", ["guarded", "experts", "minimax"])
 def test_the_guarantees_hold_against_an_opponent_and_the_outer_one_ignores_growth(rule):
     graph, _ = planted(40)
-    session, still = started(graph, rule=rule, solver="native"), started(planted(200)[0])
+    session = started(graph, rule=rule, solver="native")
     for i in range(150 if rule != "minimax" else 20):
         if i % 3 == 0:
             session.add([(f"new{i + j}", str((i + j) % 40)) for j in range(3)])
-        for each, node in ((session, f"new{i}"), (still, str(i))):
-            chances = each.predict(node).probabilities
-            each.reveal(node, min(chances, key=chances.get))
+        chances = session.predict(f"new{i}").probabilities
+        session.reveal(f"new{i}", min(chances, key=chances.get))
     report = session.regret()
     assert report.regret <= report.guarantee
     if rule == "guarded":
         assert 10 < report.baselines.regret <= report.baselines.guarantee
-        assert report.baselines.guarantee == still.regret().baselines.guarantee
+        assert report.baselines.slack == 0
+        assert report.baselines.guarantee <= bound(150)
     assert session.curve().points[-1].guarantee == report.guarantee
 
 

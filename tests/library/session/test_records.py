@@ -341,7 +341,7 @@ def test_a_column_may_get_its_first_values_later():
 
 def test_the_settings_shares_model_and_baseline():
     history, later = (each.assign(risk=0.25) for each in (HISTORY, LATER[:20]))
-    plain = np.array(fraud(start(history).add_records(later)))
+    plain = np.array(fraud(start(history, baseline="risk").add_records(later)))
     session = start(history, shares={"fraud": 0.01}, model=LogisticRegression(), baseline="risk")
     assert np.median(fraud(session.add_records(later)) / plain) < 0.3
     session.reveal_many(later[["id", "label"]])

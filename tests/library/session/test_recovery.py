@@ -75,7 +75,8 @@ def test_votes_that_the_log_does_not_name_are_an_error_and_no_score():
 
 
 def loads(data, session):
-    return snapshot.load(data, session.requested, session.journal, Learner) is not None
+    given = session.requested, session.journal, Learner, session._core._options
+    return snapshot.load(data, *given) is not None
 
 
 def test_a_snapshot_with_any_byte_changed_is_ignored():

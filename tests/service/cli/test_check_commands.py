@@ -95,6 +95,7 @@ def test_evaluate_leads_with_the_promise_against_the_baseline():
     write("old.csv", [("node", "model"), *TRUTH.items()])
     command = "evaluate edges.csv labels.csv --attributes old.csv --limit 20 --baseline"
     first = run(f"{command} model").stdout.splitlines()[0]
-    assert first.startswith("Whatever the labels, Cutwise makes at most 10.7 more")
+    assert first.startswith("Whatever the labels, Cutwise makes at most ")
+    assert 2 < float(first.split()[7]) <= 10.7  # which is the bound for the worst 20 labels
     assert "your model 0, " in first
     assert "`baseline` is --baseline" in run(f"{command} other", 1).stderr

@@ -17,7 +17,7 @@ from tests.service.http.test_openapi import operations
 # All that a reply may say of a withheld node.
 HARMLESS = {
     *("id", "node", "evidence", "calibrated", "source", "expires", "reviewer", "prediction"),
-    *("degree", "attributes", "ties", "linked", "labels", "released"),
+    *("degree", "attributes", "ties", "linked", "entities", "numbers", "labels", "released"),
     *("type", "format", "number", "time", "commonest", "learner", "answered", "slack", "batch"),
     *("scored", "changed"),
 }

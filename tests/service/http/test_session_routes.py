@@ -30,6 +30,7 @@ def test_a_new_session_tells_its_settings_as_resolved(client):
         "rare": None,
         "where": None,
         "baseline": None,
+        "costs": None,
         "maturity": None,
         "window": None,
         "name": None,

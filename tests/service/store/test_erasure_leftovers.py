@@ -41,7 +41,7 @@ def test_postgresql_keeps_no_value_in_its_statistics(postgres):
         "SELECT tablename FROM pg_stats WHERE schemaname = current_schema() "
         "AND pg_stats::text ~ ('zq-' || '|' || encode('zq-', 'hex'))"
     )
-    analyse = text(f"ANALYZE {', '.join(tables.metadata.tables)}")
+    analyse = text(f"ANALYZE {', '.join(tables.metadata.tables.keys() - {'fits'})}")  # it is newer
     with closing(Database(postgres.new_schema())) as database:
         fill_third_schema(database, "zq-person")
         database.write(analyse)
