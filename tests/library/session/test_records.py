@@ -341,9 +341,11 @@ def test_a_column_may_get_its_first_values_later():
 
 def test_the_settings_shares_model_and_baseline():
     history, later = (each.assign(risk=0.25) for each in (HISTORY, LATER[:20]))
-    plain = np.array(fraud(start(history, baseline="risk").add_records(later)))
-    session = start(history, shares={"fraud": 0.01}, model=LogisticRegression(), baseline="risk")
+    plain = np.array(fraud(start(history).add_records(later)))
+    session = start(history, shares={"fraud": 0.01}, model=LogisticRegression())
     assert np.median(fraud(session.add_records(later)) / plain) < 0.3
+    session = start(history, baseline="risk")
+    session.add_records(later)
     session.reveal_many(later[["id", "label"]])
     assert "baseline" in session.regret().baselines.losses
 
