@@ -127,12 +127,6 @@ class Sessions:
         """Finish the snapshots that are being written."""
         self._saver.shutdown()
 
-    def create(self, graph: str, settings: Settings) -> SessionRecord:
-        loaded = self._graphs.get(graph)
-        setup = settings.on(loaded, 0, time.time())
-        self.check_fits(loaded, settings, settings.classes)
-        return self.store.add(settings, setup)
-
     def check_names(self, classes: Sequence[str], name: str | None = None) -> None:
         check = self._settings.check
         check("max_classes", len(classes), "classes")
