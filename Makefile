@@ -13,7 +13,7 @@ INSTALL = $(BIN)/python $(PIP) --only-binary :all: -c constraints.txt -e "$(1)" 
 # Slow tests that reach no other kernel than the rest do.
 NO_NEW_KERNELS := (not test_guard.py or experts) and not (neither_looking or process_that_compiles \
 	or a_restart or keep_curve or guarantees_hold or the_loop or beliefs_keep_up or test_user_model \
-	or noise_does_no_harm or one_relation or a_block_plays)
+	or noise_does_no_harm or one_relation or a_block_plays or test_baseline_chances)
 
 .PHONY: serve test test-bounds lint benchmarks web
 
@@ -21,11 +21,12 @@ NO_NEW_KERNELS := (not test_guard.py or experts) and not (neither_looking or pro
 serve: $(VENV)/.installed
 	$(BIN)/cutwise serve $(ARGS)
 
-# Compiling first spares each test process from doing the same.
+# Compiling first spares each test process from doing the same. Many tests wait for a server or a
+# browser, so three processes also serve two cores best.
 test: $(VENV)/.installed-test $(VENV)/generator/.installed
 	$(BIN)/python -m compileall -q solver service
 	$(BIN)/python -c "import gc; gc.set_threshold(50_000); from cutwise.warm import warm_up; warm_up()"
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 3 --dist loadfile $(ARGS)
 
 # The kernels' tests, with every index checked. One process, so that they are compiled once,
 # and with less optimising, which would take longer than it saves.

@@ -31,11 +31,11 @@ def chances(members: np.ndarray, model: str) -> np.ndarray:
 
 
 def tables() -> None:
-    """Backtests on the first 40,000 rows of each."""
+    """Backtests on the first 20,000 rows of each."""
     heading("table", "model", "its average precision", "Cutwise's")
     for name in TABLES:
         table, task = records.load(name)
-        table = table[:40_000]
+        table = table[:20_000]
         members = np.asarray(pc.equal(table["label"], task["positive"]))
         for model in MODELS:
             given = table.append_column("score", pa.array(chances(members, model)))
