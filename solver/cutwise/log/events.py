@@ -188,6 +188,12 @@ class Added(_Event, frozen=True, kw_only=True, tag="addition"):
     # Under a window on edges, the latest time so far, from which its key and its nodes grow old.
     latest: float | None = None
 
+    @property
+    def last_prediction(self) -> int:
+        """The number of the event that predicts its last record, or its own if it has none."""
+        first, after = self.records or (0, 0)
+        return self.number + after - first
+
 
 class Folded(_Event, frozen=True, kw_only=True, tag="fold"):
     """The graph and its changes become one again, and the inner books start with `slack`.

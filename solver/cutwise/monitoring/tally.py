@@ -244,7 +244,7 @@ class Tally:
             self._additions.append(event)
             self._room -= len(event.attributes)
         if event.records:
-            self._last_arrival = event.number + event.records[1] - event.records[0]
+            self._last_arrival = event.last_prediction
 
     # Sums
 
@@ -399,7 +399,7 @@ def _table(rows: list[Sequence[float]], width: int, filler: float) -> Floats:
 
 def _arrived(made: Sequence[Predicted], additions: list[Added]) -> Mask:
     """The predictions of an addition's records follow it in the log."""
-    spans = [(x.number, x.number + x.records[1] - x.records[0]) for x in additions if x.records]
+    spans = [(x.number, x.last_prediction) for x in additions if x.records]
     if not spans:
         return np.zeros(len(made), bool)
     starts, ends = np.array(spans).T

@@ -46,13 +46,19 @@ def events_of(node: str, events: Iterable[Event]) -> Iterator[Event]:
 def _addition(event: Added, node: str) -> Added | None:
     kept = [node in pair for pair in zip(event.sources, event.targets, strict=True)]
     part: Added = replace(
-        _only(event, kept, "sources", "targets", "weights", "kinds", "times"),
+        with_edges(event, kept),
         nodes=[node] if node in event.nodes else [],
         attributes={node: event.attributes[node]} if node in event.attributes else {},
         removed=[pair for pair in event.removed if node in pair],
         unchanged=[],
     )
     return part if part.nodes or part.sources or part.attributes or part.removed else None
+
+
+def with_edges(event: Added, kept: list[bool]) -> Added:
+    """An addition with only some of its edges."""
+    part: Added = _only(event, kept, "sources", "targets", "weights", "kinds", "times")
+    return part
 
 
 def _only(event: Any, kept: list[bool], *names: str) -> Any:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 from numbers import Integral
 
 from msgspec import structs
@@ -15,6 +14,7 @@ from cutwise.log.journal import Journal
 from cutwise.schema import NUMBER
 from cutwise.session import views
 from cutwise.session.core import Core
+from cutwise.session.history import with_edges
 from cutwise.session.results import Explanation
 from cutwise.values import Name, as_count, as_text, shown
 
@@ -64,9 +64,7 @@ class _Before:
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:
         end = self._made.number
         for event in self._journal.read(start, end if stop is None else min(stop, end)):
-            # The predictions of an addition's records follow it, one for each.
-            first, after = (isinstance(event, Added) and event.records) or (0, 0)
-            if isinstance(event, Added) and end <= event.number + after - first:
+            if isinstance(event, Added) and end <= event.last_prediction:
                 yield _up_to(event, self._made.node)
                 return
             yield event
@@ -86,9 +84,5 @@ def _up_to(event: Added, record: str) -> Added:
     after = event.nodes[event.nodes.index(record) + 1 :]
     later = {node for node in after if NUMBER in event.attributes[node]}
     kept = [source not in later for source in event.sources]
-    lists = {x: getattr(event, x) for x in ("sources", "targets", "weights", "kinds", "times")}
-    return structs.replace(
-        event,
-        attributes={node: row for node, row in event.attributes.items() if node not in later},
-        **{name: values and list(compress(values, kept)) for name, values in lists.items()},
-    )
+    attributes = {node: row for node, row in event.attributes.items() if node not in later}
+    return structs.replace(with_edges(event, kept), attributes=attributes)
