@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from heapq import nsmallest
 from itertools import chain, islice, pairwise
 from typing import Any, cast
@@ -16,13 +15,12 @@ from cutwise.graph import Column, Graph
 from cutwise.live import GraphSnapshot
 from cutwise.options import Kind
 from cutwise.schema import KIND, NUMBER, RECORD
-from cutwise.values import Name, as_count, as_text
+from cutwise.values import Name, as_count, as_datetime, as_text
 
 _EDGES_PER_NODE = 20
 _LONGEST_TEXT = 2000
 _MOST_TAGS = 50
 _MOST_NUMBERS = 40
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -169,7 +167,7 @@ def linked_records(
     index, layout = graph.index(node), graph.schema.records
     if layout is None:
         return []
-    time, is_record = layout.attribute(layout.time), graph.values(index, [KIND])[KIND] == RECORD
+    time, is_record = layout.time, graph.values(index, [KIND])[KIND] == RECORD
     entities = graph.rows(np.array([index])).indices if is_record else np.array([index])
     rows, chosen = graph.rows(entities), []
     for start, stop in pairwise(rows.indptr):
@@ -223,7 +221,7 @@ def _value(cell: Column) -> Any:
     number = float(cell.values[0])
     if cell.kind == "date":
         with suppress(OverflowError):  # past the year 9999 it stays a count of seconds
-            return (_EPOCH + timedelta(seconds=number)).isoformat()
+            return as_datetime(number).isoformat()
     return bool(number) if cell.kind == "flag" else number
 
 

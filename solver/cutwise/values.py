@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
 from difflib import get_close_matches
 from itertools import pairwise
@@ -181,6 +181,11 @@ def as_time(value: object, what: str = "A time") -> float:
     if isinstance(moment, Real):
         return as_number(moment, what)
     raise _not("a date such as 2024-01-31, or seconds since 1970", value, what, "")
+
+
+def as_datetime(seconds: float) -> datetime:
+    """From seconds since 1970. Unlike `fromtimestamp`, it takes earlier times on every system."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
 
 
 def as_count(value: object, what: str = "", least: int = 0, *, option: str = "") -> int:

@@ -1,7 +1,6 @@
 """How a graph's attributes and relations were taken, for people to check."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,7 @@ import numpy as np
 from cutwise.graph.graph import Graph
 from cutwise.options import Kind
 from cutwise.schema import Column
-from cutwise.values import counted
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+from cutwise.values import as_datetime, counted
 
 
 @dataclass(frozen=True)
@@ -76,6 +73,6 @@ def _about(column: Column) -> str:
 
 def _day(seconds: float) -> str:
     try:
-        return (_EPOCH + timedelta(seconds=seconds)).date().isoformat()
+        return as_datetime(seconds).date().isoformat()
     except OverflowError:
         return f"{seconds:.3g} seconds"

@@ -184,7 +184,7 @@ class Graph:
         columns, schema = dict(self.attributes), self.attributes.schema
         layout = schema.records if edges else None
         if not attributes:
-            kept = (KIND, NUMBER, layout.attribute(layout.time)) if layout else ()
+            kept = (KIND, NUMBER, layout.time) if layout else ()
             columns = {name: columns[name] for name in kept}
             fields = {name: schema.fields[name] for name in kept}
             schema = Schema(fields, time=schema.time, unknown_ends=schema.unknown_ends)

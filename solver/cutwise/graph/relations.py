@@ -48,9 +48,8 @@ class Relations(Mapping[str, Any]):
     def from_rows(cls, rows: EdgeRows, duplicates: Duplicates, limits: Limits) -> "Relations":
         """From rows whose ids are in the order of the graph's nodes."""
         if rows.kinds is None:
-            return (
-                cls({"": _merged(rows, slice(None), duplicates)}, True) if rows.directed else cls()
-            )
+            by_kind = {"": _merged(rows, slice(None), duplicates)} if rows.directed else {}
+            return cls(by_kind, rows.directed)
         limits.check("max_relations", len(rows.kind_names), "kinds of edge")
         by_kind = {
             name: _merged(rows, rows.kinds == number, duplicates)

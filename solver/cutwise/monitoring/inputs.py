@@ -1,6 +1,7 @@
 """Histograms over time of the attributes and links that a session is given."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from zlib import crc32
 
 import numpy as np
@@ -64,7 +65,7 @@ class Binning:
 def _watched(graph: LiveGraph) -> list[str]:
     own = (KIND, NUMBER, layout.time) if (layout := graph.schema.records) else ()
     names = (name for name, x in graph.columns.items() if name not in own and x.kind != "vector")
-    return [name for _, name in zip(range(_MOST_COLUMNS), names, strict=False)]
+    return list(islice(names, _MOST_COLUMNS))
 
 
 def _edges(stored: Column) -> list[float]:

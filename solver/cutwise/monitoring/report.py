@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from cutwise.monitoring.inputs import CELLS
 from cutwise.monitoring.series import Series
 from cutwise.monitoring.statistics import average_precision
 from cutwise.monitoring.tally import BINS, UNIT, Amount, Group, Tally, Total
+from cutwise.values import as_datetime
 
 REFERENCE = 8  # periods, with whose sum the next is compared
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _DATES = -62e9, 253e9  # in seconds, within what a `datetime` holds
 
 
@@ -198,7 +198,7 @@ class Sums:
 
     def _time(self, time: float) -> datetime | float:
         seconds = min(max(float(time), _DATES[0]), _DATES[1])
-        return _EPOCH + timedelta(seconds=seconds) if self.dated else float(time)
+        return as_datetime(seconds) if self.dated else float(time)
 
 
 def _pairs(columns: dict[str, _ByPeriod], start: float) -> dict[str, drift.Pair]:

@@ -1,6 +1,5 @@
 """From files to graphs, attributes, labels and records. docs/files.md says what is read."""
 
-from cutwise.options import FORMATS
 from cutwise.readers.attributes import read_attributes
 from cutwise.readers.attributes.beside import add_attributes
 from cutwise.readers.edge_index import edge_index_graph
@@ -12,12 +11,10 @@ from cutwise.readers.records.later import RecordRows, later_records
 from cutwise.readers.records.preview import ColumnPreview, TablePreview, preview_table
 from cutwise.readers.records.suggestion import Suggestion, suggest_layout
 from cutwise.readers.records.table import RecordTable, read_record_table
-from cutwise.readers.records.timing import TimedLabels, read_times_and_labels
 from cutwise.readers.stream import Stream, read_stream
 from cutwise.readers.tables.label_table import read_labels
 
 __all__ = [
-    "FORMATS",
     "ColumnPreview",
     "Graph",
     "GraphFile",
@@ -28,7 +25,6 @@ __all__ = [
     "Stream",
     "Suggestion",
     "TablePreview",
-    "TimedLabels",
     "add_attributes",
     "edge_index_graph",
     "later_records",
@@ -40,6 +36,5 @@ __all__ = [
     "read_record_table",
     "read_records",
     "read_stream",
-    "read_times_and_labels",
     "suggest_layout",
 ]

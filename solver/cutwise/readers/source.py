@@ -117,5 +117,9 @@ class Source:
             yield text + "\n" if final and not text.endswith("\n") else text
 
 
+def is_file(table: Any) -> bool:
+    return isinstance(table, str | os.PathLike) or hasattr(table, "readinto")
+
+
 def line_of(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1

@@ -59,7 +59,7 @@ def in_order_of_time(table: RecordTable, records: Records, settings: Settings) -
     graph, attributes = records.graph, records.graph.attributes
     layout = attributes.schema.records
     assert layout is not None
-    time = attributes[layout.attribute(layout.time)]
+    time = attributes[layout.time]
     numbers, dated = attributes[NUMBER].values, time.kind == "date"
     nodes = np.flatnonzero(~np.isnan(numbers))
     nodes = nodes[np.lexsort((numbers[nodes], time.values[nodes]))]
@@ -72,9 +72,7 @@ def in_order_of_time(table: RecordTable, records: Records, settings: Settings) -
         own = attributes[name].take(nodes)
         return Column("number", own.values - times) if dated and own.kind == "date" else own
 
-    own = [
-        name for name in attributes if name not in (KIND, NUMBER) and attributes[name] is not time
-    ]
+    own = [name for name in attributes if name not in (KIND, NUMBER, layout.time)]
     labelled = graph.ids.find_all(records.nodes)
     members, label_times = np.zeros(len(graph), bool), np.full(len(graph), np.inf)
     members[labelled] = pc.equal(pa.array(records.labels), settings.classes[1])

@@ -24,6 +24,7 @@ AT_THE_LOAD = "Options are given where the graph and its attributes are loaded."
 MOST = 0.9  # if this share of a column's cells is of one kind, the rest are taken for faults
 # To `unknown`, a timestamp is its day and -999.0 is -999.
 SHORT_FORM = re.compile(r"^(\d{4}-\d\d-\d\d)[ T].*$|^(-?\d+)[.,]00?$")
+UNREAD: Any = object()  # what a quick look at one cell gives if it takes the parser
 
 
 @dataclass
@@ -51,6 +52,11 @@ class Reading:
 
     def error(self, row: int, message: str, *options: str) -> InvalidInput:
         return InvalidInput(f"{self.cell(row)}: {message}", *options)
+
+    def refuse(self, wrong: Any, message: str, *options: str) -> None:
+        """Raise the error for the first row that is `wrong`, if any is."""
+        if wrong.any():
+            raise self.error(int(wrong.argmax()), message, *options)
 
     def require(self, fits: Any, cells: Any, what: str) -> None:
         """Refuse the first cell at which the booleans `fits` are false."""

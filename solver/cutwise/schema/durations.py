@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
 from cutwise.errors import InvalidInput
 from cutwise.values import shown
 
 DAY = 86_400  # seconds
-YEAR = 365 * DAY
+_YEAR = 365 * DAY
 
 _FORM = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:(s|h|d|w|min)|(second|minute|hour|day|week)s?)?")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
@@ -46,6 +46,11 @@ class Duration:
                 self.option,
             )
         return self.length
+
+
+def far_ahead(times: Any, latest: float, now: float) -> Any:
+    """Whether each date is over a year after the latest so far and after now, and so mistyped."""
+    return times > max(latest, now) + _YEAR
 
 
 def duration_text(given: str | float | timedelta, option: str) -> str:

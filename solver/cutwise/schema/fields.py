@@ -14,6 +14,8 @@ from cutwise.options import Kind
 from cutwise.schema.columns import Column, Value
 
 KIND, RECORD, NUMBER = "kind", "record", "record number"
+_RENAMED = {name: f"{name} (column)" for name in (KIND, NUMBER)}
+_COLUMNS = {attribute: column for column, attribute in _RENAMED.items()}
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -43,7 +45,7 @@ class RecordLayout(msgspec.Struct, frozen=True, omit_defaults=True):
     """
 
     links: dict[str, str]  # from a column to the kind of entity that it names
-    time: str  # the column, which is also an attribute: a date or a number
+    time: str  # the attribute that holds the column of times: a date or a number
     id: str | None = None
     label: str | None = None  # this column and the next are never attributes
     label_time: str | None = None
@@ -51,7 +53,12 @@ class RecordLayout(msgspec.Struct, frozen=True, omit_defaults=True):
     @staticmethod
     def attribute(column: str) -> str:
         """The attribute that holds a column of the table."""
-        return f"{column} (column)" if column in (KIND, NUMBER) else column
+        return _RENAMED.get(column, column)
+
+    @staticmethod
+    def column(attribute: str) -> str:
+        """The column of the table that an attribute holds."""
+        return _COLUMNS.get(attribute, attribute)
 
 
 class Schema(msgspec.Struct, frozen=True, omit_defaults=True):

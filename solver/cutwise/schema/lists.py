@@ -106,21 +106,19 @@ def as_vectors(lists: Any, reading: Reading) -> tuple[Any, Any]:
             "Give all one length, or make the column tags in `kinds`.",
             "kinds",
         )
-    within = Reading(
-        reading.name, lambda item: reading.place(int(rows[item // width])), Field(), []
-    )
     items = plain_array(lists.flatten())
     try:
         values = (
             items.to_numpy(zero_copy_only=False) if items.type == pa.float32() else floats(items)
         )
     except pa.ArrowInvalid:
-        values = parse_numbers(without(items), within)
-    return checked_vectors(values.reshape(len(rows), width), within, width), rows
+        by_item = Reading(reading.name, lambda x: reading.place(int(rows[x // width])), Field(), [])
+        values = parse_numbers(without(items), by_item)
+    return checked_vectors(values.reshape(len(rows), width), reading.of_rows(rows)), rows
 
 
-def checked_vectors(values: Any, reading: Reading, step: int = 1) -> Any:
-    """As float32, if each row is whole or missing altogether. `step` counts a row's places."""
+def checked_vectors(values: Any, reading: Reading) -> Any:
+    """As float32, if each row is whole or missing altogether."""
     with np.errstate(over="ignore"):
         vectors = np.array(values, np.float32)
     gaps = np.isnan(vectors)
@@ -128,10 +126,7 @@ def checked_vectors(values: Any, reading: Reading, step: int = 1) -> Any:
         (np.isinf(vectors).any(axis=1), "holds a number that is infinite or beyond 3e38"),
         (gaps.any(axis=1) & ~gaps.all(axis=1), "lacks some of its numbers"),
     ):
-        if wrong.any():
-            raise reading.error(
-                int(wrong.argmax()) * step, f"the vector {what}. Correct it or leave it empty."
-            )
+        reading.refuse(wrong, f"the vector {what}. Correct it or leave it empty.")
     return vectors
 
 

@@ -60,15 +60,8 @@ def why_left_out(name: str, names: Iterable[str]) -> str | None:
     return None
 
 
-def matches(wanted: str, names: Sequence[str]) -> list[int]:
-    """The places of a name: as it is written, or else in any spelling."""
-    exact = [place for place, name in enumerate(names) if name == wanted]
-    key = plain(wanted)
-    return exact or [place for place, name in enumerate(names) if key and plain(name) == key]
-
-
 def spellings(wanted: str, names: Collection[str]) -> list[str]:
-    """The same as names."""
+    """Those of the names that are the wanted one: as it is written, or else in any spelling."""
     return [wanted] if wanted in names else [n for n in names if plain(n) == plain(wanted) != ""]
 
 
@@ -81,7 +74,8 @@ def find_known(known: Iterable[str], names: Sequence[str], option: str) -> int |
 
 def find_column(wanted: str, names: Sequence[str] | None, width: int, option: str) -> int:
     """The column that the user means by a name, or by a number from 1."""
-    places = matches(wanted, names or ())
+    found = spellings(wanted, names or ())
+    places = [place for place, name in enumerate(names or ()) if name in found]
     if len(places) > 1:
         raise InvalidInput(
             f"Columns {places[0] + 1} and {places[1] + 1} are both called {shown(wanted)}. "

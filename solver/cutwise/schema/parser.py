@@ -11,6 +11,7 @@ from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
+from cutwise.limits import Limits
 from cutwise.schema import dates, kinds, lists, numbers
 from cutwise.schema.arrow import as_strings, is_list, is_matrix, is_text, plain_array, were_rounded
 from cutwise.schema.cells import (
@@ -30,7 +31,7 @@ from cutwise.schema.durations import DAY
 from cutwise.schema.fields import Field
 from cutwise.schema.names import CODE_NAME
 from cutwise.schema.times import in_seconds
-from cutwise.values import shown
+from cutwise.values import counted, shown
 
 _SHEET_DAY_OF_1970 = 25_569
 
@@ -78,6 +79,24 @@ def read_column(values: Any, reading: Reading, first: bool) -> tuple[Column, Int
     if first and kind == "category":
         reading.notes += kinds.spelt_twice(reading.name, column, sampled(found.unique()).tolist())
     return column, rows
+
+
+def read_cells(values: Any, reading: Reading, first: bool, limits: Limits) -> Column:
+    """The same with a row for each cell. Cells of no kind are refused."""
+    if not (found := read_column(values, reading, first)):
+        raise InvalidInput(f"No kind of attribute holds the values of {shown(reading.name)}.")
+    column, rows = found
+    limits.check("max_attribute_bytes", column.bytes_for(len(values)), "bytes of attributes")
+    return column.spread(rows, len(values))
+
+
+def wrong_width(column: Column, width: int, reading: Reading) -> InvalidInput:
+    """The error for later vectors that do not have the `width` of the earlier ones."""
+    return reading.error(
+        int(column.missing.argmin()),
+        f"the vector has {counted(column.width, 'number')}, but the others have "
+        f"{counted(width, 'number')}. Give all one length.",
+    )
 
 
 def known(values: Any, unknown: tuple[str, ...]) -> Any:

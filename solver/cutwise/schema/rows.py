@@ -13,19 +13,18 @@ from msgspec.structs import replace
 from cutwise.errors import InvalidInput
 from cutwise.limits import Limits
 from cutwise.schema.arrow import as_array
-from cutwise.schema.cells import AT_THE_LOAD, MARKS, SHORT_FORM, Reading
+from cutwise.schema.cells import AT_THE_LOAD, MARKS, SHORT_FORM, UNREAD, Reading
 from cutwise.schema.columns import Column, Value
 from cutwise.schema.dates import iso_seconds
 from cutwise.schema.fields import Field, Schema, Update
 from cutwise.schema.kinds import CONSTANT, EMPTY, UNIQUE, is_tentative, no_evidence, spelt_twice
 from cutwise.schema.names import why_left_out
-from cutwise.schema.parser import is_unknown, read_column
-from cutwise.values import as_text, counted, perhaps_meant, shown
+from cutwise.schema.parser import is_unknown, read_cells, wrong_width
+from cutwise.values import as_text, perhaps_meant, shown
 
 _MARKS = frozenset(MARKS)
 _is_short_number = re.compile(r"-?(?:0|[1-9][0-9]{0,6})(?:\.[0-9]+)?").fullmatch
 _MOST_AGAIN = 10_000  # values that are read again, since one event must hold them all
-UNREAD: Any = object()
 
 
 def cells_by_name(rows: Mapping[Any, Mapping[Any, Any]]) -> dict[str, dict[str, Any]]:
@@ -100,11 +99,7 @@ class RowReader:
             if column.missing.all():
                 return [None] * len(cells)
             if column.width != width and not self.whole(name).missing.all():
-                raise reading.error(
-                    int(column.missing.argmin()),
-                    f"the vector has {counted(column.width, 'number')}, but the others have "
-                    f"{counted(width, 'number')}. Give all one length.",
-                )
+                raise wrong_width(column, width, reading)
         except InvalidInput:
             if old.tentative and (again := self._guess_again(name, cells, update, misfit=True)):
                 return again
@@ -158,16 +153,11 @@ class RowReader:
         nodes = list(cells)
         reading = Reading(name, lambda row: f"Node {shown(nodes[row])}", field, [])
         try:
-            found = read_column(as_array(name, [*cells.values()], field.decimal), reading, first)
+            values = as_array(name, [*cells.values()], field.decimal)
+            return reading, read_cells(values, reading, first, self.limits)
         except InvalidInput as error:
             error.args = (f"{error} {AT_THE_LOAD}" if error.options else str(error),)
             raise
-        if not found:
-            raise InvalidInput(f"No kind of attribute holds the values of {shown(name)}.")
-        column, rows = found
-        size = column.bytes_for(len(nodes))
-        self.limits.check("max_attribute_bytes", size, "bytes of attributes")
-        return reading, column.spread(rows, len(nodes))
 
     def _record(self, reading: Reading, column: Column, update: Update) -> list[Value]:
         name, before = reading.name, self.columns.get(reading.name)

@@ -16,6 +16,7 @@ from cutwise.schema.arrow import as_strings
 from cutwise.schema.cells import (
     AT_THE_LOAD,
     MARKS,
+    UNREAD,
     Reading,
     matching,
     sampled,
@@ -29,7 +30,6 @@ from cutwise.schema.numbers import are_numbers, floats, parse_numbers
 from cutwise.values import as_text, as_time, is_missing
 
 _SHOWN_SHORT = r"^\d[.,]\d{1,5}E\+\d\d$"  # as a spreadsheet shows a long number, and saves it
-_UNREAD = object()
 _EARLIEST, _LATEST = 3.2e8, 4.1e9  # seconds since 1970, in 1980 and in 2100
 _UNITS = {1: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}
 
@@ -82,7 +82,7 @@ def later_times(cells: Iterable[Any], schema: Schema, what: str) -> list[float |
     field = replace(schema.time, dates=schema.time.dates or schema.default.dates)
     cells = [cell.as_py() if hasattr(cell, "as_py") else cell for cell in cells]
     times = [_at_once(cell, field, what) for cell in cells]
-    if rows := [row for row, time in enumerate(times) if time is _UNREAD]:
+    if rows := [row for row, time in enumerate(times) if time is UNREAD]:
         text = pa.array([as_text(cells[row], what) for row in rows])
         try:
             found = read_times(text, Reading("time", lambda _: what, field, [], "time")).tolist()
@@ -114,8 +114,8 @@ def _at_once(cell: Any, field: Field, what: str) -> Any:
     if is_missing(cell):
         return None
     if isinstance(cell, str):
-        return _UNREAD if (seconds := iso_seconds(cell)) is None else seconds
+        return UNREAD if (seconds := iso_seconds(cell)) is None else seconds
     number = as_time(cell, what)
     if field.kind == "date" and re.match(COMPACT, f"{number:.15g}"):
-        return _UNREAD
+        return UNREAD
     return number if field.kind == "number" else number / (unix_units(number) or 1)

@@ -16,7 +16,7 @@ from cutwise.readers.tables.memory import named_columns
 from cutwise.schema import Schema
 from cutwise.schema.arrow import as_array, plain_array
 from cutwise.schema.dates import iso_seconds, typed_seconds
-from cutwise.schema.durations import DAY, YEAR
+from cutwise.schema.durations import DAY, far_ahead
 from cutwise.schema.times import later_times
 from cutwise.session.core import Core
 from cutwise.values import is_table, listed, shown
@@ -113,7 +113,7 @@ def _check_order(learner: RecordLearner, nodes: Ints, times: Floats, now: float)
     mistyped year would never count."""
     table, places = learner.table, learner.table.places[nodes]
     early = (times < table.times[places] - DAY * table.dated) & (places >= 0)
-    late = table.dated & (times > max(now, table.latest) + YEAR)
+    late = table.dated & far_ahead(times, table.latest, now)
     if (wrong := early | late).any():
         node = table.live.nodes[int(nodes[row := wrong.argmax()])]
         when = "before that of its record" if early[row] else "more than a year ahead"

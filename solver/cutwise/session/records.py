@@ -14,7 +14,7 @@ from cutwise.learner import RecordLearner, usual_first
 from cutwise.log.events import Added, Predicted, widened
 from cutwise.readers import RecordRows, later_records
 from cutwise.schema import KIND, NUMBER, RECORD, Value
-from cutwise.schema.durations import YEAR
+from cutwise.schema.durations import far_ahead
 from cutwise.session import decide, tables, window
 from cutwise.session.core import Core
 from cutwise.session.growth import check_limits
@@ -108,7 +108,7 @@ def _stored(learner: RecordLearner, node: int) -> dict[str, Value]:
 def _check_times(learner: RecordLearner, rows: RecordRows, now: float) -> None:
     """A mistyped year would make every record mature and every label due, for good."""
     table, latest = learner.table, max(rows.times)
-    if table.dated and latest > max(now, table.latest) + YEAR:
+    if table.dated and far_ahead(latest, table.latest, now):
         raise InvalidInput(
             f"{rows.place(rows.times.index(latest))}: the time is more than a year after today and "
             "after the latest record. Correct it."

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from cutwise import Graph
 from cutwise.errors import InvalidInput
-from cutwise.readers import FORMATS, read_graph, read_labels
+from cutwise.options import FORMATS
+from cutwise.readers import read_graph, read_labels
 from cutwise.readers.ids import digits
 from tests.library.readers import test_edge_tables, test_graph_formats, test_labels
 from tests.library.readers.files import load, parquet, stream, weights

@@ -11,7 +11,7 @@ import pytest
 from cutwise import InvalidInput, LimitExceeded
 from cutwise.datasets import payments
 from cutwise.limits import Limits
-from cutwise.readers import read_record_table, read_records, read_times_and_labels, suggest_layout
+from cutwise.readers import read_record_table, read_records, suggest_layout
 from cutwise.schema import KIND, NUMBER, RecordLayout
 
 DAY = 86_400
@@ -151,17 +151,17 @@ def test_a_repeated_row_counts_once():
 
 
 def test_labels_are_text_and_come_after_the_delay():
-    table = read_record_table({"t": [5, 6, 7], "y": [1.0, None, 0.0], "z": [True, False, None]})
-    found = read_times_and_labels(table, "t", "y", delay=2)
-    assert (found.labels, found.dated) == (["1", None, "0"], False)
-    np.testing.assert_array_equal(found.label_times, [7, np.nan, 9])
-    assert read_times_and_labels(table, "t", "z", delay=0).labels == ["true", "false", None]
+    table = {"t": [5, 6, 7], "card": [1] * 3, "y": [1.0, None, 0.0], "z": [True, False, None]}
+    found = read_records(table, "card", "t", label="y", delay=2)
+    assert (found.nodes, found.labels) == (["0", "2"], ["1", "0"])
+    assert (found.label_times.tolist(), found.graph.attributes["t"].kind) == ([7, 9], "number")
+    assert read_records(table, "card", "t", label="z", delay=0).labels == ["true", "false"]
 
 
 def test_a_label_on_a_day_is_known_at_its_end():
     def label_time(time):
-        table = read_record_table({"t": [time], "y": ["ok"], "on": ["2024-01-01"]})
-        return read_times_and_labels(table, "t", "y", "on").label_times[0]
+        table = {"t": [time], "card": [1], "y": ["ok"], "on": ["2024-01-01"]}
+        return read_records(table, "card", "t", label="y", label_time="on").label_times[0]
 
     assert label_time("2024-01-01 10:00") == JAN_1 + DAY
     assert label_time("2024-01-01") == JAN_1
@@ -169,8 +169,8 @@ def test_a_label_on_a_day_is_known_at_its_end():
 
 def test_days_among_times_cut_no_time_short():
     noon = datetime(2024, 1, 1, 14, tzinfo=timezone(timedelta(hours=2)))
-    found = read_times_and_labels(read_record_table({"t": [date(2024, 1, 1), noon]}), "t")
-    assert found.times.tolist() == [JAN_1, JAN_1 + DAY / 2]
+    found = read_records({"t": [date(2024, 1, 1), noon], "card": [1, 1]}, "card", "t")
+    assert found.graph.attributes["t"].tolist() == [JAN_1, JAN_1 + DAY / 2, None]
 
 
 def test_part_of_a_table_keeps_its_lines_and_options():

@@ -12,8 +12,8 @@ import pytest
 
 from cutwise.errors import InvalidInput, LimitExceeded
 from cutwise.limits import Limits
-from cutwise.options import LAYOUTS
-from cutwise.readers import FORMATS, read_graph
+from cutwise.options import FORMATS, LAYOUTS
+from cutwise.readers import read_graph
 from tests.library.readers.files import load, parquet, stream
 from tests.library.readers.test_graph_formats import DIALECTS
 from tests.support import ROOT

@@ -51,7 +51,7 @@ async def session_graph(request: Request, id: SessionId) -> Response:
             notes=stored.notes,
             version="-".join(map(str, marks)),
             links=[*layout.links] if layout else [],
-            time=layout.attribute(layout.time) if layout else None,
+            time=layout.time if layout else None,
             dated=not layout or graph.schema.time.kind == "date",
         )
     )

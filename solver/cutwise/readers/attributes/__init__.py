@@ -1,6 +1,5 @@
 """From a table with a row for each node to a graph's attributes. See docs/attributes.md."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -12,7 +11,7 @@ from cutwise.readers.attributes.joining import Cells, join
 from cutwise.readers.attributes.objects import object_cells
 from cutwise.readers.opening import opened
 from cutwise.readers.options import checked
-from cutwise.readers.source import Progress
+from cutwise.readers.source import Progress, is_file
 from cutwise.readers.tables.node_table import id_column, open_node_table
 from cutwise.readers.tables.table import column_text
 from cutwise.values import Name, shown
@@ -37,7 +36,7 @@ def read_attributes(
         options: see `cutwise.options.AttributeOptions`.
     """
     given = checked(options, ATTRIBUTE_OPTIONS)
-    if not isinstance(table, str | os.PathLike) and not hasattr(table, "readinto"):
+    if not is_file(table):
         return join(object_cells(table, graph, given, nodes, limits), graph, given, limits)
     if nodes is not None:
         raise TypeError("A file names its nodes in a column, so it takes no `nodes`.")

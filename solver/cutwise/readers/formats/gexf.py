@@ -18,6 +18,7 @@ def read(source: Source, options: Options) -> Contents:
     defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     types: dict[str, str | None] = {}  # of the nodes' attributes
     changing: set[str] = set()
+    weight = (options.get("weight") or "weight").lower()
     for element, line in elements(source, "gexf", ("attributes", "node", "edge")):
         if element.tag == "graph":
             network.directed = DIRECTED.get(element.get("defaultedgetype"))
@@ -36,10 +37,7 @@ def read(source: Source, options: Options) -> Contents:
         values = defaults[element.tag] | {k: v for k, v in element.items() if k == own}
         for title, found in _values(element, titles[element.tag]).items():
             if len(set(found)) > 1:
-                if (
-                    element.tag == "edge"
-                    and title.lower() == (options.get("weight") or "weight").lower()
-                ):
+                if element.tag == "edge" and title.lower() == weight:
                     raise InvalidInput(
                         f"Line {line}: the edge's weight changes over time. Export one moment of "
                         "the graph, or set `weight` to none.",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -119,14 +118,8 @@ def _matrix(table: TextTable, options: Options, limits: Limits) -> Contents:
         size = len(batch.lines)
         cells = pa.chunked_array(batch.columns[named:], pa.string())
         places = np.flatnonzero(~np.asarray(pc.is_in(cells, zero)))
-        found.append(
-            (
-                cells.take(places),
-                len(heads) + places % size,
-                places // size,
-                batch.lines[places % size],
-            )
-        )
+        columns, rows = np.divmod(places, size)
+        found.append((cells.take(places), len(heads) + rows, columns, batch.lines[rows]))
         heads += batch.columns[0].to_pylist() if named else [""] * size
         limits.check("max_nodes", len(heads), "nodes or more")
         limits.check("max_edges", count := count + len(places), "entries or more")
@@ -139,19 +132,15 @@ def _matrix(table: TextTable, options: Options, limits: Limits) -> Contents:
         field_of(options, table.delimiter),
         table.notes,
     )
-    columns = table.names[named : table.width] if table.names else None
-    left, right = _matrix_ids(
-        heads if named else None, columns, (len(heads), table.width - named), options
-    )
+    names = table.names[named : table.width] if table.names else None
+    shape = len(heads), table.width - named
+    left, right = _matrix_ids(heads if named else None, names, shape, options)
     numbers = {id: place for place, id in enumerate(dict.fromkeys([*left, *right]))}
     kept = weights != 0
-    ends = (np.array([numbers[id] for id in ids], np.int32) for ids in (left, right))
-    rows = EdgeRows(
-        list(numbers), next(ends)[sources[kept]], next(ends)[targets[kept]], weights[kept]
-    )
-    return Contents(
-        replace(rows, weights=np.ones(kept.sum())) if unweighted(options) else rows, table.notes
-    )
+    of_row, of_column = (np.array([numbers[x] for x in ids], np.int32) for ids in (left, right))
+    weights = np.ones(kept.sum()) if unweighted(options) else weights[kept]
+    ends = of_row[sources[kept]], of_column[targets[kept]]
+    return Contents(EdgeRows(list(numbers), *ends, weights), table.notes)
 
 
 def _has_row_names(table: TextTable, options: Options) -> bool:

@@ -19,7 +19,13 @@ from cutwise.readers.graph import Graph
 from cutwise.readers.records.keys import missing_words, prefixed, read_keys, refuse_id
 from cutwise.readers.records.layout import Links, find_layout
 from cutwise.readers.records.table import RecordTable, read_record_table
-from cutwise.readers.records.timing import Delay, TimedLabels, read_times_and_labels, texts
+from cutwise.readers.records.timing import (
+    Delay,
+    check_label_options,
+    history_times,
+    texts,
+    timed_labels,
+)
 from cutwise.readers.source import Progress
 from cutwise.schema import KIND, NUMBER, RECORD, Column, Field, RecordLayout, Schema
 from cutwise.schema.cells import first, matching, sampled, without
@@ -69,12 +75,12 @@ def read_records(
     layout = find_layout(cells, links, limits, time=time, id=id, label=label, label_time=label_time)
     notes = list(cells.notes)
     cells, ids = _identified(cells, layout, notes)
-    timed = read_times_and_labels(cells, layout.time, layout.label, layout.label_time, delay)
-    graph = _linked(cells, ids, layout, timed, [*notes, *timed.notes], limits)
-    graph = _with_other_columns(graph, cells, ids, layout, limits)
-    labelled = ~np.isnan(timed.label_times)
-    nodes, labels = texts(ids.filter(labelled)), list(filter(None, timed.labels))
-    return Records(graph, nodes, labels, timed.label_times[labelled])
+    check_label_options(label, label_time, delay)
+    times, time_field = history_times(cells, cells.find(time, "time"), notes)
+    rows, labels, label_times = timed_labels(cells, layout, times, time_field, delay, notes)
+    graph = _linked(cells, ids, layout, times, time_field, notes, limits)
+    graph = _with_other_columns(graph, cells.without(time), ids, layout, limits)
+    return Records(graph, texts(ids.take(rows)), labels, label_times)
 
 
 def _identified(
@@ -115,13 +121,14 @@ def _linked(
     table: RecordTable,
     ids: Any,
     layout: RecordLayout,
-    timed: TimedLabels,
+    times: Floats,
+    time_field: Field,
     notes: list[str],
     limits: Limits,
 ) -> Graph:
     """The graph with its edges, and with each node's kind and each record's number and time."""
     named = [_entities(table, *link, notes) for link in layout.links.items()]
-    rows = [np.flatnonzero(each.is_valid().to_numpy(zero_copy_only=False)) for each in named]
+    rows = [np.flatnonzero(each.is_valid()) for each in named]
     entities = pa.concat_arrays(named).drop_null().dictionary_encode()
     ends = entities.indices.to_numpy()
     links = np.repeat(np.arange(len(rows), dtype=np.int32), list(map(len, rows)))
@@ -139,16 +146,16 @@ def _linked(
 
     places, kinds = graph.ids.find_all(nodes), np.zeros(len(nodes), np.int32)
     kinds[places[edges.targets]] = links + 1
-    time, records = layout.attribute(layout.time), places[: len(ids)]
+    time, records = layout.time, places[: len(ids)]
     columns = {
         KIND: Column("category", pa.array([RECORD, *layout.links.values()]).take(kinds)),
         NUMBER: Column("number", np.arange(float(len(ids)))).spread(records, len(nodes)),
-        time: Column(timed.field.kind or "number", timed.times.copy()).spread(records, len(nodes)),
+        time: Column(time_field.kind or "number", times).spread(records, len(nodes)),
     }
     fields = {name: Field(column.kind, declared=True) for name, column in columns.items()}
     schema = Schema(
-        fields | {time: timed.field},
-        time=timed.field,
+        fields | {time: time_field},
+        time=time_field,
         unknown_ends=table.options.get("unknown"),
         records=layout,
     )
@@ -177,7 +184,7 @@ def _entities(table: RecordTable, column: str, kind: str, notes: list[str]) -> A
 def _with_other_columns(
     graph: Graph, table: RecordTable, ids: Any, layout: RecordLayout, limits: Limits
 ) -> Graph:
-    used = {*layout.links, layout.time, layout.id, layout.label, layout.label_time}
+    used = {*layout.links, layout.id, layout.label, layout.label_time}
     others = {name: cells for name, cells in table.columns.items() if name not in used}
     names = list(map(layout.attribute, others))
     cells = Cells(

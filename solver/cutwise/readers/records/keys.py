@@ -12,8 +12,7 @@ from cutwise.errors import InvalidInput
 from cutwise.readers.ids import check_exact, digits, rounded
 from cutwise.schema import RecordLayout
 from cutwise.schema.arrow import as_strings, is_text, plain_array, were_rounded
-from cutwise.schema.cells import MARKS, Reading, first, matching, without
-from cutwise.schema.rows import UNREAD
+from cutwise.schema.cells import MARKS, UNREAD, Reading, first, matching, without
 from cutwise.values import as_text, shown, unknown_words
 
 _AS_FLOAT = r"-?[0-9]+(?:\.0+|(?:[.,][0-9]+)?[eE][-+]?[0-9]{1,2})"

@@ -16,29 +16,23 @@ from msgspec.structs import replace
 from cutwise.errors import InvalidInput
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.readers.records.keys import as_key, missing_words, read_keys, refuse_id
-from cutwise.readers.records.table import (
-    RecordTable,
-    as_cells,
-    cells_in_memory,
-    is_file,
-    read_record_table,
-)
+from cutwise.readers.records.table import RecordTable, as_cells, cells_in_memory, read_record_table
 from cutwise.readers.records.timing import NO_TIME, record_times, texts
+from cutwise.readers.source import is_file
 from cutwise.readers.tables.memory import has_row_numbers
 from cutwise.schema import KIND, NUMBER, Column, Field, RecordLayout, Schema, Value
 from cutwise.schema.arrow import as_strings, is_text, plain_array
-from cutwise.schema.cells import AT_THE_LOAD, MARKS, Reading, first, matching
+from cutwise.schema.cells import AT_THE_LOAD, MARKS, UNREAD, Reading, first, matching
 from cutwise.schema.kinds import EMPTY
 from cutwise.schema.lists import written_alike
 from cutwise.schema.names import spellings, why_left_out
 from cutwise.schema.numbers import check_marks
-from cutwise.schema.parser import read_column
-from cutwise.schema.rows import UNREAD, as_value
+from cutwise.schema.parser import read_cells, wrong_width
+from cutwise.schema.rows import as_value
 from cutwise.schema.times import unix_units
-from cutwise.values import counted, is_missing, listed, perhaps_meant, shown
+from cutwise.values import is_missing, listed, perhaps_meant, shown
 
 _FEW = 100  # rows
-_RENAMED = {RecordLayout.attribute(column): column for column in (KIND, NUMBER)}
 _Parser = Callable[[Any, Reading], list[Any]]
 
 
@@ -126,18 +120,16 @@ class _Reader:
 
     def read(self, cells: dict[str, Any]) -> None:
         layout, schema, rows = self.layout, self.schema, self.rows
-        time = layout.attribute(layout.time)
-        attributes = {
-            _column_of(name): name for name in schema.fields if name not in (KIND, NUMBER, time)
-        }
-        known = {layout.time, layout.id, layout.label, layout.label_time, *layout.links}
+        time, built_in = layout.column(layout.time), (KIND, NUMBER, layout.time)
+        attributes = {layout.column(name): name for name in schema.fields if name not in built_in}
+        known = {time, layout.id, layout.label, layout.label_time, *layout.links}
         known.update(attributes)
         if not known.issuperset(cells):
             cells = self._by_known_names(cells, known)
 
-        times = self._column(layout.time, cells, _as_time, schema.time, _times, schema.time)
+        times = self._column(time, cells, _as_time, schema.time, _times, schema.time)
         if None in times:
-            raise self._reading(layout.time).error(times.index(None), NO_TIME)
+            raise self._reading(time).error(times.index(None), NO_TIME)
         rows.times, missing = times, missing_words(schema.unknown_ends)
         if layout.id is not None:
             ids = self._column(layout.id, cells, as_key, missing, self._keys, schema.default)
@@ -152,12 +144,12 @@ class _Reader:
             field = schema.fields[name]
             rows.values[name] = self._column(column, cells, as_value, field, self._values, field)
         for name, why in schema.left_out.items():
-            if why == EMPTY and name not in schema.fields and _column_of(name) in cells:
-                self._first_values(name, cells[_column_of(name)])
+            if why == EMPTY and name not in schema.fields and layout.column(name) in cells:
+                self._first_values(name, cells[layout.column(name)])
 
     def _by_known_names(self, cells: dict[str, Any], used: set[str | None]) -> dict[str, Any]:
         """The columns under the names that the history gave them."""
-        known = {*filter(None, used), *map(_column_of, self.schema.left_out)}
+        known = {*filter(None, used), *map(self.layout.column, self.schema.left_out)}
         found: dict[str, Any] = {}
         for given, values in cells.items():
             if len(names := spellings(given, known)) != 1:
@@ -236,42 +228,42 @@ class _Reader:
         """Cells as values of the field's kind. A flag of zeros and ones may become a number."""
         name, field = self.layout.attribute(reading.name), reading.field
         try:
-            column = _parsed(cells, reading)
+            column = self._parsed(cells, reading)
         except InvalidInput:
             if field.kind != "flag" or field.declared or (field.words or "0")[0][0] != "0":
                 raise
             reading.field = replace(field, kind="number", words=None)
-            column = _parsed(cells, reading)
+            column = self._parsed(cells, reading)
             self.rows.columns[name], self.rows.fields[name] = ("number", 1), reading.field
         if column.kind == "vector" and not column.missing.all():
             self._check_width(name, column, reading)
-        self.limits.check("max_attribute_bytes", column.nbytes, "bytes of attributes")
         return column.tolist()
+
+    def _parsed(self, cells: Any, reading: Reading) -> Column:
+        before, column = reading.field, read_cells(cells, reading, False, self.limits)
+        _check_notation(cells, reading, before)
+        return column
 
     def _check_width(self, name: str, column: Column, reading: Reading) -> None:
         new = self.rows.columns.get(name)
         width = new[1] if new else self.columns[name].width
         if column.width == width:
             return
-        if not new and width == 1 and self.columns[name].missing.all():  # declared, but empty
-            self.rows.columns[name] = "vector", column.width
-            return
-        raise reading.error(
-            int(column.missing.argmin()),
-            f"the vector has {counted(column.width, 'number')}, but the others have "
-            f"{counted(width, 'number')}. Give all one length.",
-        )
+        if new or width != 1 or not self.columns[name].missing.all():
+            raise wrong_width(column, width, reading)
+        self.rows.columns[name] = "vector", column.width  # it was declared, but empty
 
     def _first_values(self, name: str, cells: Any) -> None:
         """An empty column takes its kind from its first value alone, however rows are batched."""
-        column = _column_of(name)
+        column = self.layout.column(name)
         cells = cells if type(cells) is list else as_cells(column, cells).to_pylist()
         blank = {*MARKS, *self.schema.default.unknown}
         for row, cell in enumerate(cells):
             if is_missing(cell) or (isinstance(cell, str) and cell.strip() in blank):
                 continue
             reading = self._reading(column).of_rows([row])
-            if (one := _parsed(as_cells(column, [cell]), reading, first=True)).missing.all():
+            one = read_cells(as_cells(column, [cell]), reading, True, self.limits)
+            if one.missing.all():
                 continue
             self.rows.columns[name] = one.kind, one.width
             self.rows.fields[name] = field = replace(reading.field, tentative=False)
@@ -282,21 +274,8 @@ class _Reader:
             return
 
 
-def _column_of(attribute: str) -> str:
-    return _RENAMED.get(attribute, attribute)
-
-
 def _of_one_type(cells: list[Any]) -> bool:
     return len(set(map(type, cells)) - {type(None)}) <= 1
-
-
-def _parsed(cells: Any, reading: Reading, first: bool = False) -> Column:
-    before = reading.field
-    if not (found := read_column(cells, reading, first)):
-        raise InvalidInput(f"No kind of attribute holds the values of {shown(reading.name)}.")
-    if not first:
-        _check_notation(cells, reading, before)
-    return found[0].spread(found[1], len(cells))
 
 
 def _check_notation(cells: Any, reading: Reading, before: Field) -> None:

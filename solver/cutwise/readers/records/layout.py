@@ -18,7 +18,10 @@ def find_layout(
     """`columns` are the options `time`, `id`, `label` and `label_time`."""
     pairs = _links(table, links)
     limits.check("max_relations", len(pairs), "links")
-    found = find_columns(table, [column for column, _ in pairs], **columns)
+    if columns["time"] is None:
+        raise InvalidInput("Set `time` to the column with each record's time.", "time")
+    found = {name: table.find(each, name) for name, each in columns.items() if each is not None}
+    _check_one_role_each([*(("links", column) for column, _ in pairs), *found.items()])
     kinds = {kind for _, kind in pairs}
     for column, kind in pairs:
         # The ids of the kind a:b would be among those of the kind a.
@@ -28,23 +31,20 @@ def find_layout(
                 f"as in {shown(f'{column}=entity')}.",
                 "links",
             )
+    found["time"] = RecordLayout.attribute(found["time"])
     return RecordLayout(dict(pairs), **found)
 
 
-def find_columns(table: RecordTable, links: list[str], **wanted: str | None) -> dict[str, str]:
-    """The column of each option that is given. None may serve twice."""
-    if wanted["time"] is None:
-        raise InvalidInput("Set `time` to the column with each record's time.", "time")
-    found = {name: table.find(each, name) for name, each in wanted.items() if each is not None}
+def _check_one_role_each(named: list[tuple[str, str]]) -> None:
+    """From pairs of an option and its column."""
     roles: dict[str, str] = {}
-    for option, column in [*(("links", link) for link in links), *found.items()]:
+    for option, column in named:
         if other := roles.get(column):
             twice = f"twice in `{other}`" if other == option else f"in `{other}` and in `{option}`"
             raise InvalidInput(
                 f"Column {shown(column)} is named {twice}. Give it one role.", other, option
             )
         roles[column] = option
-    return found
 
 
 def _links(table: RecordTable, links: Links) -> list[tuple[str, str]]:

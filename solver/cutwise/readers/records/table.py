@@ -1,6 +1,5 @@
 """The cells of a table of records, from a file or from memory, before any gets a meaning."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -18,7 +17,7 @@ from cutwise.readers.attributes.joining import check_names
 from cutwise.readers.detection import format_of
 from cutwise.readers.opening import opened
 from cutwise.readers.options import Options, checked, field_of
-from cutwise.readers.source import Progress, Source
+from cutwise.readers.source import Progress, Source, is_file
 from cutwise.readers.tables import open_table
 from cutwise.readers.tables.memory import MemoryTable, has_row_numbers, named_columns
 from cutwise.readers.tables.table import Table
@@ -94,10 +93,6 @@ def read_record_table(
     cells, rows = cells_in_memory(table, limits)
     columns = {name: as_cells(name, each, given.get("decimal")) for name, each in cells.items()}
     return RecordTable(columns, np.arange(1, rows + 1), options=given)
-
-
-def is_file(table: Any) -> bool:
-    return isinstance(table, str | os.PathLike) or hasattr(table, "readinto")
 
 
 def cells_in_memory(table: Any, limits: Limits) -> tuple[dict[str, Any], int]:

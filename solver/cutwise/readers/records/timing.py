@@ -1,23 +1,22 @@
 """When each record happened, and when its label became known."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+import time
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from cutwise.arrays import Floats
+from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput, refusing
 from cutwise.readers.ids import check_known
 from cutwise.readers.labels import check_classes
 from cutwise.readers.records.keys import read_keys
-from cutwise.readers.records.layout import find_columns
 from cutwise.readers.records.table import RecordTable
-from cutwise.schema import Duration, Field
+from cutwise.schema import Duration, Field, RecordLayout
 from cutwise.schema.arrow import plain_array
 from cutwise.schema.cells import Reading
-from cutwise.schema.durations import DAY, YEAR
+from cutwise.schema.durations import DAY, far_ahead
 from cutwise.schema.parser import known
 from cutwise.schema.times import read_times, unix_units
 from cutwise.values import shown, unknown_words
@@ -29,56 +28,42 @@ _STRAY_ONE_IN = 100  # rows, of which one may have a mistyped time
 _SHEET_DAYS = 36_500, 55_000  # the years 2000 to 2050
 
 
-@dataclass(frozen=True)
-class TimedLabels:
-    """Each has an entry for every row. A row without a label has None, and NaN as its time."""
-
-    times: Floats
-    labels: list[str | None]
-    label_times: Floats
-    field: Field  # how the times were read
-    notes: tuple[str, ...] = ()
-
-    @property
-    def dated(self) -> bool:
-        """Whether the times are seconds since 1970, and not plain numbers."""
-        return self.field.kind == "date"
-
-
-def read_times_and_labels(
-    table: RecordTable,
-    time: str,
-    label: str | None = None,
-    label_time: str | None = None,
-    delay: Delay | None = None,
-) -> TimedLabels:
-    """A label becomes known at the time in column `label_time`, or `delay` after its record."""
-    _check_options(label, label_time, delay)
+def history_times(table: RecordTable, column: str, notes: list[str]) -> tuple[Floats, Field]:
+    """The time of each row, and how they were read."""
     if not len(table):
         raise InvalidInput("The table has no rows. Give it one for each record.")
-    found = find_columns(table, [], time=time, label=label, label_time=label_time)
-    reading = table.reading(found["time"], "time")
-    times = record_times(table.columns[reading.name], reading)
-    if (missing := np.isnan(times)).any():
-        raise reading.error(int(missing.argmax()), NO_TIME)
+    reading = table.reading(column, "time")
+    times = record_times(table.columns[column], reading)
+    reading.refuse(np.isnan(times), NO_TIME)
     reading.learn(declared=True)
-    field, label_times = reading.field, np.full(len(table), np.nan)
-    notes = []
+    field = reading.field
     if field.kind == "number" and _SHEET_DAYS[0] < times.min() and times.max() < _SHEET_DAYS[1]:
         notes.append(
-            f"Took the times in column {shown(reading.name)} as plain numbers. If they are a "
+            f"Took the times in column {shown(column)} as plain numbers. If they are a "
             "spreadsheet's days, format them as dates and save the file again."
         )
     notes += _on_stray_times(times, reading)
-    if label is None:
-        return TimedLabels(times, [None] * len(table), label_times, field, tuple(notes))
-    labels = _labels(table, found["label"], notes)
-    rows = np.flatnonzero(labels.is_valid().to_numpy(zero_copy_only=False))
+    return times, field
+
+
+def timed_labels(
+    table: RecordTable,
+    layout: RecordLayout,
+    times: Floats,
+    field: Field,
+    delay: Delay | None,
+    notes: list[str],
+) -> tuple[Ints, list[str], Floats]:
+    """The labelled rows, their labels, and when those became known."""
+    if layout.label is None:
+        return np.empty(0, np.int64), [], np.empty(0)
+    labels = _labels(table, layout.label, notes)
+    rows = np.flatnonzero(labels.is_valid())
     if delay is not None:
-        label_times[rows] = times[rows] + Duration.of(delay, "delay").among(field.kind == "date")
+        known_at = times[rows] + Duration.of(delay, "delay").among(field.kind == "date")
     else:
-        label_times[rows] = _label_times(table, found["label_time"], rows, times, field, notes)
-    return TimedLabels(times, texts(labels), label_times, field, tuple(notes))
+        known_at = _label_times(table, layout.label_time or "", rows, times, field, notes)
+    return rows, texts(labels.drop_null()), known_at
 
 
 def record_times(cells: Any, reading: Reading) -> Floats:
@@ -90,10 +75,9 @@ def record_times(cells: Any, reading: Reading) -> Floats:
     )
     with refusing((pa.ArrowException,), message, reading.option):
         times = read_times(known(cells, reading.field.unknown), reading)
-    if reading.field.kind == "date" and (far := np.abs(times) >= _YEAR_10000).any():
-        raise reading.error(
-            int(far.argmax()), "the date is thousands of years away. Check the column's unit."
-        )
+    if reading.field.kind == "date":
+        far = np.abs(times) >= _YEAR_10000
+        reading.refuse(far, "the date is thousands of years away. Check the column's unit.")
     if kind and reading.field.kind != kind and not np.isnan(times).all():
         unlike = ~np.isnan(times) & ((unix_units(times) == 0) | (kind == "number"))
         sort = "a date or a Unix time" if kind == "date" else "a plain number"
@@ -118,7 +102,7 @@ def _on_stray_times(times: Floats, reading: Reading) -> list[str]:
         return []
     before, after = ordered[-few - 1 :][gaps.argmax() :][:2]
     row = int((times == after).argmax())
-    if reading.field.kind == "date" and after > max(before, datetime.now(UTC).timestamp()) + YEAR:
+    if reading.field.kind == "date" and far_ahead(after, before, time.time()):
         raise reading.error(
             row, "the time is more than a year after today and after the others. Correct it."
         )
@@ -129,7 +113,7 @@ def _on_stray_times(times: Floats, reading: Reading) -> list[str]:
     return [note] * bool(after - before > before - ordered[0] > 0)
 
 
-def _check_options(label: str | None, label_time: str | None, delay: Delay | None) -> None:
+def check_label_options(label: str | None, label_time: str | None, delay: Delay | None) -> None:
     given = [n for n, each in (("label_time", label_time), ("delay", delay)) if each is not None]
     if label is None and given:
         raise InvalidInput(f"`{given[0]}` needs `label`, the column of labels.", *given, "label")
@@ -157,15 +141,14 @@ def _label_times(
     """Those of the labelled `rows`."""
     reading = Reading(column, table.place, field, [], "label_time").of_rows(rows)
     found = record_times(cells := table.columns[column].take(rows), reading)
-    if (missing := np.isnan(found)).any():
-        raise reading.error(
-            int(missing.argmax()),
-            "the label has no time. Fill it in, or give `delay` instead of `label_time`. If only "
-            "one class is ever reported, leave the other labels empty and set `maturity`.",
-            "delay",
-            "label_time",
-            "maturity",
-        )
+    reading.refuse(
+        np.isnan(found),
+        "the label has no time. Fill it in, or give `delay` instead of `label_time`. If only "
+        "one class is ever reported, leave the other labels empty and set `maturity`.",
+        "delay",
+        "label_time",
+        "maturity",
+    )
     if field.kind == "date" and len(found) and not (found % DAY).any() and (times % DAY).any():
         notes.append(f"Took each day in column {shown(column)} as the end of that day.")
         found = found + DAY

@@ -28,7 +28,7 @@ _MOST_COLUMNS, _MOST_BATCHES = 12, 16  # that are compared
 def names_ends(row: list[str], options: Options) -> bool:
     """Whether a row has the given names of columns, or known names for both ends."""
     wanted = [name for name in _given(options).values() if not names.is_column_number(name)]
-    if wanted and all(names.matches(name, row) for name in wanted):
+    if wanted and all(names.spellings(name, row) for name in wanted):
         return True
     keys = set(map(plain, row))
     return any(source in keys and target in keys for source, target in names.ENDS)

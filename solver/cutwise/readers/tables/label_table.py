@@ -20,7 +20,7 @@ from cutwise.readers.source import File, Source
 from cutwise.readers.tables.node_table import id_column, open_node_table
 from cutwise.readers.tables.table import Table
 from cutwise.schema import Field
-from cutwise.schema.names import LABELS, find_column, matches, plain
+from cutwise.schema.names import LABELS, find_column, plain, spellings
 from cutwise.values import unknown_words
 
 _ABOUT_CLASSES = re.compile("^y$|class|label|categor|group|communit|target|cluster")
@@ -53,7 +53,7 @@ def read_timed(source: Source, graph: Graph, options: Options, usual: str) -> tu
     """With their times, if there is a column `time` or else `usual`, and how those were read."""
     table = open_node_table(source, graph, options, LABELS)
     with table.previewed():
-        wanted = options.get("time") or (usual if matches(usual, table.names or ()) else "")
+        wanted = options.get("time") or (usual if spellings(usual, table.names or ()) else "")
         timed = wanted.lower() not in ("", "none")
         time = find_column(wanted, table.names, table.width, "time") if timed else None
         columns = choose_columns(table, graph, options, time)

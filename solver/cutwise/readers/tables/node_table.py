@@ -20,8 +20,8 @@ from cutwise.schema.names import (
     find_column,
     find_known,
     is_column_number,
-    matches,
     plain,
+    spellings,
 )
 from cutwise.schema.numbers import is_number
 from cutwise.values import listed
@@ -44,7 +44,7 @@ def open_node_table(
     def names_columns(row: list[str]) -> bool:
         keys = [plain(cell) for cell in row]
         known = {*keys} & {*NODES} and {*keys} & {*values} if values else keys[0] in NODES
-        return len(row) > 1 and bool(known or (given and all(matches(n, row) for n in given)))
+        return len(row) > 1 and bool(known or (given and all(spellings(n, row) for n in given)))
 
     table = open_table(source, options, names_columns, of_nodes=True)
     if not isinstance(table, TextTable) or table.names or options.get("header") is not None:
