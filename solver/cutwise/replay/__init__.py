@@ -7,7 +7,7 @@ from cutwise.replay.evaluation import Evaluation
 from cutwise.replay.ordered import Replay, replay
 from cutwise.replay.simulation import Simulation, rehearse
 from cutwise.replay.sources import SOURCE_TITLES, SourceScores
-from cutwise.replay.timed import TimedReplay, Timing, replay_in_time
+from cutwise.replay.timed import TimedReplay, replay_in_time
 
 __all__ = [
     "SOURCE_TITLES",
@@ -19,7 +19,6 @@ __all__ = [
     "Simulation",
     "SourceScores",
     "TimedReplay",
-    "Timing",
     "against_rest",
     "backtest",
     "one_against_rest",

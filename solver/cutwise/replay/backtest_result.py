@@ -1,7 +1,6 @@
 """What a backtest found: how well each source of scores ranked and counted one class."""
 
 from dataclasses import asdict, dataclass, field, fields
-from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from os import PathLike
 from typing import Any
@@ -14,11 +13,10 @@ from cutwise.replay.measures import CurvePoint, precision_recall_curve, ranked
 from cutwise.session import Settings
 from cutwise.session.costs import cheapest
 from cutwise.session.score_files import write_chances
-from cutwise.values import counted, shown
+from cutwise.values import as_datetime, counted, shown
 
 _PERIODS = 10
 _MEMBERS_PER_PERIOD = 20  # on average; with fewer, a period's average precision is mostly noise
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Judge:
+class GroundTruth:
     """The places of the judged `rows` among the scored ones, with their classes, times and
     `costs` [row, class]."""
 
@@ -75,9 +73,9 @@ class Judge:
         return Figures(
             scored=len(scores),
             judged=len(chances),
-            average_precision=ranking.average_precision if ranking else None,
-            roc_auc=ranking.roc_auc if ranking else None,
-            precision_top_1_percent=ranking.precision_top_1_percent if ranking else None,
+            average_precision=ranking.average_precision,
+            roc_auc=ranking.roc_auc,
+            precision_top_1_percent=ranking.precision_top_1_percent,
             expected=float(chances.sum()),
             found=found,
             cost=self.cost(self._cheapest(chances) if answers is None else answers[self.rows]),
@@ -98,11 +96,10 @@ class Judge:
     def _period(self, chances: Floats, rows: slice) -> Period:
         chances, members = chances[rows], self.members[rows]
         start, end = (
-            (_EPOCH + timedelta(seconds=time)).isoformat(timespec="seconds") if self.dated else time
+            as_datetime(time).isoformat(timespec="seconds") if self.dated else time
             for time in self.times[rows][[0, -1]].tolist()
         )
-        ranking = ranked(chances, members)
-        average = ranking.average_precision if ranking else None
+        average = ranked(chances, members).average_precision
         return Period(start, end, len(chances), average, float(chances.sum()), int(members.sum()))
 
 

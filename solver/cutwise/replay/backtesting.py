@@ -15,22 +15,21 @@ from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.readers import read_record_table, read_records
-from cutwise.replay.backtest_result import Backtest, Figures, Judge
+from cutwise.readers.source import Progress
+from cutwise.replay.backtest_result import Backtest, Figures, GroundTruth
 from cutwise.replay.classes import against_rest
 from cutwise.replay.comparisons import FITS, baseline_scores, own_column_scores
-from cutwise.replay.giveaways import leaking_columns, on_giveaway, ties_tell_class
+from cutwise.replay.leakage import leaking_columns, on_leak, ties_tell_class
 from cutwise.replay.records import Rows, in_order_of_time
 from cutwise.schema import NUMBER, Duration
 from cutwise.session import ReadTimes, Session, Settings
-from cutwise.session.costs import amounts, usual_amount
+from cutwise.session.costs import amounts, cost_columns, cost_table, usual_amount
 from cutwise.values import Name, counted, shown
 
 CHUNK_ROWS = 10_000
 FEWEST_ROWS = 20
 # A column that is filled in afterwards, such as a chargeback's date, may miss some of a class.
 _LEAK_ERRORS = 0.25
-
-Progress = Callable[[str, int, int], None]
 
 
 def backtest(
@@ -78,9 +77,9 @@ def backtest(
     settings.check(records.graph)
     rows, notes = in_order_of_time(table, records, settings), records.graph.notes
     del records  # its graph is as large as the session's will be
-    judge, findings = _judge(rows, settings)
+    truth, findings = _ground_truth(rows, settings)
     baseline, unanswered = _baseline(rows, settings)
-    giveaways, leaks = _giveaways(rows, settings)
+    giveaways, leaks = _leakage(rows, settings)
     findings = [*leaks, *findings, *unanswered, *_beyond_window(rows, settings)]
     if on_note:
         for note in (*notes, *findings):
@@ -88,15 +87,15 @@ def backtest(
 
     began = perf_counter()
     scores, answers = _play(rows, settings, limits, show)
-    ours = judge.figures(scores.columns[-1].to_numpy(), perf_counter() - began, answers)
-    compared = {"own_columns": _own_columns(rows, judge, show)}
+    ours = truth.figures(scores.columns[-1].to_numpy(), perf_counter() - began, answers)
+    compared = {"own_columns": _own_columns(rows, truth, show)}
     if baseline is not None:
-        compared["baseline"] = judge.figures(baseline, 0.0)
+        compared["baseline"] = truth.figures(baseline, 0.0)
     return Backtest(
         **vars(ours),
         positive=settings.classes[1],
         history=rows.history,
-        cost_of_misses=judge.cost(0),
+        cost_of_misses=truth.cost(0),
         compared=compared,
         giveaways=giveaways,
         findings=findings,
@@ -145,17 +144,15 @@ def _chunk_ends(first_seen: Ints, start: int) -> Iterator[int]:
         yield (start := min(int(stops[start]), start + CHUNK_ROWS))
 
 
-def _judge(rows: Rows, settings: Settings) -> tuple[Judge, list[str]]:
+def _ground_truth(rows: Rows, settings: Settings) -> tuple[GroundTruth, list[str]]:
     """Which of the scored rows count in the figures, and a sentence on any that do not."""
     times, labelled = rows.times[rows.history :], np.isfinite(rows.label_times)
     judged, why, positive = labelled[rows.history :], "have no label", settings.classes[1]
     if rows.maturity < np.inf and not judged.all():
         # The young members go too, or the figures would count them without their peers.
         end = rows.label_times[labelled].max(initial=times[-1])
-        judged, why = (
-            times + rows.maturity <= end,
-            "are younger than `maturity` when the table ends",
-        )
+        judged = times + rows.maturity <= end
+        why = "are younger than `maturity` when the table ends"
     elif rows.members[labelled].all():
         raise InvalidInput(
             f"Every label is {shown(positive)}. Set `maturity` to the age, such as 30d, from which "
@@ -179,36 +176,28 @@ def _judge(rows: Rows, settings: Settings) -> tuple[Judge, list[str]]:
         )
     places = np.flatnonzero(judged)
     members = rows.members[rows.history :][places].astype(np.int64)
-    costs = _costs(rows, settings)[rows.history + places] if settings.costs else None
-    return Judge(places, members, times[places], rows.dated, costs), findings
+    costs = _costs(rows, rows.history + places, settings)
+    return GroundTruth(places, members, times[places], rows.dated, costs), findings
 
 
-def _costs(rows: Rows, settings: Settings) -> Floats:
-    """[row, class]"""
-    found = np.ones((len(rows), 2))
-    for name, cost in (settings.costs or {}).items():
-        label = settings.classes.index(name)
-        if not isinstance(cost, str):
-            found[:, label] = cost
-        elif cost in rows.columns:
-            values = rows.columns[cost].values
-            found[:, label] = amounts(values, usual_amount(values[: rows.history]))
-        else:
-            raise InvalidInput(f"`costs` takes a column of amounts, not {shown(cost)}.", "costs")
-    return found
+def _costs(rows: Rows, places: Ints, settings: Settings) -> Floats | None:
+    columns = {}
+    for name in cost_columns(costs := settings.costs):
+        if name not in rows.columns:
+            raise InvalidInput(f"`costs` takes a column of amounts, not {shown(name)}.", "costs")
+        values = rows.columns[name].values
+        columns[name] = amounts(values[places], usual_amount(values[: rows.history]))
+    return cost_table(costs, settings.classes, columns, len(places)) if costs else None
 
 
-def _giveaways(rows: Rows, settings: Settings) -> tuple[dict[str, list[str]], list[str]]:
+def _leakage(rows: Rows, settings: Settings) -> tuple[dict[str, list[str]], list[str]]:
     """The columns that tell a class, and sentences on those and on the order of the rows."""
     columns = {name: each for name, each in rows.columns.items() if name != settings.baseline}
     known = np.flatnonzero(np.isfinite(rows.label_times) | (rows.maturity < np.inf))
     truth = rows.members[known].astype(np.int64)
-    found = {
-        name: [settings.classes[each] for each in told]
-        for name, told in leaking_columns(columns, known, truth, _LEAK_ERRORS).items()
-    }
+    found = leaking_columns(columns, known, truth, settings.classes, _LEAK_ERRORS)
     findings = [
-        f"{on_giveaway(name, told, 2)} To leave it out, set `kinds` to {shown(f'{name}=skip')}."
+        f"{on_leak(name, told, 2)} To leave it out, set `kinds` to {shown(f'{name}=skip')}."
         for name, told in found.items()
     ]
     if ties_tell_class(rows.times[known], truth):
@@ -244,10 +233,10 @@ def _beyond_window(rows: Rows, settings: Settings) -> list[str]:
     return [note] * bool(late)
 
 
-def _own_columns(rows: Rows, judge: Judge, show: Progress) -> Figures:
+def _own_columns(rows: Rows, truth: GroundTruth, show: Progress) -> Figures:
     began, parts, stage = perf_counter(), list[Floats](), "Fitting trees to compare with"
     show(stage, 0, FITS)
     for part in own_column_scores(rows):
         parts.append(part)
         show(stage, len(parts), FITS)
-    return judge.figures(np.concatenate(parts), perf_counter() - began)
+    return truth.figures(np.concatenate(parts), perf_counter() - began)

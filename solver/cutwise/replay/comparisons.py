@@ -10,6 +10,7 @@ from cutwise.arrays import Floats, Ints, Mask
 from cutwise.graph import Column
 from cutwise.learner.threads import one_thread
 from cutwise.replay.records import Rows
+from cutwise.schema.durations import DAY
 from cutwise.session.baseline import model_answers
 
 COMPARISON_TITLES = {"own_columns": "Trees on own columns", "baseline": "Your baseline"}
@@ -23,15 +24,14 @@ def own_column_scores(rows: Rows) -> Iterator[Floats]:
     """The chances of the rows after the history, in `FITS` parts with a new fit before each."""
     times, columns = rows.times, rows.columns
     numbers = [each.values for each in columns.values() if isinstance(each.values, np.ndarray)]
-    numbers += [times // 3600 % 24, times // 86_400 % 7] if rows.dated else []
+    numbers += [times // 3600 % 24, times // DAY % 7] if rows.dated else []
     categories = [
         np.asarray(each.values.dictionary_encode(null_encoding="encode").indices)
         for each in columns.values()
         if each.kind == "category"
     ]
-    for begin, end in pairwise(
-        np.linspace(rows.history, len(times), FITS + 1).astype(int).tolist()
-    ):
+    ends = np.linspace(rows.history, len(times), FITS + 1).astype(int).tolist()
+    for begin, end in pairwise(ends):
         known, members = rows.known(begin)
         if members.all() or not members.any() or begin == end:
             yield np.full(end - begin, float(members.any()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Graph
-from cutwise.replay.giveaways import giveaways, on_giveaway
+from cutwise.replay.leakage import leaking_columns, on_leak
 from cutwise.replay.measures import clearly_better, counts_before, log_loss, neighbour_votes, ranked
 from cutwise.values import shown
 
@@ -77,17 +77,13 @@ def evaluate(
     truth, size = rounds.truth, len(classes)
     counts = counts_before(truth, size)[slice(None) if known is None else known]
     in_time = votes_in_time is not None
-    votes = (
-        neighbour_votes(graph, rounds.nodes, truth, size)
-        if votes_in_time is None
-        else votes_in_time
-    )
+    votes = votes_in_time
+    if votes is None:
+        votes = neighbour_votes(graph, rounds.nodes, truth, size)
     # The commonest class so far settles a tied vote, and so also an empty one.
     voted = np.where(votes == votes.max(axis=1, keepdims=True), counts, -1).argmax(axis=1)
-    right, commonest, by_vote = (
-        (answers == truth).astype(np.int8)
-        for answers in (rounds.answers, counts.argmax(axis=1), voted)
-    )
+    right, by_vote = rounds.answers == truth, voted == truth
+    commonest = counts.argmax(axis=1) == truth
     confusion = np.bincount(truth * size + rounds.answers, minlength=size**2).reshape(size, size)
     cast = np.abs(votes).sum(axis=1, keepdims=True)
     # A vote against one class is shared among the others.
@@ -99,10 +95,7 @@ def evaluate(
         for label, name in enumerate(classes)
     }
     gain = clearly_better(right, commonest)
-    given_away = {
-        name: [classes[label] for label in labels]
-        for name, labels in giveaways(graph, rounds.nodes, truth).items()
-    }
+    given_away = leaking_columns(graph.attributes, rounds.nodes, truth, classes)
     return Evaluation(
         accuracy=float(right.mean()),
         log_loss=log_loss(rounds.probabilities, truth),
@@ -112,7 +105,7 @@ def evaluate(
         by_class=by_class,
         confusion=confusion.tolist(),
         findings=[
-            *(on_giveaway(name, told, size) for name, told in given_away.items()),
+            *(on_leak(name, told, size) for name, told in given_away.items()),
             *_on_order(truth, in_time),
             *_findings(gain, clearly_better(by_vote, right), by_class, rule),
         ],
@@ -121,7 +114,7 @@ def evaluate(
 
 
 def _class_scores(label: int, rounds: Rounds, vote: Floats, confusion: Ints) -> ClassScores:
-    members = (rounds.truth == label).astype(np.int8)
+    members = rounds.truth == label
     rows, answered = int(confusion[label].sum()), int(confusion[:, label].sum())
     hits = int(confusion[label, label])
     ours, theirs = ranked(rounds.probabilities[:, label], members), ranked(vote, members)
@@ -130,11 +123,11 @@ def _class_scores(label: int, rounds: Rounds, vote: Floats, confusion: Ints) -> 
         share=rows / len(members),
         recall=hits / rows if rows else None,
         precision=hits / answered if answered else None,
-        average_precision=ours.average_precision if ours else None,
-        precision_top_1_percent=ours.precision_top_1_percent if ours else None,
-        precision_top_5_percent=ours.precision_top_5_percent if ours else None,
-        neighbour_vote_average_precision=theirs.average_precision if theirs else None,
-        ranking_gain=bool(ours and ours.beats_chance),
+        average_precision=ours.average_precision,
+        precision_top_1_percent=ours.precision_top_1_percent,
+        precision_top_5_percent=ours.precision_top_5_percent,
+        neighbour_vote_average_precision=theirs.average_precision,
+        ranking_gain=ours.beats_chance,
     )
 
 

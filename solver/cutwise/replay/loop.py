@@ -1,10 +1,9 @@
 """Progressive validation: the one loop in which a session predicts nodes before it learns them."""
 
-import heapq
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from cutwise.session import Prediction, Session
@@ -44,43 +43,40 @@ class Batch(NamedTuple):
 def progressive_validation(
     session: Session,
     steps: Iterable[Step],
-    delay: Callable[[Name], float] | None = None,
+    delay: float = 0.0,
     oracle: Oracle | None = None,
 ) -> Iterator[Batch]:
     """Take the steps, which are in order of time, and yield their rounds a batch at a time.
 
     Args:
-        delay: gives the time from a node's step to its label, be that history or a round's. A late
+        delay: the time from a node's step to its label, be that history or a round's. A late
             label is revealed before the first step after its time, or else at the end. Without
             `delay`, each row's label is revealed before the next row is predicted.
         oracle: labels the nodes that the steps claim.
     """
-    size, order = _batch_size(session), count()
-    late: list[tuple[float, int, Row]] = []  # a heap of labels, by their time and then in order
+    size = _batch_size(session)
+    late = deque[tuple[float, Sequence[Row]]]()  # labels by their time
 
     def reveal_until(now: float) -> None:
-        due = []
+        due: list[Row] = []
         while late and late[0][0] < now:
-            due.append(heapq.heappop(late)[2])
+            due += late.popleft()[1]
         if session.requested.window:  # a node that has left takes no label
             due = [row for row in due if row[0] in session.live]
         if due:
             session.reveal_many(due)
 
-    def hold_back(rows: Sequence[Row], now: float) -> None:
-        if delay:
-            for row in rows:
-                heapq.heappush(late, (now + delay(row[0]), next(order), row))
-
     for step in steps:
         reveal_until(step.time)
         if step.change:
             step.change()
-        if step.history and not delay:
+        if delay:
+            late.append((step.time + delay, step.history))
+        elif step.history:
             session.reveal_many(step.history)
-        hold_back(step.history, step.time)
         for batch in _predictions(session, step, size, not delay, oracle):
-            hold_back(batch.rows, step.time)
+            if delay:
+                late.append((step.time + delay, batch.rows))
             yield batch
     reveal_until(math.inf)
 

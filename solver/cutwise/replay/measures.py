@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutwise.arrays import Floats, Ints
+from cutwise.arrays import Floats, Ints, Mask
 from cutwise.graph import Graph
 
 # A gain counts from this many standard errors up.
@@ -13,24 +13,27 @@ SIGNIFICANT = 2.5
 _ROWS_AT_ONCE = 16_384  # bounds the memory
 # The rules without a learner can be sure and wrong, which would make the log loss infinite.
 _LEAST_PROBABILITY = 1e-15
+_CURVE_POINTS = 100
 
 
 @dataclass(frozen=True)
 class Ranked:
-    """How well a score puts one class first. Tied rows count as if in random order."""
+    """How well a score puts one class first. Tied rows count as if in random order.
 
-    average_precision: float
-    precision_top_1_percent: float
-    precision_top_5_percent: float
-    beats_chance: bool
-    roc_auc: float | None  # None if every row is a member
+    A figure is None if there is no member to find, and `roc_auc` also if every row is one.
+    """
+
+    average_precision: float | None = None
+    precision_top_1_percent: float | None = None
+    precision_top_5_percent: float | None = None
+    beats_chance: bool = False
+    roc_auc: float | None = None
 
 
-def ranked(scores: Floats, members: Ints) -> Ranked | None:
-    """None if there is no member to find."""
+def ranked(scores: Floats, members: Ints | Mask) -> Ranked:
     n, total = len(scores), int(members.sum())
     if not total:
-        return None
+        return Ranked()
     _, sizes, hits = _levels(scores, members)
     seen, found = np.cumsum(sizes), np.cumsum(hits)
 
@@ -60,18 +63,18 @@ class CurvePoint:
     recall: float
 
 
-def precision_recall_curve(scores: Floats, members: Ints, points: int = 100) -> list[CurvePoint]:
-    """The first threshold to reach each of `points` evenly spaced recalls, without repeats."""
+def precision_recall_curve(scores: Floats, members: Ints) -> list[CurvePoint]:
+    """The first threshold to reach each of some evenly spaced recalls, without repeats."""
     if not members.any():
         return []
     levels, sizes, hits = _levels(scores, members)
     seen, found = np.cumsum(sizes), np.cumsum(hits)
-    at = np.unique(found.searchsorted(np.linspace(0, found[-1], points + 1)[1:]))
+    at = np.unique(found.searchsorted(np.linspace(0, found[-1], _CURVE_POINTS + 1)[1:]))
     columns = np.column_stack([levels[at], found[at] / seen[at], found[at] / found[-1]])
     return [CurvePoint(*row) for row in columns.tolist()]
 
 
-def _levels(scores: Floats, members: Ints) -> tuple[Floats, Ints, Floats]:
+def _levels(scores: Floats, members: Ints | Mask) -> tuple[Floats, Ints, Floats]:
     """The distinct scores from the highest down, and the rows and the members that have each."""
     levels, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
     return -levels, sizes, np.bincount(level, members).astype(np.float64)
@@ -82,7 +85,7 @@ def log_loss(probabilities: Floats, truth: Ints) -> float:
     return float(-np.log(np.maximum(given, _LEAST_PROBABILITY)).mean())
 
 
-def clearly_better(right: Ints, other_right: Ints) -> bool:
+def clearly_better(right: Mask, other_right: Mask) -> bool:
     """McNemar's test, on the rows where only one of the two is right."""
     wins, losses = int((right > other_right).sum()), int((right < other_right).sum())
     return wins - losses > SIGNIFICANT * math.sqrt(wins + losses)

@@ -88,7 +88,7 @@ def play(
     rows, answers, probabilities, overruled = list[Row](), list[str](), array("d"), 0
     began = time.perf_counter()
     with install_listener("numba:compiler_lock", TimingListener()) as compiling:
-        for batch in progressive_validation(session, steps, (lambda _: delay) if delay else None):
+        for batch in progressive_validation(session, steps, delay):
             rows += batch.rows
             answers += batch.answers
             overruled += batch.overruled

@@ -51,14 +51,9 @@ def compare_sources(
 
 
 def _scores(classes: tuple[str, ...], truth: Ints, probabilities: Floats) -> SourceScores:
-    rankings = (
-        ranked(probabilities[:, c], (truth == c).astype(np.int8)) for c in range(len(classes))
-    )
-    return SourceScores(
-        float((probabilities.argmax(axis=1) == truth).mean()),
-        log_loss(probabilities, truth),
-        {
-            name: each.average_precision if each else None
-            for name, each in zip(classes, rankings, strict=True)
-        },
-    )
+    precisions = {
+        name: ranked(probabilities[:, label], truth == label).average_precision
+        for label, name in enumerate(classes)
+    }
+    accuracy = float((probabilities.argmax(axis=1) == truth).mean())
+    return SourceScores(accuracy, log_loss(probabilities, truth), precisions)

@@ -98,11 +98,8 @@ def replay_in_time(
     labels = as_label_rows(label_rows(rows, graph))
     nodes = np.array([graph.index(node) for node, _ in labels], np.int64)
     wait = Duration.of(0 if delay is None else delay, "delay").among(stream.dated)
-    due, own, inclusive = timeline.due(
-        nodes,
-        {} if times is None else times,
-        None if after is None else Duration.of(after, "after"),
-    )
+    waited = None if after is None else Duration.of(after, "after")
+    due, own, inclusive = timeline.due(nodes, {} if times is None else times, waited)
 
     order = np.lexsort((inclusive, due))[: np.isfinite(due).sum()]
     rounds = np.flatnonzero(selected(graph, asked_for.where)[nodes[order]])
@@ -116,7 +113,7 @@ def replay_in_time(
     seen = timeline.times.searchsorted(np.maximum(until, until[start]))
     early = until <= timeline.first[nodes]
 
-    begun = _beginning(graph, timeline.between(0, seen[start]), nodes[: start + 1])
+    begun = _beginning(graph, timeline.edges.part(slice(seen[start])), nodes[: start + 1])
     session = Session(begun, **vars(asked_for))
     session.slide()
 
@@ -128,7 +125,7 @@ def replay_in_time(
         for begin, end in pairwise([0, *(np.flatnonzero(ends) + 1).tolist(), len(labels)]):
             change, some = None, labels[begin:end]
             if arrives[begin] or window:
-                edges = timeline.between(seen[max(begin - 1, 0)], seen[begin])
+                edges = timeline.edges.part(slice(seen[max(begin - 1, 0)], seen[begin]))
                 change = partial(session.add_from, graph, edges, nodes[begin:end].tolist())
             step = Step(due[begin], change)
             yield step._replace(rows=some) if asked[begin] else step._replace(history=some)

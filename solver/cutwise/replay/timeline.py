@@ -7,7 +7,6 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints, Mask
 from cutwise.errors import InvalidInput
-from cutwise.graph.edges import EdgeRows
 from cutwise.readers import Stream
 from cutwise.schema import Duration
 from cutwise.values import as_text, as_time, counted, is_missing, shown
@@ -66,9 +65,6 @@ class Timeline:
         waited = first + (after.among(self._stream.dated) if after else 0)
         # An edge with a label's own time may have followed from it, unless the node came with it.
         return np.where(lacking, waited, own), ~lacking, lacking | (own == first)
-
-    def between(self, start: int, stop: int) -> EdgeRows:
-        return self.edges.part(slice(start, stop))
 
     def votes(
         self, nodes: Ints, seen: Ints, span: float, known: Ints, truth: Ints, classes: int

@@ -11,6 +11,7 @@ from cutwise.errors import InvalidInput
 from cutwise.graph import Column
 from cutwise.live import LiveGraph
 from cutwise.log.events import Vote
+from cutwise.readers import match_class
 from cutwise.schema import Value
 from cutwise.values import shown
 
@@ -136,8 +137,6 @@ def _number_class(value: float, classes: tuple[str, ...]) -> int | None:
 
 
 def _text_class(name: str, text: str, classes: tuple[str, ...]) -> int | None:
-    from cutwise.readers import match_class
-
     with suppress(InvalidInput):
         return classes.index(match_class(text, classes))
     if classes == (f"not {classes[1]}", classes[1]):  # one class against the rest

@@ -10,6 +10,7 @@ from cutwise.errors import InvalidInput
 from cutwise.graph import Graph
 from cutwise.log.events import FORMAT, CheckDrawn, Frozen
 from cutwise.log.state import NONE
+from cutwise.readers import match_class, read_labels
 from cutwise.session.export import as_cell
 from cutwise.session.session import Session
 from cutwise.session.verdicts import Verdicts
@@ -51,8 +52,6 @@ class CheckFile:
 
     def verdicts(self, file: str | PathLike[str], **options: Any) -> tuple[Verdicts, list[str]]:
         """From a label file, read with these options. Also gives the reader's notes."""
-        from cutwise.readers import match_class, read_labels
-
         classes, drawn, pages = self._stored.classes, self._stored.check, self._stored.pages
         # A spreadsheet may keep or drop the apostrophe that kept an id from being run.
         sample = list(filter(None, drawn.sample))

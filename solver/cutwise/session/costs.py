@@ -20,21 +20,28 @@ class LiveCosts:
     """From nodes to their costs [node, class], as the graph now has them."""
 
     def __init__(self, graph: LiveGraph, costs: Costs, classes: tuple[str, ...]) -> None:
-        self._graph, self._costs = graph, [costs.get(name, 1.0) for name in classes]
+        self._graph, self._costs, self._classes = graph, costs, classes
 
     def __call__(self, nodes: Ints) -> Floats:
-        found = np.empty((len(nodes), len(self._costs)))
-        for label, cost in enumerate(self._costs):
-            if isinstance(cost, str):
-                found[:, label] = amounts(self._graph.numbers(cost, nodes), self._usual[cost])
-            else:
-                found[:, label] = cost
-        return found
+        graph, usual = self._graph, self._usual
+        columns = {name: amounts(graph.numbers(name, nodes), usual[name]) for name in usual}
+        return cost_table(self._costs, self._classes, columns, len(nodes))
 
     @cached_property
     def _usual(self) -> dict[str, float]:
-        names = [cost for cost in self._costs if isinstance(cost, str)]
+        names = cost_columns(self._costs)
         return {name: usual_amount(self._graph.columns[name].values) for name in names}
+
+
+def cost_table(
+    costs: Costs, classes: tuple[str, ...], columns: Mapping[str, Floats], rows: int
+) -> Floats:
+    """[row, class], from the amounts in the `columns` that the costs name."""
+    found = np.empty((rows, len(classes)))
+    for label, name in enumerate(classes):
+        cost = costs.get(name, 1.0)
+        found[:, label] = columns[cost] if isinstance(cost, str) else cost
+    return found
 
 
 def amounts(values: Floats, usual: float) -> Floats:
@@ -49,7 +56,7 @@ def usual_amount(values: Floats) -> float:
 
 
 def cheapest(probabilities: Floats, costs: Floats | None) -> Ints:
-    """`rules.guard.cheapest` for each row."""
+    """`rules.guard.cheapest` for each row. That one takes lists, on which one round is quicker."""
     if costs is None:
         return np.asarray(probabilities.argmax(axis=1))
     stakes = probabilities * costs

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import islice
 
 from cutwise.arrays import Ints
 from cutwise.errors import Conflict, InvalidInput
@@ -78,7 +79,7 @@ def _unclaimed(core: Core, check: int, count: int) -> list[int]:
     leased.update(state.samples.departed[drawn.id - 1])  # their ids may have come back since
     waiting = filter(state.is_unlabelled, drawn.sample)
     free = (state.graph.index(node) for node in waiting if node not in leased)
-    return [node for _, node in zip(range(count), free, strict=False)]
+    return list(islice(free, count))
 
 
 def _shown(core: Core, leases: list[Leased]) -> list[Lease]:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from os import PathLike, fspath
-from typing import Any, Protocol, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,14 +18,6 @@ def score_schema(classes: Sequence[str]) -> Any:
     chances = [(f"p_{name}", pa.float64()) for name in classes]
     texts = [("node", pa.string()), ("label", pa.string())]
     return pa.schema([*texts, *chances, ("evidence", pa.bool_())])
-
-
-class ScoreFile(Protocol):
-    """Each call gives the next bytes of the file. Tables have the `score_schema`."""
-
-    def add(self, table: Any) -> bytes: ...
-
-    def end(self) -> bytes: ...
 
 
 class CsvScores:
@@ -77,6 +69,10 @@ class ParquetScores:
         self._sink.seek(0)  # Arrow keeps its own count of the bytes so far
         self._sink.truncate()
         return written
+
+
+# Each call of `add` or `end` gives the next bytes of the file. Tables have the `score_schema`.
+ScoreFile: TypeAlias = CsvScores | ParquetScores
 
 
 def write_scores(

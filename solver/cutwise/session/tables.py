@@ -50,8 +50,8 @@ def next_piece(core: Core, scoring: Scoring, limit: int) -> tuple[Any, Scoring]:
     state = core.state
     nodes = scoring.nodes[scoring.done :][: min(limit, _PIECE_CELLS // len(state.classes))]
     done = scoring.done + len(nodes)
-    if scoring.ids is not core.state.graph.nodes:  # it has moved, or been loaded again
-        nodes = core.state.graph.indices(scoring.ids.names(nodes))
+    if scoring.ids is not state.graph.nodes:  # it has moved, or been loaded again
+        nodes = state.graph.indices(scoring.ids.names(nodes))
     nodes = nodes[(nodes != NONE) & (np.asarray(state.labels)[nodes] == NONE)]
     evidence = pa.array(state.components.have_labels(nodes))
     table = scores(core, nodes, scoring.classes).append_column("evidence", evidence)
@@ -82,7 +82,7 @@ def labels(core: Core) -> Any:
     state, known = core.state, core.state.known()
     return pa.table(
         {
-            "node": core.state.graph.id_column(known),
+            "node": state.graph.id_column(known),
             "label": _named(state.classes, np.asarray(state.labels)[known]),
             "reviewer": _named(state.reviewers, np.asarray(state.authors)[known]),
         }

@@ -89,11 +89,9 @@ def as_point(value: object, points: int) -> int:
 
 
 def as_label(value: object, what: str = "A label") -> int:
-    if type(value) is int or (isinstance(value, Real) and not isinstance(value, bool)):
-        if value == 1:
-            return 1
-        if value == -1:
-            return -1
+    number = type(value) is int or (isinstance(value, Real) and not isinstance(value, bool))
+    if number and value in (-1, 1):
+        return 1 if value == 1 else -1
     raise InvalidInput(f"{what} must be -1 or +1, not {shown(value)}.")
 
 

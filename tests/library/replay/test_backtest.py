@@ -9,7 +9,7 @@ from sklearn import metrics
 from cutwise import InvalidInput, Session
 from cutwise.datasets import payments
 from cutwise.replay import backtest
-from cutwise.replay.giveaways import ties_tell_class
+from cutwise.replay.leakage import ties_tell_class
 from cutwise.replay.measures import precision_recall_curve, ranked
 
 LINKS = ["card", "device", "merchant"]
@@ -194,3 +194,9 @@ def test_ties_in_random_order_tell_nothing():
     assert ties_tell_class(times, members)
     assert not ties_tell_class(times, np.random.default_rng(0).permutation(members))
     assert not ties_tell_class(np.arange(3000), members)
+
+
+@pytest.mark.parametrize("name", ["kind", "record number", "kind (column)"])
+def test_the_times_may_be_called_as_a_built_in_attribute_is(plain, name):
+    table = TABLE.rename_columns({"time": name})
+    np.testing.assert_array_equal(chances(run(table, time=name)), chances(plain))

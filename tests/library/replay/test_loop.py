@@ -33,10 +33,10 @@ def test_a_step_changes_the_graph_then_reveals_history_and_then_plays_its_rows_i
 
 
 def test_a_late_label_comes_before_the_first_step_after_its_time_or_else_at_the_end():
-    session, delays = started(), dict(zip(NODES, [2, 0.5, 99, 0, 0], strict=False))
-    steps = [Step(time, rows=[ROWS[time]]) for time in range(5)]
-    batches = list(progressive_validation(session, steps, delays.get))
-    assert story(session).startswith("0? 1? 1! 2? 0! 3? 3! 4? ")
+    session, times = started(), [0, 1, 2, 2.5, 9]
+    steps = [Step(time, rows=[row]) for time, row in zip(times, ROWS, strict=False)]
+    batches = list(progressive_validation(session, steps, delay=1))
+    assert story(session).startswith("0? 1? 0! 2? 1! 3? ")
     assert session.labels() == dict(ROWS[:5])
     made = [event for event in session.events() if type(event) is Predicted]
     assert [each.probabilities for each in batches] == [[each.probabilities] for each in made]
@@ -46,7 +46,7 @@ def test_a_late_label_comes_before_the_first_step_after_its_time_or_else_at_the_
 def test_claims_whose_labels_are_late_are_not_claimed_again():
     session, steps = started(), [Step(time, claims=4) for time in range(3)]
     session.reveal_many(ROWS[:30])
-    loop = progressive_validation(session, steps, lambda node: 1, Oracle(dict(ROWS), "c1"))
+    loop = progressive_validation(session, steps, 1, Oracle(dict(ROWS), "c1"))
     claimed, known = [], []
     for batch in loop:
         claimed += batch.rows

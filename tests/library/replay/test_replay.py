@@ -12,7 +12,7 @@ def test_ranking_measures_by_hand():
     found = ranked(np.array([0.9, 0.8, 0.7, 0.1]), np.array([1, 0, 1, 0]))
     assert found.average_precision == pytest.approx((1 + 2 / 3) / 2)
     assert found.precision_top_1_percent == 1
-    assert ranked(np.ones(4), np.zeros(4, int)) is None
+    assert ranked(np.ones(4), np.zeros(4, int)).average_precision is None
 
 
 def test_tied_scores_earn_the_share_of_the_class_whatever_the_order():

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from cutwise import Graph, Session
 from cutwise.replay import replay
-from cutwise.replay.giveaways import giveaways
+from cutwise.replay.leakage import leaking_columns
 from tests.support import planted
 
 
@@ -65,6 +65,8 @@ def test_giveaways_of_every_kind_and_no_others(n, share):
     }
     graph = Graph.from_edges([], range(n)).with_attributes(leaks | honest, nodes=range(n))
     nodes = np.array([graph.index(node) for node in range(n)])
-    found = giveaways(graph, nodes, fraud.astype(int))
-    assert {name for name, classes in found.items() if 1 in classes} == set(found) == set(leaks)
-    assert not giveaways(graph, nodes[:8], fraud[:8].astype(int))
+    found = leaking_columns(graph.attributes, nodes, fraud.astype(int), ("ok", "fraud"))
+    assert (
+        {name for name, classes in found.items() if "fraud" in classes} == set(found) == set(leaks)
+    )
+    assert not leaking_columns(graph.attributes, nodes[:8], fraud[:8].astype(int), ("ok", "fraud"))

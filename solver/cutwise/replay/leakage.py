@@ -1,13 +1,15 @@
 """Finds target leakage: columns that alone predict a class almost perfectly."""
 
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
-from cutwise.graph import Column, Graph
+from cutwise.graph import Column
 from cutwise.values import shown
 
 _ROWS_PER_CLASS = 2000
@@ -17,15 +19,14 @@ _ORDERED_PAIRS = 0.75  # a member and another row of one time, of which chance o
 _ORDER_ERRORS = 5.0  # standard errors
 
 
-def giveaways(graph: Graph, nodes: Ints, truth: Ints) -> dict[str, list[int]]:
-    """From the name of each such attribute to the classes that it gives away."""
-    return leaking_columns(graph.attributes, nodes, truth)
-
-
 def leaking_columns(
-    columns: Mapping[str, Column], nodes: Ints, truth: Ints, most_errors: float = _ERRORS
-) -> dict[str, list[int]]:
-    """The same for any columns. `truth` has the class of each of their rows `nodes`."""
+    columns: Mapping[str, Column],
+    nodes: Ints,
+    truth: Ints,
+    classes: tuple[str, ...],
+    most_errors: float = _ERRORS,
+) -> dict[str, list[str]]:
+    """From each such column to the classes that it tells. `truth` is for its rows `nodes`."""
     sizes = np.bincount(truth)
     shuffled = np.random.default_rng(0).permutation(len(truth))
     rows = np.concatenate(
@@ -49,11 +50,11 @@ def leaking_columns(
                 errors = np.minimum(errors, _errors_of_a_threshold(numbers, truth, weights))
         told = (errors <= most_errors * smaller) & (smaller >= _FEWEST_ROWS)
         if told.any():
-            found[name] = np.flatnonzero(told).tolist()
+            found[name] = list(compress(classes, told))
     return found
 
 
-def on_giveaway(name: str, told: list[str], classes: int) -> str:
+def on_leak(name: str, told: list[str], classes: int) -> str:
     what = "the label" if len(told) == classes else f"the class {', '.join(map(shown, told))}"
     return (
         f"The column {shown(name)} gives {what} away. Leave it out, unless it is known before "
@@ -86,8 +87,6 @@ def _marks(column: Column, truth: Ints, weights: Floats) -> Iterator[Any]:
         if values.ndim == 1:
             yield _one_hot(_held_out(np.unique(values, return_inverse=True)[1], truth, weights))
     else:
-        import pyarrow.compute as pc
-
         if column.kind != "tags":
             codes = values.dictionary_encode(null_encoding="encode").indices.to_numpy()
             yield _one_hot(_held_out(codes, truth, weights))
