@@ -1,9 +1,8 @@
 """`cutwise backtest`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -38,7 +37,15 @@ def backtest(
     from cutwise import replay
     from cutwise_service.cli.loading import class_settings
     from cutwise_service.cli.summary import print_backtest
-    from cutwise_service.cli.terminal import check_output, errors_in_words, fail, progress_bar, tell
+    from cutwise_service.cli.terminal import (
+        check_output,
+        errors_in_words,
+        fail,
+        print_json,
+        progress_bar,
+        tell,
+        write_report,
+    )
     from cutwise_service.web.backtest import backtest_facts, render_backtest
 
     if Path("-") in (output, report):
@@ -47,13 +54,8 @@ def backtest(
     check_output(report, file)
     if output and report and output.resolve() == report.resolve():
         fail("--output and --report name one file. Give each its own.")
-    settings: dict[str, Any] = {
-        "maturity": flags.maturity,
-        "window": flags.window,
-        "baseline": flags.baseline,
-        "seed": flags.seed,
-    }
-    settings |= class_settings(flags)
+    settings = asdict(flags) | class_settings(flags)
+    del settings["no_rare"]
     with errors_in_words(file), progress_bar() as show:
         result = replay.backtest(
             file,
@@ -65,7 +67,7 @@ def backtest(
             **asdict(reading),
         )
     if as_json:
-        typer.echo(json.dumps(result.as_dict(), indent=2, allow_nan=False))
+        print_json(result.as_dict())
     else:
         print_backtest(result)
     if output:
@@ -73,5 +75,4 @@ def backtest(
             result.write_scores(output)
     if report:
         facts = backtest_facts(file.name, layout.links, layout.label_time, layout.delay)
-        with errors_in_words(report):
-            report.write_text(render_backtest(file.name, result, facts), encoding="utf-8")
+        write_report(report, render_backtest(file.name, result, facts))

@@ -1,6 +1,5 @@
 """`cutwise check` and `cutwise checked`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -12,9 +11,9 @@ from cutwise_service.cli.options import (
     GraphFlags,
     GraphPath,
     Json,
+    LabelFileFlags,
     LabelFlags,
     LabelsPath,
-    VerdictFlags,
 )
 
 _SUFFIX = ".check.json"
@@ -109,12 +108,12 @@ def checked(
     ] = None,
     as_json: Json = False,
     *,
-    reading: VerdictFlags,
+    reading: LabelFileFlags,
 ) -> None:
     """Read a check's verdicts, and tell how many answers are wrong and which may be accepted."""
     from cutwise.session import CheckFile, write_accepted
     from cutwise_service.cli.summary import print_check
-    from cutwise_service.cli.terminal import check_output, errors_in_words, fail, tell
+    from cutwise_service.cli.terminal import check_output, errors_in_words, fail, print_json, tell
 
     if not verdicts.is_file():
         fail(f"{verdicts} is no file. Name the sample that `cutwise check` wrote.")
@@ -129,7 +128,7 @@ def checked(
     tell(notes)
     result = found.result()
     if as_json:
-        typer.echo(json.dumps({**asdict(result), "notes": [*notes, *result.notes]}, indent=2))
+        print_json({**asdict(result), "notes": [*notes, *result.notes]})
     else:
         print_check(result)
     if output:

@@ -1,10 +1,9 @@
 """`cutwise evaluate`."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +19,7 @@ from cutwise_service.cli.options import (
 
 if TYPE_CHECKING:
     from cutwise.graph import Graph
+    from cutwise.replay import Simulation
 
 _ORDERED = {("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes")}
 _loop = partial(
@@ -78,7 +78,14 @@ def evaluate(
     from cutwise.schema import Duration
     from cutwise.session import Settings
     from cutwise_service.cli.loading import load_labelled
-    from cutwise_service.cli.terminal import check_output, errors_in_words, fail, progress_bar
+    from cutwise_service.cli.terminal import (
+        check_output,
+        errors_in_words,
+        fail,
+        print_json,
+        progress_bar,
+        write_report,
+    )
     from cutwise_service.web.origin import Origin
 
     check_output(report, graph, labels, reading.attributes)
@@ -108,18 +115,17 @@ def evaluate(
     files = {"Graph": graph, "Labels": labels, "Attributes": reading.attributes}
     origin = Origin.of(file.graph, files, known.notes, known.classes)
     if loop.budget:
-        from cutwise_service.cli.simulation import run_simulation
+        from cutwise_service.cli.summary import print_simulation
+        from cutwise_service.web.simulation import render_simulation
 
-        return run_simulation(
-            file.graph,
-            known.rows,
-            settings,
-            asdict(loop),
-            about if as_json else None,
-            report,
-            graph.name,
-            origin,
-        )
+        simulation = _simulate(file.graph, known.rows, settings, loop)
+        if as_json:
+            print_json({**asdict(simulation), "conclusion": simulation.conclusion, **about})
+        else:
+            print_simulation(simulation)
+        if report:
+            write_report(report, render_simulation(graph.name, simulation, origin))
+        return
     with errors_in_words(), progress_bar() as show:
         compares = file.graph.attributes and not timing.time
 
@@ -156,8 +162,7 @@ def evaluate(
         curve = session.curve() if report else None
 
     if as_json:
-        figures = {**result.as_dict(), **about}
-        typer.echo(json.dumps(figures, indent=2, allow_nan=False))
+        print_json({**result.as_dict(), **about})
     else:
         from cutwise_service.cli.summary import print_summary
 
@@ -165,8 +170,25 @@ def evaluate(
     if report and curve:
         from cutwise_service.web.report import render_report
 
-        with errors_in_words(report):
-            report.write_text(render_report(graph.name, result, curve, origin), encoding="utf-8")
+        write_report(report, render_report(graph.name, result, curve, origin))
+
+
+def _simulate(
+    graph: "Graph", rows: list[tuple[str, str]], settings: dict[str, Any], loop: LoopFlags
+) -> "Simulation":
+    from cutwise.readers import match_class
+    from cutwise.replay import rehearse
+    from cutwise_service.cli.terminal import errors_in_words, progress_bar
+
+    # The picks do not depend on the programs, so none is solved for show.
+    if settings["solve"] == "auto":
+        settings = {**settings, "solve": "when-needed"}
+    with errors_in_words(), progress_bar() as show:
+        if loop.find is not None:
+            loop.find = match_class(loop.find, settings["classes"])
+        show("Reviewing", 0, loop.budget or 0)
+        on_review = partial(show, "Reviewing")
+        return rehearse(graph, rows, on_review=on_review, **asdict(loop), **settings)
 
 
 def _check_chances(graph: "Graph", name: str, classes: tuple[str, ...]) -> None:

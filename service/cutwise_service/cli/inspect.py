@@ -1,6 +1,5 @@
 """`cutwise inspect`."""
 
-import json
 import shlex
 from contextlib import suppress
 from dataclasses import asdict
@@ -36,7 +35,7 @@ def inspect(
     """
     from cutwise.errors import InvalidInput
     from cutwise.readers import read_graph, suggest_layout
-    from cutwise_service.cli.terminal import errors_in_words, printable, progress_bar
+    from cutwise_service.cli.terminal import errors_in_words, print_json, printable, progress_bar
 
     defaults = asdict(GraphFlags())
     given = {name: value for name, value in asdict(reading).items() if value != defaults[name]}
@@ -65,7 +64,7 @@ def inspect(
         facts["records"] = _layout(suggestion) | {"command": command}
         lines.append(("as records" if file else "try", command))
     if as_json:
-        typer.echo(json.dumps(facts, indent=2, default=asdict))
+        print_json(facts)
         return
     for name, value in lines:
         typer.echo(f"{name:<12}{printable(value)}")

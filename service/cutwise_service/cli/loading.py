@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cutwise.options import LABEL_OPTIONS
 from cutwise.readers import GraphFile, Stream, match_class, read_graph, read_labels, read_stream
 from cutwise.replay import against_rest, one_against_rest
 from cutwise.session import Settings
@@ -57,17 +56,16 @@ def load_labelled(
     asked = class_settings(flags)
     where = _where(flags.where or [])
     file = load_graph(graph_path, reading, timing)
-    unknown = getattr(flags, LABELS_PREFIX + "unknown") or file.unknown
+    options = flags.options()
+    unknown = options["unknown"] or file.unknown
     bare = replace(file, graph=file.graph.only(attributes=False), unknown=unknown)
     with errors_in_words(labels_path or graph_path, LABELS_PREFIX):
         if labels_path is None:
             labels = bare.labels(str(flags.label_attribute), seed)
+        elif timing and isinstance(bare, Stream):
+            labels = bare.read_labels(labels_path, time=timing.labels_time, **options)
         else:
-            options = {name: getattr(flags, LABELS_PREFIX + name) for name in LABEL_OPTIONS}
-            if timing and isinstance(bare, Stream):
-                labels = bare.read_labels(labels_path, time=timing.labels_time, **options)
-            else:
-                labels = read_labels(labels_path, bare.graph, **options)
+            labels = read_labels(labels_path, bare.graph, **options)
     file = replace(file, graph=labels.withheld_from(file.graph))
     tell((*file.graph.notes, *labels.notes))
 

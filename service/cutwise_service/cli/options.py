@@ -96,8 +96,16 @@ class GraphFlags(
 
 
 @dataclass
-class LabelFlags(_flags(LABEL_OPTIONS, _labels, LABELS_PREFIX)):  # type: ignore[misc]
-    """Where the labels are. `labels_x` is the option `x` of `read_labels`."""
+class LabelFileFlags(_flags(LABEL_OPTIONS, _labels, LABELS_PREFIX)):  # type: ignore[misc]
+    """`labels_x` is the option `x` of `read_labels`."""
+
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, LABELS_PREFIX + name) for name in LABEL_OPTIONS}
+
+
+@dataclass
+class LabelFlags(LabelFileFlags):
+    """Where the labels are, and what their classes mean."""
 
     label_attribute: Annotated[
         str | None, _labels(help="Take the labels from this node attribute of GRAPH.")
@@ -163,14 +171,6 @@ class TimeFlags:
     dates: Annotated[
         str | None, _timed(help="The order in a time such as 01/02/24: dmy, mdy or ymd.")
     ] = None
-
-
-@dataclass
-class VerdictFlags(_flags(LABEL_OPTIONS, _labels, LABELS_PREFIX)):  # type: ignore[misc]
-    """How a check's verdicts are read."""
-
-    def options(self) -> dict[str, Any]:
-        return {name: getattr(self, LABELS_PREFIX + name) for name in LABEL_OPTIONS}
 
 
 @dataclass

@@ -9,7 +9,10 @@ _STACK_WORDS = 70_000  # a little over 512 KiB, so that the block is 1 MiB
 
 
 class _NoPandas:
-    """PyArrow imports pandas if it finds it, though a command never has a frame to give it."""
+    """PyArrow imports pandas if it finds it, though a command never has a frame to give it.
+
+    None in `sys.modules` would stop that too, but scikit-learn would take it for the module.
+    """
 
     @staticmethod
     def find_spec(name: str, *_: object, **__: object) -> None:

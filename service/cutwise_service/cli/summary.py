@@ -1,4 +1,4 @@
-"""The scores of a replay or a backtest, and a check's result, for a person to read."""
+"""The result of a replay, a simulation, a backtest or a check, for a person to read."""
 
 import math
 
@@ -6,11 +6,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from cutwise.replay import SOURCE_TITLES, Backtest, Replay, SourceScores, TimedReplay
+from cutwise.replay import SOURCE_TITLES, Backtest, Replay, Simulation, SourceScores, TimedReplay
 from cutwise.session import CheckResult
 from cutwise.values import counted
 from cutwise_service.cli.terminal import printable
 from cutwise_service.web.backtest import backtest_table
+from cutwise_service.web.simulation import simulation_table
 
 _CLASS_COLUMNS = {
     "share": "share",
@@ -22,27 +23,31 @@ _CLASS_COLUMNS = {
 }
 
 
-def print_summary(result: Replay) -> None:
+def _print(part: str | Table) -> None:
+    """Text stays as it is, on one line."""
     console = Console(markup=False, highlight=False, emoji=False)
+    console.print(part, soft_wrap=isinstance(part, str))
+
+
+def print_summary(result: Replay) -> None:
     report, settings = result.report, result.settings
-    console.print(f"{report.promise}\n", soft_wrap=True)
-    console.print(
+    _print(f"{report.promise}\n")
+    _print(
         f"{counted(report.rounds, 'round')} in {result.seconds:.2f} s with "
         f"{counted(report.solves, 'solve')} (rule {settings.rule}, seed {settings.seed})\n"
     )
     if isinstance(result, TimedReplay):
         time = result.time
-        console.print(
+        _print(
             f"In order of time: {time.order}. The last round saw {time.edges_seen:,} of "
-            f"{counted(time.edges, 'row')} of edges.\n",
-            soft_wrap=True,
+            f"{counted(time.edges, 'row')} of edges.\n"
         )
-    console.print(_figures(result))
-    console.print(_by_class(result))
+    _print(_figures(result))
+    _print(_by_class(result))
     if result.sources:
-        console.print(_by_source(result.sources, result.evaluation.rarest))
+        _print(_by_source(result.sources, result.evaluation.rarest))
     for sentence in result.evaluation.findings:
-        console.print(printable(sentence), soft_wrap=True)
+        _print(printable(sentence))
 
 
 def _figures(result: Replay) -> Table:
@@ -112,46 +117,58 @@ def _by_source(sources: dict[str, SourceScores], rarest: str) -> Table:
     return table
 
 
+def print_simulation(result: Simulation) -> None:
+    _print(printable(result.conclusion))
+    headings, *rows = simulation_table(result)
+    table = Table(*(Column(each, justify="right") for each in headings), box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*row)
+    _print(table)
+    _print(
+        f"{counted(result.history, 'label')} of history and {counted(result.candidates, 'node')} "
+        f"to choose from. A claim of {result.batch} took {result.seconds_per_claim:.2f} s."
+    )
+    if result.belief is not None:
+        rate = result.points[-1].cutwise / result.points[-1].reviews
+        _print(f"Of the reviewed nodes, it expected {result.belief:.0%} and found {rate:.0%}.")
+
+
 def print_backtest(result: Backtest) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(printable(result.conclusion), soft_wrap=True)
+    _print(printable(result.conclusion))
     headings, *rows = backtest_table(result)
     columns = (Column(title, justify="right", max_width=9) for title in headings[1:])
     table = Table("", *columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
     for row in rows:
         table.add_row(*row)
-    console.print(table)
-    console.print(
+    _print(table)
+    _print(
         f"Scored {counted(result.scored, 'row')} after {result.history:,} of history, in "
         f"{result.seconds:.1f} s."
     )
     for sentence in result.findings:
-        console.print(printable(sentence), soft_wrap=True)
+        _print(printable(sentence))
 
 
 def print_check(result: CheckResult) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(f"{_accepting(result)}\n", soft_wrap=True)
+    _print(f"{_accepting(result)}\n")
     which = "all" if result.error is None and result.label is None else "the surest"
-    console.print(
+    _print(
         f"Of {result.size:,} sampled, {result.wrong:,} were wrong. "
-        f"Among {which} {counted(result.nodes, 'answer')}, each with {_sure(result)}:",
-        soft_wrap=True,
+        f"Among {which} {counted(result.nodes, 'answer')}, each with {_sure(result)}:"
     )
     table = Table.grid(Column(overflow="fold"), Column(), Column(style="dim"), padding=(0, 2))
     shares = [(f"class {printable(name)}", ends) for name, ends in result.shares.items()]
     for name, (low, high) in [("right", result.accuracy), *shares]:
         nodes = f"{round(low * result.nodes):,} to {counted(round(high * result.nodes), 'node')}"
         table.add_row(name, f"{math.floor(low * 1000) / 10}% to {_at_most(high)}", nodes)
-    console.print(table)
+    _print(table)
     if result.open:
-        console.print(
+        _print(
             f"{counted(result.open, 'node')} of the sample had no verdict, which counts against "
-            "the answers. Label them to learn more.",
-            soft_wrap=True,
+            "the answers. Label them to learn more."
         )
     for note in result.notes:
-        console.print(printable(note.replace("that `label`", "--label")), soft_wrap=True)
+        _print(printable(note.replace("that `label`", "--label")))
 
 
 def _accepting(result: CheckResult) -> str:

@@ -1,11 +1,12 @@
-"""Errors, notes and progress, on standard error."""
+"""JSON and reports; and errors, notes and progress, which go to standard error."""
 
+import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 from rich.console import Console
@@ -48,6 +49,15 @@ def tell(notes: Iterable[str]) -> None:
     for note in notes:
         # A progress bar replaces `sys.stderr`, to keep such lines above itself.
         typer.echo(f"Note: {printable(note)}", sys.stderr)
+
+
+def print_json(figures: Mapping[str, Any]) -> None:
+    typer.echo(json.dumps(figures, indent=2, allow_nan=False, default=asdict))
+
+
+def write_report(path: Path, html: str) -> None:
+    with errors_in_words(path):
+        path.write_text(html, encoding="utf-8")
 
 
 def fail(message: str, options: Iterable[str] = (), prefix: str = "") -> NoReturn:
