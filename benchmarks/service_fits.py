@@ -8,6 +8,7 @@ when its request was due. It needs Linux.
 
 import argparse
 import asyncio
+import gc
 import json
 import time
 from collections.abc import Iterator
@@ -133,6 +134,7 @@ def main() -> None:
             path = begin(server, table[: given.history]).removesuffix("/records")
         post(server, f"{path}/{route}", first)  # which waits for the first fit
         before, used = metrics(server), cpu_seconds(server)
+        gc.disable()  # a collection in this process would count as the server's delay
         found = asyncio.run(send(server.url, path, due))
         after, used, peak = metrics(server), cpu_seconds(server) - used, megabytes(server, "VmHWM")
     for route, seconds in found.items():

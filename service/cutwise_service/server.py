@@ -1,6 +1,5 @@
 """Running the app under uvicorn."""
 
-import gc
 import logging
 import os
 import signal
@@ -17,6 +16,7 @@ from cutwise_service.errors import CannotStart
 from cutwise_service.http.access import is_loopback
 from cutwise_service.http.connection import Connection
 from cutwise_service.runtime import logs
+from cutwise_service.runtime.garbage import pace_collections
 from cutwise_service.runtime.service import unopenable
 from cutwise_service.settings import ServerSettings
 from cutwise_service.store.database import Database, DatabaseFailed
@@ -26,8 +26,6 @@ log = logging.getLogger(__name__)
 
 # Longer than a proxy keeps an idle connection, so that it never sends on one that is closing.
 KEEP_ALIVE_SECONDS = 75
-# The requests in flight hold more objects than Python's default of 700, and none is garbage yet.
-GC_THRESHOLDS = 10_000, 2, 2
 
 
 def read_settings(**flags: Any) -> ServerSettings:
@@ -53,8 +51,7 @@ def run(settings: ServerSettings) -> None:
         logs.configure(settings.log_level)
         log.info("Starting.")
         app = create_app(settings)
-        gc.freeze()  # what is loaded by now stays, and full collections need not walk it
-        gc.set_threshold(*GC_THRESHOLDS)
+        pace_collections()
         config = uvicorn.Config(
             app,
             http=Connection,

@@ -119,7 +119,7 @@ def _start(files: Sequence[IO[bytes]]) -> subprocess.Popen[bytes]:
             stdout=subprocess.PIPE,
             pass_fds=[file.fileno() for file in files],
             env={**os.environ, "PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C lets the server finish its requests
+            process_group=0,  # which keeps Ctrl-C from it; a new session would also undo `nice`
         )
     except OSError as error:
         raise Unavailable(

@@ -3,8 +3,10 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from threading import Lock
+
+from cutwise_service.runtime.workers import pause_for
 
 PATIENCE_SECONDS = 0.01
 
@@ -19,28 +21,35 @@ class JobQueue:
     def __init__(self, threads: Executor) -> None:
         self._threads = threads
         self._jobs: deque[Callable[[], None]] = deque()
+        self._new: list[Callable[[], None]] = []
         self._lock = Lock()
         self._worker: object | None = None  # stands for the thread that serves the queue
         self._taken = 0
         self._watching = False
 
     def start(self, job: Callable[[], None]) -> None:
-        """For the event loop."""
-        self.add(job)
-        if not self._watching:
+        """For the event loop. The jobs that it starts in one step go to the thread together."""
+        if not self._new:
+            asyncio.get_running_loop().call_soon(self._hand_over)
+        self._new.append(job)
+
+    def add(self, *jobs: Callable[[], None]) -> Future[None] | None:
+        """For a job that leads to another. It gives the work of a thread that had to be woken."""
+        with self._lock:
+            self._jobs += jobs
+            return self._new_worker() if self._worker is None else None
+
+    def _hand_over(self) -> None:
+        jobs, self._new = self._new, []
+        if work := self.add(*jobs):
+            pause_for(work)
+        if self._worker is not None and not self._watching:
             self._watching = True
             self._look_later(False)
 
-    def add(self, job: Callable[[], None]) -> None:
-        """For a job that leads to another."""
-        with self._lock:
-            self._jobs.append(job)
-            if self._worker is None:
-                self._new_worker()
-
-    def _new_worker(self) -> None:
+    def _new_worker(self) -> Future[None]:
         self._worker = object()
-        self._threads.submit(self._work, self._worker)
+        return self._threads.submit(self._work, self._worker)
 
     def _work(self, me: object) -> None:
         while True:

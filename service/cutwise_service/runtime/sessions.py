@@ -17,7 +17,7 @@ from cutwise.footprint import Footprint, Growth, session_bytes
 from cutwise.graph import Graph
 from cutwise.live import LiveGraph, Version
 from cutwise.log import Added
-from cutwise.session import LogRewritten, Settings
+from cutwise.session import Captured, LogRewritten, Settings
 from cutwise_service.errors import Unavailable
 from cutwise_service.runtime.backlog import Backlog
 from cutwise_service.runtime.cache import Cache
@@ -37,6 +37,7 @@ DRAFT_SECONDS = 0.02  # after which no further command joins those that await th
 # A draft that is overtaken costs a reload. So there are none for this long after another's write.
 SHARED_SECONDS = 60
 LARGE_SNAPSHOT_BYTES = 2 << 20
+REST_SECONDS = 0.02  # after each chunk of such a snapshot, in which the requests catch up
 
 _CONTESTED = (
     "Other replicas keep writing to this session first. Try again, or send all of its requests "
@@ -390,29 +391,26 @@ class Sessions:
 
     def _save(self, id: str, loaded: _Loaded) -> None:
         """A large snapshot is only captured in the session's turn, and written beside it."""
-        backlog, write = loaded.backlog, partial(self._write, id, loaded, loaded.backlog.moved)
+        backlog, moved = loaded.backlog, loaded.backlog.moved
         beside = (
             loaded.saving or backlog.snapshot_bytes + backlog.added_bytes > LARGE_SNAPSHOT_BYTES
         )
         backlog.start_at(loaded.session.log_length)
         with _logging_failure(id):
-            dump, loaded.saving = loaded.session.capture().dump, True
+            write = partial(self._write, id, loaded, moved, loaded.session.capture())
+            loaded.saving = True
             if beside:
-                self._saver.submit(write, partial(dump, _give_way))
+                self._saver.submit(write, REST_SECONDS)
             else:
-                write(dump)
+                write(0)
                 self._keep(id, loaded)
 
-    def _write(self, id: str, loaded: _Loaded, moved: bool, dump: Callable[[], bytes]) -> None:
+    def _write(self, id: str, loaded: _Loaded, moved: bool, taken: Captured, rest: float) -> None:
         with _logging_failure(id):
-            loaded.backlog.snapshot_bytes = len(snapshot := dump())
-            self.store.save_snapshot(id, snapshot, loaded.erased_at, moved)
+            loaded.backlog.snapshot_bytes = len(data := taken.dump(lambda: time.sleep(rest / 10)))
+            self.store.save_snapshot(id, data, loaded.erased_at, moved, rest)
             self._metrics.snapshots.inc()
         loaded.saving, loaded.weighed_at = False, None  # so that the next write weighs it
-
-
-def _give_way() -> None:
-    time.sleep(0.001)
 
 
 @contextmanager

@@ -133,7 +133,7 @@ class Turns:
 
     async def _run(self, session: str, work: Callable[[], T]) -> T:
         try:
-            return await self._workers.run(partial(self._timed, work))
+            return await self._workers.run(partial(self._timed, work), len(self._lines) == 1)
         finally:
             self._next(session)
 

@@ -2,12 +2,11 @@
 
 import asyncio
 import contextvars
-import gc
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager, nullcontext
-from typing import TypeVar
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
 
 from cutwise_service.runtime.budget import Budget
 from cutwise_service.runtime.children import Children
@@ -18,9 +17,18 @@ T = TypeVar("T")
 SPARE_THREADS = 32
 BRIEF_READS_AT_ONCE = 2
 _NEGLIGIBLE_BYTES = 1 << 20
-_LARGE_BYTES = 128 << 20
 # A round takes the GIL dozens of times, and beside a busy thread it waits this long for each.
 _SWITCH_SECONDS = 0.0005
+PAUSE_SECONDS = 0.005
+
+
+def pause_for(work: Future[Any]) -> None:
+    """Hold the event loop until a thread's `work` is done, but only for a moment.
+
+    Otherwise the two would trade the GIL at every system call, which doubles the cost of both.
+    """
+    with suppress(TimeoutError):
+        work.exception(PAUSE_SECONDS)
 
 
 class Workers:
@@ -33,16 +41,18 @@ class Workers:
         self.threads = ThreadPoolExecutor(count, "cutwise")
         self._idle = Budget(count)
         self._brief = Budget(BRIEF_READS_AT_ONCE)
-        self._large = 0
         self.replays = Budget(1)  # of whole logs, which hold the GIL
         self.memory = Budget(settings.share_bytes)
         self.children = Children(settings)
         sys.setswitchinterval(_SWITCH_SECONDS)
 
-    async def run(self, work: Callable[[], T]) -> T:
-        loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+    async def run(self, work: Callable[[], T], pause: bool = False) -> T:
+        """With `pause`, the event loop waits a moment for it."""
         async with self._idle.held():
-            return await loop.run_in_executor(self.threads, context.run, work)
+            future = self.threads.submit(contextvars.copy_context().run, work)
+            if pause:
+                pause_for(future)
+            return await asyncio.wrap_future(future)
 
     async def briefly(self, work: Callable[[], T]) -> T:
         """Run work that parses a little input. Only a few do at once, as they hold the GIL."""
@@ -57,22 +67,7 @@ class Workers:
             return
         self._settings.check_memory(size, "The request", "Ask for less at once")
         async with self.memory.held(size):
-            with self._no_full_collections() if size > _LARGE_BYTES else nullcontext():
-                yield
-
-    @contextmanager
-    def _no_full_collections(self) -> Iterator[None]:
-        """A batch's objects would set off dozens, each stopping all threads to walk them all."""
-        if not self._large:
-            self._thresholds = gc.get_threshold()
-            gc.set_threshold(*self._thresholds[:2], 1 << 30)
-        self._large += 1
-        try:
             yield
-        finally:
-            self._large -= 1
-            if not self._large:
-                gc.set_threshold(*self._thresholds)
 
     def close(self) -> None:
         self.threads.shutdown(wait=False, cancel_futures=True)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
@@ -78,16 +79,21 @@ class Database:
             raise _failure(reason)
         return self._write(work, True)
 
-    def in_steps(self, before: Step, steps: Sequence[Step], after: Step, size: int = 0) -> None:
+    def in_steps(
+        self, before: Step, steps: Sequence[Step], after: Step, size: int = 0, rest: float = 0
+    ) -> None:
         """A long write. `before` is committed with the first of `steps`, and `after` with the last.
 
-        SQLite has one writer, so there each step is a transaction, and others write in between.
-        Whatever a failure or a kill leaves between two steps must be harmless.
+        SQLite has one writer, so there each step is a transaction, and others write in between,
+        for at least `rest` seconds. Whatever a failure or a kill leaves between two steps must be
+        harmless.
         """
         groups = [[each] for each in steps] if self.is_sqlite and steps else [[*steps]]
         groups[0][:0] = self.backend.begin_long, before
         groups[-1].append(after)
         for group in groups:
+            if rest and group is not groups[0]:
+                time.sleep(rest)
             with self._long_writes if len(groups) > 1 else nullcontext():
                 self.transact(together(*group), size if group is groups[0] else 0)
 

@@ -125,7 +125,9 @@ class SessionStore:
         within = part >= first, part < first + _SLOT_PARTS
         return chunks.read(self._database, snapshot_chunks, id, *within) or None
 
-    def save_snapshot(self, id: str, data: bytes, erased_at: int = 0, moved: bool = False) -> None:
+    def save_snapshot(
+        self, id: str, data: bytes, erased_at: int = 0, moved: bool = False, rest: float = 0
+    ) -> None:
         """Replace the snapshot, unless another replica is doing so, the session is gone, or it has
         had another erasure than the one at `erased_at`.
 
@@ -157,7 +159,7 @@ class SessionStore:
 
         with suppress(Refused):
             steps = [partial(write, place) for place in (*range(1, len(starts)), 0)]
-            self._database.in_steps(nothing, steps, nothing, len(data))
+            self._database.in_steps(nothing, steps, nothing, len(data), rest)
 
 
 def _first_part(id: str) -> Select[tuple[int]]:

@@ -124,6 +124,7 @@ class SQLite(Backend):
         connection.execute("PRAGMA fullfsync=ON")  # on macOS, fsync leaves data in the disk's cache
         _use_wal(connection, time.monotonic() + self._seconds)
         connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA wal_autocheckpoint=250")  # pages; a commit waits for their copy
         connection.execute("PRAGMA foreign_keys=ON")
         connection.execute("PRAGMA secure_delete=ON")
         connection.execute(f"PRAGMA journal_size_limit={64 << 20}")

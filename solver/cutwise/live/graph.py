@@ -19,7 +19,7 @@ from cutwise.graph import Attributes, Column, Graph, Relations, dump_graph, load
 from cutwise.graph.edges import Matrix
 from cutwise.graph.timed import TIMED, TimedRows, with_kinds, with_nodes
 from cutwise.live.ids import LiveIds
-from cutwise.live.rows import CUT, RowLog, keys_of, pair_keys, summed, widened, without
+from cutwise.live.rows import CUT, FOREVER, RowLog, keys_of, pair_keys, summed, widened, without
 from cutwise.live.stored_rows import untimed_rows
 from cutwise.schema import Field, Value
 from cutwise.values import Name, as_text, listed, shown
@@ -77,7 +77,7 @@ class LiveGraph:
         self.added_weight = 0.0  # the sum of |w| over all that was ever added
         self.first = self.version = self._version()
         self._find, self._new_places = base.ids.find, self.nodes.places
-        self._latest: tuple[str | None, int] = None, 0  # a round asks for its node many times
+        self._latest: tuple[str | None, int] = None, -1  # a round asks for its node many times
         self._updates: list[bytes] = []  # as JSON, which takes a fraction of a dict's memory
         self._updates_of: dict[int, list[int]] = {}
         self._built: dict[str, tuple[Version, Any]] = {}
@@ -101,6 +101,10 @@ class LiveGraph:
             raise self._unknown([node])
         self._latest = text, number
         return number
+
+    def name(self, node: int) -> str:
+        text, latest = self._latest
+        return text if node == latest and text else self.nodes[node]
 
     def require(self, nodes: Iterable[Name]) -> Ints:
         """The index of each id. A refusal names all that the graph lacks, up to a few."""
@@ -332,13 +336,21 @@ class LiveGraph:
 
     def state(self) -> Arrays:
         """All that was added, for `load` on a new live graph over the same stored one."""
-        later = self._defined[self.first.columns :]
-        columns = [(name, str(column.kind), column.width) for name, column in later]
-        nodes, updates = self.nodes.added, list(map(msgspec.Raw, self._updates))
-        stored = _Stored(nodes, self.kinds, columns, self.updated, updates, self.added_weight)
-        stored.fields = self.schema.fields
+        version, rows = self.version, self.log.rows.copy()
+        # A `GraphSnapshot` shares its parts, which may have gone on.
+        rows["until"][rows["until"] >= len(rows)] = FOREVER
+        later = self._defined[self.first.columns : version.columns]
+        stored = _Stored(
+            nodes=self.nodes.added[: version.nodes - self.first.nodes],
+            kinds=self.kinds,
+            columns=[(name, str(column.kind), column.width) for name, column in later],
+            updated=self.updated[: version.updates],
+            updates=[msgspec.Raw(b",".join(self._updates[: version.updates]))],
+            weight=self.added_weight,
+            fields=self.schema.fields,
+        )
         base = np.frombuffer(dump_graph(self.base) if self.folded else b"", np.uint8)
-        return {"rows": self.log.rows, "rest": json_part(stored), "base": base}
+        return {"rows": rows, "rest": json_part(stored), "base": base}
 
     def load(self, state: Arrays) -> None:
         if len(state["base"]):

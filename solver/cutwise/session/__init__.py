@@ -36,6 +36,7 @@ from cutwise.session.saving import check_session_file, read_session, write_sessi
 from cutwise.session.score_files import CsvScores, ParquetScores, ScoreFile
 from cutwise.session.session import Session
 from cutwise.session.settings import RuleName, Settings, SolveMode
+from cutwise.session.snapshot import Captured
 from cutwise.session.tables import Scoring
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "BaselineReport",
     "Begun",
     "Belief",
+    "Captured",
     "Changes",
     "Check",
     "CheckFile",

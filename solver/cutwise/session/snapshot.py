@@ -14,7 +14,7 @@ import numpy as np
 from cutwise.arrays import Arrays, json_part, nested, part_of
 from cutwise.graph import Graph
 from cutwise.learner import AnyLearner, Learner, Options, RecordLearner, learner_for
-from cutwise.live import LiveGraph
+from cutwise.live import GraphSnapshot, LiveGraph
 from cutwise.log.events import Charted, CheckDrawn, GraphSet, Leased, Predicted, encode
 from cutwise.log.journal import Journal
 from cutwise.log.ledger import Ledger, Scores
@@ -62,12 +62,14 @@ class Captured:
         self._settings, self._version = settings, learner.VERSION
         self._head = {name: _held(getattr(state, name)) for name in _Head.__struct_fields__}
         self._arrays = _arrays(journal, state, learner) | nested(tally=tally.state())
+        self._graph = GraphSnapshot(state.graph)
 
     def dump(self, pause: Callable[[], object] = lambda: None) -> bytes:
         """`pause` is called between short pieces of work, so that it can let other threads run."""
         head = {name: _encoded(value, pause) for name, value in self._head.items()}
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, head=json_part(head), **self._arrays)
+        arrays, buffer = self._arrays | nested(live=self._graph.state()), io.BytesIO()
+        pause()
+        np.savez(buffer, allow_pickle=False, head=json_part(head), **arrays)
         buffer.write(_seal(buffer.getbuffer(), self._settings, self._version))
         return buffer.getvalue()
 
@@ -90,8 +92,6 @@ def _encoded(value: Any, pause: Callable[[], object]) -> Any:
 
 
 def _arrays(journal: Journal, state: State, learner: AnyLearner) -> Arrays:
-    live = state.graph.state()
-    live["rows"] = live["rows"].copy()  # an edge that expires is marked in its row
     # A node that never had a label, or lost it to nobody, has nothing in any column.
     nodes = np.flatnonzero((np.asarray(state.labels) != NONE) | (np.asarray(state.authors) != NONE))
     return {
@@ -101,7 +101,7 @@ def _arrays(journal: Journal, state: State, learner: AnyLearner) -> Arrays:
         "stored": np.array(_shape(state.graph.stored)),
         "nodes": nodes,
         **{name: np.asarray(getattr(state, name))[nodes] for name in COLUMNS},
-        **nested(live=live, learner=learner.state()),
+        **nested(learner=learner.state()),
     }
 
 

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from cutwise import CutwiseError, InvalidInput, Session
+from cutwise import CutwiseError, Graph, InvalidInput, Session
 from cutwise.learner import Learner
 from cutwise.learner.models.walks import WalkModel
 from cutwise.log.journal import MemoryJournal
@@ -153,3 +153,14 @@ def test_a_session_declares_every_setting():
     defaults = [(each.name, each.default) for each in declared]
     assert defaults == list({**vars(Settings()), "seed": None}.items())
     assert all(f"{each.name}:" in Session.__init__.__doc__ for each in declared)
+
+
+def test_a_capture_keeps_the_session_as_it_was():
+    session = Session(Graph.from_edges([("a", "b"), ("b", "c")]), seed=0)
+    session.add([("c", "d"), ("d", "e")], time=[1, 5], attributes={"d": {"age": 3}})
+    session.remove(before=2)
+    captured, then = session.capture(), session.snapshot()
+    session.add([("e", "f")], time=[9], attributes={"f": {"age": 4, "city": "Oslo"}})
+    session.remove([("a", "b")], before=6)
+    session.reveal("f", "1")
+    assert captured.dump() == then != session.snapshot()

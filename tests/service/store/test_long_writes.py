@@ -178,7 +178,8 @@ def test_a_snapshot_stays_whole_until_the_next_one_is(db, session, monkeypatch):
 def test_a_large_snapshot_is_written_while_its_session_goes_on(start, monkeypatch):
     opened = threading.Event()
     monkeypatch.setattr(sessions, "LARGE_SNAPSHOT_BYTES", -1)
-    monkeypatch.setattr(sessions, "_give_way", lambda: opened.wait(60))
+    dump = snapshot.Captured.dump
+    monkeypatch.setattr(snapshot.Captured, "dump", lambda x, _: dump(x, lambda: opened.wait(60)))
     monkeypatch.setattr(snapshot, "_PIECE_ITEMS", 2)
     session = new_session(client := start(snapshot_events=5), rule="experts")
     for node in range(8):
