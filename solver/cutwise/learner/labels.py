@@ -24,6 +24,7 @@ class Source(IntEnum):
 
 
 PICKED = frozenset({Source.PICK, Source.PICKED_RUN})
+_UNPICKED = frozenset({Source.ROUND, Source.HISTORY, Source.RUN})
 _IN_TURN = frozenset({Source.ROUND, Source.CHECK, Source.PICK})
 _STEPS_AT_ONCE = 100
 
@@ -74,10 +75,10 @@ class Counts(msgspec.Struct):
     def add(self, source: Source, label: int, count: int) -> None:
         self.table[source][label] += count
         self.labels[label] += count
-        if source in PICKED:
-            self.picked[label] += count
-        elif source != Source.CHECK:
+        if source in _UNPICKED:
             self.unpicked[label] += count
+        elif source in PICKED:
+            self.picked[label] += count
 
     def apply(self, change: Change) -> None:
         if change.old != NONE:

@@ -118,8 +118,15 @@ class Learner:
 
     # Teaching
 
-    def learn(self, node: int, label: int, source: Source = Source.ROUND, batch: int = 1) -> None:
-        """Take a new label, from a command that changed `batch` labels."""
+    def learn(
+        self,
+        node: int,
+        label: int,
+        source: Source = Source.ROUND,
+        batch: int = 1,
+        time: float | None = None,
+    ) -> None:
+        """Take a new label, from a command that changed `batch` labels. Its `time` is not used."""
         self._take(self._new_label(node, label, source, batch), self._undo.add)
 
     def learn_history(self, nodes: Ints, labels: Ints, batch: int) -> None:
@@ -134,7 +141,7 @@ class Learner:
         if large:
             self._restart(batch)
 
-    def relabel(self, node: int, label: int, batch: int = 1) -> None:
+    def relabel(self, node: int, label: int, batch: int = 1, time: float | None = None) -> None:
         """Correct a known label, or withdraw it with -1."""
         if self._label_of(node) == NONE or not NONE <= label < self.classes:
             raise ValueError(f"Node {node} has no label to change to {label}.")

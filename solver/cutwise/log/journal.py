@@ -98,10 +98,10 @@ class MemoryJournal(OwnJournal):
         # Either way the log changes in one step, which Ctrl-C cannot interrupt.
         last = cast("list[bytes]", self._pages[-1])
         if len(events) < (room := _PAGE - len(last)):
-            last += list(map(encode, events))
+            last += [*map(encode, events)]
             return
         full = len(events) - (len(events) - room) % _PAGE
-        packed = [_packed(b"".join(line + b"\n" for line in last) + encode_lines(events[:room]))]
+        packed = [_packed(b"\n".join([*last, encode_lines(events[:room])]))]
         packed += [
             _packed(encode_lines(events[at : at + _PAGE])) for at in range(room, full, _PAGE)
         ]

@@ -141,7 +141,7 @@ class State:
         return prediction.number > self.changed_at
 
     def fresh_prediction(self, node: int) -> Predicted | None:
-        made = self.pending.get(self.graph.nodes[node])
+        made = self.pending.get(self.graph.name(node))
         return made if made and self.is_fresh(made) else None
 
     def pending_prediction(self, node: str, number: int, journal: Journal) -> Predicted | None:

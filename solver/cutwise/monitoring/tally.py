@@ -5,9 +5,9 @@ counts by the prediction that its label scores, as it does in the regret.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import chain, compress
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,7 +15,16 @@ from scipy.special import expit
 
 from cutwise.arrays import Arrays, Floats, Ints, Mask, json_part, nested, part_of
 from cutwise.learner import AnyLearner, RecordLearner
-from cutwise.log.events import Added, Corrected, Event, Folded, GraphSet, Labelled, Predicted
+from cutwise.log.events import (
+    Added,
+    Corrected,
+    Event,
+    Folded,
+    GraphSet,
+    Labelled,
+    Predicted,
+    widened,
+)
 from cutwise.log.journal import Journal
 from cutwise.log.state import NONE, State
 from cutwise.monitoring.inputs import CELLS, MISSING, Binning, Row
@@ -30,6 +39,7 @@ _REACH = float(np.arcsinh(4.0))
 CENTRES: Floats = expit(4 * np.sinh(_REACH * (np.arange(BINS) * 2 + 1 - BINS) / BINS))
 
 _BATCH = 2_048  # entries that wait, to be summed as arrays
+_ENTRIES_IN_A_ROW = 6  # a row of attributes takes as long to sum
 _HISTORY = 100_000  # the latest stored records, with which the first new ones are compared
 
 
@@ -57,26 +67,42 @@ class Total(IntEnum):
     COST = 3
 
 
-@dataclass
+class _Rows(NamedTuple):
+    """Predictions, each with its label or NONE for the prediction itself, and the sign 1 or -1."""
+
+    nodes: list[str]
+    times: Floats
+    numbers: Ints
+    answers: Ints
+    labels: Ints
+    signs: Ints
+    chances: Floats  # [row, class]
+    costs: Floats
+
+    def among(self, some: Mask) -> "_Rows":
+        return _Rows._make([list(compress(self.nodes, some)), *(each[some] for each in self[1:])])
+
+
 class _Entries:
-    """Predictions, each with its label or NONE for the prediction itself, and 1 or -1 as its sign.
+    """What will be `_Rows`. To keep the events until then would set off the garbage collector."""
 
-    A tuple for each would keep the garbage collector busy.
-    """
+    def __init__(self) -> None:
+        self.nodes: list[str] = []
+        self._cells: list[float] = []
 
-    made: list[Predicted] = field(default_factory=list)
-    labels: list[int] = field(default_factory=list)
-    signs: list[int] = field(default_factory=list)
+    def add(self, made: Predicted, label: int, sign: int, state: State) -> None:
+        classes = state.class_numbers
+        if len(made.probabilities) < len(classes):
+            made = widened(made, len(classes))
+        self.nodes.append(made.node)
+        self._cells += made.time, made.number, classes[made.label], label, sign
+        self._cells += made.probabilities
+        self._cells += made.costs or [1.0] * len(classes)
 
-    def add(self, made: Predicted, label: int, sign: int) -> None:
-        self.made.append(made)
-        self.labels.append(label)
-        self.signs.append(sign)
-
-    def extend(self, made: Sequence[Predicted], labels: Iterable[int]) -> None:
-        self.made += made
-        self.labels += labels
-        self.signs += [1] * len(made)
+    def rows(self) -> _Rows:
+        cells = np.fromiter(self._cells, np.float64).reshape(len(self.nodes), -1)
+        counts = cells[:, 1:5].T.astype(np.int64)
+        return _Rows(self.nodes, cells[:, 0], *counts, *np.hsplit(cells[:, 5:], 2))
 
 
 class _Head(msgspec.Struct):
@@ -124,7 +150,7 @@ class Tally:
             self.flush(state, learner)
             for node in event.left if self._firsts and isinstance(event, Folded) else ():
                 self._firsts.pop(node, None)
-        if len(self._entries.made) >= self._room and event.number >= self._last_arrival:
+        if len(self._entries.nodes) >= self._room and event.number >= self._last_arrival:
             self.flush(state, learner)
 
     def note_history(self, events: Sequence[Labelled], state: State, journal: Journal) -> None:
@@ -136,11 +162,12 @@ class Tally:
         self, made: Sequence[Predicted], labels: Ints, state: State, learner: AnyLearner
     ) -> None:
         """The same for whole rounds."""
-        firsts = [self._firsts.get(each.node, each) for each in made] if self._firsts else made
-        new = [x for x, first in zip(made, firsts, strict=True) if x is first]
-        self._entries.extend(new, [NONE] * len(new))
-        self._entries.extend(firsts, labels.tolist())
-        if len(self._entries.made) >= self._room:
+        add = self._entries.add
+        for each, label in zip(made, labels.tolist(), strict=True):
+            if (first := self._firsts.get(each.node, each)) is each:
+                add(each, NONE, 1, state)
+            add(first, label, 1, state)
+        if len(self._entries.nodes) >= self._room:
             self.flush(state, learner)
 
     def pending(self, nodes: Iterable[str], state: State, learner: AnyLearner) -> "Tally":
@@ -149,7 +176,7 @@ class Tally:
         some.scale.latest = self.scale.latest
         found = (self._firsts.get(node) or state.pending.get(node) for node in nodes)
         for made in filter(None, found):
-            some._entries.add(made, NONE, 1)
+            some._entries.add(made, NONE, 1, state)
         some.flush(state, learner)
         return some
 
@@ -159,24 +186,23 @@ class Tally:
         self._firsts.pop(node, None)
         for addition, made, label in _stays(node, events, self.on_records):
             time = _time_of(node, addition, state) if self.on_records else made.time
-            labels = [NONE] if label is None else [NONE, state.class_numbers[label]]
             if not np.isnan(time):
-                entries = _Entries([made] * len(labels), labels, [-1] * len(labels))
-                times = np.full(len(labels), time)
-                self._add_entries(entries, times, [addition] if addition else [], state)
+                entries = _Entries()
+                for each in [NONE] if label is None else [NONE, state.class_numbers[label]]:
+                    entries.add(made, each, -1, state)
+                rows = entries.rows()._replace(times=np.full(len(entries.nodes), time))
+                self._add_entries(rows, [addition] if addition else [])
 
     def flush(self, state: State, learner: AnyLearner) -> None:
         """Add what waits to the sums."""
         entries, additions = self._entries, self._additions
-        if not (entries.made or additions):
+        if not (entries.nodes or additions):
             return
         self._entries, self._additions, self._room = _Entries(), [], _BATCH
-        times = self._times(entries.made, state, learner)
-        if not (dated := ~np.isnan(times)).all():
-            entries = _Entries(*(list(compress(each, dated)) for each in vars(entries).values()))
-            times = times[dated]
-        arrivals = self._add_entries(entries, times, additions, state) if entries.made else []
-        if additions and self.on_records and isinstance(learner, RecordLearner):
+        arrivals: Iterable[tuple[str, int]] = ()
+        if entries.nodes and (dated := _dated(entries.rows(), state, learner)).nodes:
+            arrivals = self._add_entries(dated, additions)
+        if additions and isinstance(learner, RecordLearner):
             self._add_records(additions, arrivals, state, learner)
         elif additions:
             rows = [row for event in additions for row in event.attributes.values()]
@@ -213,60 +239,55 @@ class Tally:
             self._firsts[event.node] = before
             return
         if before:
-            self._entries.add(before, NONE, -1)
-        self._entries.add(event, NONE, 1)
+            self._entries.add(before, NONE, -1, state)
+        self._entries.add(event, NONE, 1, state)
 
     def _labelled(self, event: Labelled, state: State, journal: Journal) -> None:
         made = self._firsts.get(event.node) or state.pending.get(event.node)
         if made is None:
             return
         if not self.on_records and event.prediction and event.prediction != made.number:
-            self._entries.add(made, NONE, -1)
+            self._entries.add(made, NONE, -1, state)
             made = state.pending_prediction(event.node, event.prediction, journal) or made
-            self._entries.add(made, NONE, 1)
-        self._entries.add(made, state.class_numbers[event.label], 1)
+            self._entries.add(made, NONE, 1, state)
+        self._entries.add(made, state.class_numbers[event.label], 1, state)
 
     def _corrected(self, event: Corrected, state: State) -> None:
         if (made := self._firsts.get(event.node, event.answered)) is None:
             return
-        self._entries.add(made, state.label_of(event.node), -1)
+        self._entries.add(made, state.label_of(event.node), -1, state)
         if event.label is not None:
-            self._entries.add(made, state.class_numbers[event.label], 1)
+            self._entries.add(made, state.class_numbers[event.label], 1, state)
         elif self.on_records:
             self._firsts[event.node] = made
         else:
-            self._entries.add(made, NONE, -1)
+            self._entries.add(made, NONE, -1, state)
 
     def _added(self, event: Added, state: State, learner: AnyLearner) -> None:
-        if event.columns or len(self._entries.made) >= self._room:
+        if event.columns or len(self._entries.nodes) >= self._room:
             self.flush(state, learner)
         if event.attributes:
             self._additions.append(event)
-            self._room -= len(event.attributes)
+            self._room -= _ENTRIES_IN_A_ROW * len(event.attributes)
         if event.records:
             self._last_arrival = event.last_prediction
 
     # Sums
 
-    def _add_entries(
-        self, entries: _Entries, times: Floats, additions: list[Added], state: State
-    ) -> list[Predicted]:
-        """It gives the predictions of the records that came with the `additions`."""
-        made, label, sign = entries.made, np.array(entries.labels), np.array(entries.signs)
-        numbers, classes = state.class_numbers, len(state.classes)
-        answers = np.array([numbers[each.label] for each in made])
-        costs = _table([each.costs or () for each in made], classes, 1.0)
+    def _add_entries(self, rows: _Rows, additions: list[Added]) -> Iterable[tuple[str, int]]:
+        """It gives the records that came with the `additions`, each with its answer."""
+        nodes, times, numbers, answers, label, sign, chances, costs = rows
+        classes, buckets = chances.shape[1], self.scale.buckets(times)
         at_stake = np.rint(costs * UNIT) * (answers[:, None] != np.arange(classes))
-        buckets = self.scale.buckets(times)
 
         known = label != NONE
         totals = [~known * UNIT, known * UNIT, (known & (answers != label)) * UNIT]
-        totals.append(known * at_stake[np.arange(len(made)), label])
-        cells = np.tile(np.arange(len(Total)), (len(made), 1))
+        totals.append(known * at_stake[np.arange(len(nodes)), label])
+        cells = np.tile(np.arange(len(Total)), (len(nodes), 1))
         self.totals.add(buckets, cells, np.array(totals).T * sign[:, None])
 
         watched = np.arange(min(classes, MOST_CLASSES))
-        chances = _table([each.probabilities for each in made], classes, 0.0)[:, watched]
+        chances = chances[:, watched]
         groups = np.where(label[:, None] == watched, Group.MEMBERS, Group.OTHERS) * known[:, None]
         groups += watched * len(Group)
         amounts = (
@@ -279,30 +300,20 @@ class Tally:
         bins = groups * BINS + _bins(chances)
         self.scores.add(buckets, bins, sign[:, None])
 
-        if not (arrived := _arrived(made, additions) & ~known).any():
+        if not (arrived := _arrived(numbers, additions) & ~known).any():
             return []
         bins = (watched * len(Group) + Group.ARRIVED) * BINS + bins % BINS
         self.scores.add(buckets, bins, (sign * arrived)[:, None])
-        return list(compress(made, arrived))
-
-    def _times(self, made: Sequence[Predicted], state: State, learner: AnyLearner) -> Floats:
-        """On records, an entity has none, and so does not count."""
-        if not (self.on_records and isinstance(learner, RecordLearner)):
-            return np.array([each.time for each in made], np.float64)
-        nodes = state.graph.indices([each.node for each in made])
-        places = np.where(nodes == NONE, NONE, learner.table.places[nodes])
-        times = np.full(len(made), np.nan)
-        times[places != NONE] = learner.table.times[places[places != NONE]]
-        return times
+        return compress(zip(nodes, answers.tolist(), strict=True), arrived)
 
     def _add_records(
         self,
         additions: list[Added],
-        arrivals: list[Predicted],
+        arrivals: Iterable[tuple[str, int]],
         state: State,
         learner: RecordLearner,
     ) -> None:
-        table, usual = learner.table, state.classes[learner.timeline.usual]
+        table, usual = learner.table, learner.timeline.usual
         if not self.inputs:
             self._add_history(state, learner)
         # Records join the table in the order of their additions, and none leaves before a flush.
@@ -314,7 +325,7 @@ class Tally:
         new = np.arange(len(table) - len(rows), len(table))
         links = _links(learner, new)
         self._add_rows(self.inputs, [*rows.values()], table.times[new], state, links)
-        flagged = [rows[x.node] for x in arrivals if x.label != usual and x.node in rows]
+        flagged = [rows[node] for node, answer in arrivals if answer != usual and node in rows]
         times = np.array([row[time] for row in flagged], np.float64)
         self._add_rows(self.flagged, flagged, times, state, {})
 
@@ -343,6 +354,15 @@ class Tally:
             if name not in series:
                 series[name] = Series(self.scale)
             series[name].add(buckets, cells.clip(0, CELLS - 1), cells != MISSING)
+
+
+def _dated(rows: _Rows, state: State, learner: AnyLearner) -> _Rows:
+    """A record counts at its own time. An entity has none, and so does not count."""
+    if not isinstance(learner, RecordLearner):
+        return rows
+    nodes = state.graph.indices(rows.nodes)
+    places = np.where(nodes == NONE, NONE, learner.table.places[nodes])
+    return rows.among(places != NONE)._replace(times=learner.table.times[places[places != NONE]])
 
 
 def _links(learner: RecordLearner, records: Ints) -> dict[str, Ints]:
@@ -388,22 +408,12 @@ def _bins(chances: Floats) -> Ints:
     return ((places + 1) * (BINS / 2)).astype(np.int64).clip(0, BINS - 1)
 
 
-def _table(rows: list[Sequence[float]], width: int, filler: float) -> Floats:
-    """A row that is from before a class was added is filled up."""
-    if (count := sum(map(len, rows))) == 0:
-        return np.full((len(rows), width), filler)
-    if count < len(rows) * width:
-        rows = [[*row, *[filler] * (width - len(row))] for row in rows]
-    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, width)
-
-
-def _arrived(made: Sequence[Predicted], additions: list[Added]) -> Mask:
+def _arrived(numbers: Ints, additions: list[Added]) -> Mask:
     """The predictions of an addition's records follow it in the log."""
     spans = [(x.number, x.last_prediction) for x in additions if x.records]
     if not spans:
-        return np.zeros(len(made), bool)
+        return np.zeros(len(numbers), bool)
     starts, ends = np.array(spans).T
-    numbers = np.array([each.number for each in made])
     places = np.searchsorted(starts, numbers) - 1
     arrived: Mask = (places >= 0) & (numbers <= ends[places])
     return arrived

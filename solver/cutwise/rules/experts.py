@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cutwise.arrays import Floats
-from cutwise.jit import kernel
+from cutwise.jit import direct, kernel
 from cutwise.log.state import State
 from cutwise.rules.base import Answer, Settlement, Votes
 
@@ -69,6 +69,9 @@ def _falls(losses: Floats, remaining: int, chances: Floats, falls: Floats) -> No
         falls[i], before = before - after, after
 
 
+_direct_falls = direct(_falls)
+
+
 def mixture(losses: Floats, remaining: int) -> Floats:
     """The weight of each expert in the next of `remaining` rounds."""
     rate = _best_rate(losses, remaining) if len(losses) > 1 else 0.0
@@ -106,7 +109,7 @@ class ExponentialWeights:
 
     def credits(self, state: State, chances: Floats) -> Floats:
         falls = np.empty(len(chances))
-        _falls(np.array(state.scores.expert_losses), _remaining(state), chances, falls)
+        _direct_falls(np.array(state.scores.expert_losses), _remaining(state), chances, falls)
         return falls
 
     def audit(self, state: State) -> None:

@@ -23,7 +23,17 @@ from cutwise.learner import (
 )
 from cutwise.limits import DEFAULT_LIMITS
 from cutwise.live import places_without
-from cutwise.log.events import Added, Cancelled, Corrected, Event, Folded, GraphSet, Labelled, Refit
+from cutwise.log.events import (
+    Added,
+    Cancelled,
+    Corrected,
+    Event,
+    Folded,
+    GraphSet,
+    Labelled,
+    Predicted,
+    Refit,
+)
 from cutwise.log.folder import FolderJournal
 from cutwise.log.journal import Journal, MemoryJournal, opening
 from cutwise.log.state import NONE, State
@@ -275,20 +285,27 @@ class Core:
             self.learner.learn(node, label, Source.HISTORY, event.batch, event.known)
 
     def _apply(self, event: Event) -> None:
-        state, old_graph, classes = self.state, self.state.graph, self.state.classes
-        if isinstance(event, Labelled):
-            source = self.source_of(event.node, event.prediction is not None)
-        elif isinstance(event, Folded):
-            places = places_without(len(old_graph), old_graph.indices(event.left))
+        state = self.state
         self.tally.note(event, state, self.learner, self.journal)
-        state.apply(event, self.journal)
-        if isinstance(event, (Labelled, Corrected)):
+        if type(event) is Predicted:
+            state.apply(event, self.journal)
+        elif type(event) is Labelled:
+            source = self.source_of(event.node, event.prediction is not None)
+            state.apply(event, self.journal)
             node = state.graph.index(event.node)
-            when = (event.known,) if isinstance(self.learner, RecordLearner) else ()
-            if isinstance(event, Labelled):
-                self.learner.learn(node, state.labels[node], source, event.batch, *when)
-            else:
-                self.learner.relabel(node, state.labels[node], event.batch, *when)
+            self.learner.learn(node, state.labels[node], source, event.batch, event.known)
+            self.pass_on_shares()
+        else:
+            self._apply_other(event)
+
+    def _apply_other(self, event: Event) -> None:
+        state, old_graph, classes = self.state, self.state.graph, self.state.classes
+        if isinstance(event, Folded):
+            places = places_without(len(old_graph), old_graph.indices(event.left))
+        state.apply(event, self.journal)
+        if isinstance(event, Corrected):
+            node = state.graph.index(event.node)
+            self.learner.relabel(node, state.labels[node], event.batch, event.known)
             self.pass_on_shares()
         elif isinstance(event, Cancelled):
             self.pass_on_shares()

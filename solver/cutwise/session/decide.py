@@ -61,7 +61,7 @@ def predictions(
             Predicted(
                 number=state.length + place,
                 time=now,
-                node=state.graph.nodes[node],
+                node=state.graph.name(node),
                 label=state.classes[draw_class(move.strategy, game.seed, state.changes, node)],
                 strategy=move.strategy,
                 probabilities=move.probabilities,
@@ -96,7 +96,7 @@ def new_labels(
     times: Sequence[float | None] = (),
 ) -> list[Labelled]:
     """First labels for different nodes. `answering` has the predictions that some of them score."""
-    scored, answers = [answering.get(node) for node in nodes], []
+    scored, answers = list(map(answering.get, nodes)), []
     for place, made in enumerate(scored):
         if made:
             answers.append(Answer(labels[place], made, place == 0 and state.is_fresh(made)))

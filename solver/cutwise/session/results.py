@@ -31,7 +31,7 @@ class ProgramValues:
     solver: str
 
 
-@dataclass(frozen=True)
+@dataclass  # not frozen, which would make it three times as slow to build
 class Prediction(Shown):
     """`label` is drawn from `strategy`; a peek has neither an `id` nor a `label`."""
 
@@ -47,7 +47,7 @@ class Prediction(Shown):
     calibrated: bool
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Outcome(Shown):
     """A node's label after a reveal or a withdrawal. `changed` is false for a repeat.
 

@@ -68,7 +68,7 @@ def reveal(
     if replaces is not None and known != number:
         decide.check_label(state, index, replaces, _LOOK_AGAIN)
     if known == NONE:
-        name, now = state.graph.nodes[index], core.clock()
+        name, now = state.graph.name(index), core.clock()
         if reviewer is not None and not force:
             decide.check_free(state, [name], reviewer, now)
         new = [name], [number], decide.answered(state, core.journal, name, prediction)

@@ -50,7 +50,7 @@ def prediction(
 def outcome(state: State, node: int, changed: bool) -> Outcome:
     label, drawn = state.labels[node], state.drawn[node]
     return Outcome(
-        state.graph.nodes[node],
+        state.graph.name(node),
         None if label == NONE else state.classes[label],
         drawn != NONE,
         None if drawn == NONE else drawn == label,

@@ -78,14 +78,15 @@ class Assumptions:
 
     def calibrated(self, counts: Counts) -> bool:
         """Whether the labels and the shares tell how common each class is."""
-        labels, sampling = counts.labels, self.sampling(counts)
+        labels, chosen = counts.labels, counts.picked
         if len(self.shares) >= len(labels) - 1:
             return True
         random = self.declared and not self.rare  # however lopsided or sorted
-        if max(labels) == sum(labels) and not (random and any(labels)):
+        if (every := sum(labels)) in labels and not (random and every):
             return False
-        doubtful = {*(sampling.rare if sampling.weight else ()), *self._ambiguous(counts)}
-        chosen = counts.picked
+        doubtful, sampling = set(self._ambiguous(counts)), self.sampling(counts)
+        if sampling.weight:
+            doubtful.update(sampling.rare)
         if not random and any(runs := counts.table[Source.RUN]):
             chosen = list(map(add, chosen, runs))
         if any(chosen):
@@ -123,6 +124,8 @@ class Assumptions:
         return (most,) if most and not known and labels[most] >= _FADE[1] * sum(labels) else ()
 
     def _rare(self, counts: Counts) -> tuple[int, ...]:
+        if not self.shares and (self.rare or self.declared):
+            return self.rare
         labels = counts.unpicked if any(counts.unpicked) else counts.labels
         most, shares = labels.index(max(labels)), self.shares
         if shares:
@@ -132,8 +135,6 @@ class Assumptions:
             named = {i for i in self.rare if i in small or (i in unknown and len(unknown) > 1)}
             rare = named | (small & {most})
             return tuple(sorted(rare)) if len(rare) < len(labels) else (most,)
-        if self.rare or self.declared:
-            return self.rare
         # History of one class is a list, unless that class is the first. A scored stream is not.
         alone = most and counts.unpicked[most] == sum(counts.unpicked) > 0
         return (most,) if alone and labels[most] >= 2 * counts.total(Source.ROUND) else ()

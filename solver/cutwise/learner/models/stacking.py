@@ -66,7 +66,7 @@ class StackedModel:
     @property
     def is_needed(self) -> bool:
         """False if it would have nothing to combine with the first of its `walks`."""
-        return self.has_ensemble or len(self.list_prior.rare) > 0 or self.has_timing
+        return self.has_ensemble or len(self.list_prior.rare) > 0 or self._moment > 0
 
     @property
     def has_timing(self) -> bool:

@@ -11,6 +11,7 @@ from cutwise.learner.models.base import ALL_REAL, Examples, Indices, ListPrior, 
 from cutwise.learner.models.walk_kernels import PAGERANK, PROBABILITIES, VOTES, Scratch, Weights
 
 _NO_LABELS: Ints = np.empty(0, np.int64)
+_ROWS = VOTES + len(EXPERTS)
 
 
 class WalkModel:
@@ -48,14 +49,15 @@ class WalkModel:
             values[:] = state[name]
 
     def _scores(self, nodes: Ints, labels: Ints, pseudo: Mask) -> Scores:
-        walks, out = self._walks, np.empty((len(nodes), VOTES + len(EXPERTS), self._classes))
+        walks, size = self._walks, len(nodes)
+        out = np.empty((size, _ROWS, self._classes))
         try:
             scratch, held = self._idle.pop()
         except IndexError:
             push = PushState.empty(len(walks.known.labels))
             scratch, held = Scratch.of(push, walks.workspace()), None
-        wanted = (nodes.item(), walks.revision) if len(nodes) == 1 else None
-        extracted, examples = bool(wanted and wanted == held), (nodes, labels, pseudo)
+        wanted = (nodes.item(), walks.revision) if size == 1 else None
+        extracted, examples = size == 1 and wanted == held, (nodes, labels, pseudo)
         self._run(walks.graph, walks.known, self._weights, scratch, examples, extracted, out)
         walks.revision += len(labels)
         self._idle.append((scratch, wanted))

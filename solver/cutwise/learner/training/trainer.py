@@ -102,12 +102,15 @@ class Trainer:
     def _learn(
         self, changes: Sequence[Change], predictions: list[tuple[Floats, Floats]] | None
     ) -> None:
-        nodes, labels = [each.node for each in changes], [each.new for each in changes]
+        nodes, labels, picked_at = [], [], []
+        for each in changes:
+            nodes.append(each.node)
+            labels.append(each.new)
+            picked_at.append(each.picked_at)
         self.replaced.append(nodes)
         scores = self._step(nodes, labels)
         if predictions is not None:
             predictions.append((self._scaling.apply(scores.probabilities), scores.votes))
-        picked_at = [each.picked_at for each in changes]
         # Under a list or `shares` the calibration reads every label, and otherwise only the picks.
         all_count = bool(self._schedule.assumptions.shares or len(self.stack.list_prior.rare))
         if all_count or any(picked_at):
