@@ -1,12 +1,46 @@
-"""What every backend is given, and how it gives up."""
+"""What every backend is given, what its answer becomes, and how it gives up."""
 
 import math
 import time
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Protocol, Self
 
 from cutwise.arrays import Floats
 from cutwise.errors import SolveFailed
 from cutwise.programs.certificate import Bracket
+
+
+@dataclass(slots=True)
+class Solution:
+    """A certified Val(x): it lies between `lower` and `upper`, and `value` is their midpoint.
+
+    Each is its caller's alone. With cold caches, to freeze two takes as long as a few sweeps.
+    """
+
+    value: float
+    lower: float
+    upper: float
+    f: Floats = field(repr=False, compare=False)
+    """A feasible point with f'x >= lower, in the order of the graph's nodes."""
+    solver: str
+    gap: float
+    iterations: int
+    backend: str
+    second_try: bool
+
+    @classmethod
+    def of(
+        cls,
+        lower: float,
+        upper: float,
+        f: Floats,
+        iterations: int,
+        solver: str,
+        backend: str,
+        second_try: bool = False,
+    ) -> Self:
+        middle, gap = (lower + upper) / 2, upper - lower
+        return cls(middle, lower, upper, f, solver, gap, iterations, backend, second_try)
 
 
 class Unsolved(Exception):

@@ -8,7 +8,7 @@ the Laplacian's quadratic form f'Lf.
 
 import math
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,8 +21,6 @@ EPS = float(np.finfo(np.float64).eps)
 BLOCK = 1024  # summing in blocks keeps the bound on a sum's rounding error small
 # The compiler may reorder sums, which the error bounds allow for, but must keep NaN.
 REORDER = {"reassoc", "contract", "nsz"}
-
-Ends: TypeAlias = tuple[float, float, Floats, int]  # a `Bracket`, or just its fields
 
 
 class Bracket(NamedTuple):

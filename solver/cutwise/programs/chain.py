@@ -1,6 +1,5 @@
 """The solvers of one graph and K, tried in turn until one is certified."""
 
-from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -9,8 +8,8 @@ from numpy.typing import ArrayLike
 from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput, SolveFailed
 from cutwise.graph import Graph
-from cutwise.programs.attempt import Backend, Deadline, Unsolved
-from cutwise.programs.certificate import Certifier, Ends
+from cutwise.programs.attempt import Backend, Deadline, Solution, Unsolved
+from cutwise.programs.certificate import Certifier
 from cutwise.programs.closed_form import MAX_ENTRY, closed_form, least_tolerance, survey
 from cutwise.programs.conic import Clarabel, Scs
 from cutwise.programs.fill import count_entries
@@ -21,22 +20,6 @@ from cutwise.values import Name, as_positive, as_size, check_choice, shown
 SolverName: TypeAlias = Literal["auto", "cvxpy", "native"]
 
 AUTO_CVXPY_EDGES = 2_000
-
-
-@dataclass(frozen=True)
-class Solution:
-    """A certified Val(x): it lies between `lower` and `upper`, and `value` is their midpoint."""
-
-    value: float
-    lower: float
-    upper: float
-    f: Floats = field(repr=False, compare=False)
-    """A feasible point with f'x >= lower, in the order of the graph's nodes."""
-    solver: str
-    gap: float
-    iterations: int
-    backend: str
-    second_try: bool
 
 
 def resolve_solver(graph: Graph, solver: str) -> Literal["cvxpy", "native"]:
@@ -63,7 +46,7 @@ class Programs:
     ) -> None:
         if not isinstance(graph, Graph):
             raise InvalidInput(f"`graph` must be a cutwise.Graph, not {shown(graph)}.")
-        self.graph, self._shape = graph, (len(graph),)
+        self.graph = graph
         self.K = as_size(K, "K")
         self.solver = resolve_solver(graph, solver)
         self.tolerance = as_positive(tolerance, "tolerance")
@@ -83,12 +66,9 @@ class Programs:
 
     def pair(self, x: ArrayLike, node: Name) -> tuple[Solution, Solution]:
         """Val(X+) and Val(X-): x with +1/2, then -1/2, in the place of `node`."""
-        place = self.graph.index(node)
-        plus = self._vector(x)
-        if self.solver == "native" and (
-            found := self._native.quick_pair(plus, place, self.tolerance)
-        ):
-            return _solution(found[0], "native", "native"), _solution(found[1], "native", "native")
+        if self.solver == "native" and (found := self._native.quick_pair(x, node, self.tolerance)):
+            return found
+        place, plus = self.graph.index(node), self._vector(x)
         minus = plus.copy()
         plus[place], minus[place] = 0.5, -0.5
         first, second = self._certify([plus, minus], self.tolerance)
@@ -99,7 +79,7 @@ class Programs:
             given = np.asarray(x)
         except (TypeError, ValueError):
             raise self._refusal() from None
-        if given.shape != self._shape or given.dtype.kind not in "biuf":
+        if given.shape != (len(self.graph),) or given.dtype.kind not in "biuf":
             raise self._refusal()
         return given.astype(np.float64)
 
@@ -114,7 +94,7 @@ class Programs:
             if not (seen.size <= MAX_ENTRY or np.abs(x).max() <= MAX_ENTRY):
                 raise self._refusal(f", all finite and at most {MAX_ENTRY:g} in size")
             if known := closed_form(self.graph, self.K, x, seen, tolerance):
-                solved[i] = _solution(known, self.solver, "closed-form")
+                solved[i] = Solution.of(*known, self.solver, "closed-form")
             elif tolerance < (least := least_tolerance(seen.size)):
                 raise SolveFailed(
                     f"The tolerance of {tolerance:g} is below what rounding allows for this "
@@ -132,7 +112,7 @@ class Programs:
                 continue
             for i, bracket in zip(unsolved, brackets, strict=True):
                 if 0 <= bracket.gap <= tolerance:
-                    solved[i] = _solution(bracket, backend.solver, backend.name, bool(failures))
+                    solved[i] = Solution.of(*bracket, backend.solver, backend.name, bool(failures))
             if len(solved) < len(xs):
                 gap = max(bracket.gap for bracket in brackets)
                 failures.append(f"{backend.name} stopped at a gap of {gap:.2g}")
@@ -152,13 +132,6 @@ def warm_up() -> None:
     graph = Graph.from_edges([(0, 1), (1, 2), (2, 0, -0.5)])
     x, deadline = np.array([0.5, -0.5, 0.5]), Deadline(None)
     Programs(graph, 0.5, "cvxpy").solve(x)
-    Programs(graph, 0.1, "native").pair(x, 0)
+    Programs(graph, 0.1, "native").pair(x, "0")
     Interior(Certifier(graph, 0.5)).solve(x, 1e-3, 1, deadline)
     count_entries(graph, np.arange(3, dtype=np.int32), 3)
-
-
-def _solution(ends: Ends, solver: str, backend: str, second_try: bool = False) -> Solution:
-    lower, upper, f, iterations = ends
-    f.setflags(write=False)
-    middle, gap = (lower + upper) / 2, upper - lower
-    return Solution(middle, lower, upper, f, solver, gap, iterations, backend, second_try)

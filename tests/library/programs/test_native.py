@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import nullcontext
 from fractions import Fraction
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -15,7 +16,7 @@ from numba.core import event
 from scipy.sparse import csgraph
 
 from cutwise import Graph
-from cutwise.errors import SolveFailed
+from cutwise.errors import InvalidInput, SolveFailed, UnknownNode
 from cutwise.programs import Programs, fill, warm_up
 from cutwise.programs.attempt import Deadline
 from cutwise.programs.certificate import Certifier
@@ -138,10 +139,37 @@ def test_a_quick_pair_is_given_up_only_once_it_needs_many_sweeps():
     graph = Graph.from_networkx(nx.path_graph(500))
     x = np.random.default_rng(0).choice([-0.5, 0.5], 500)
     easy, hard = backend.Native(graph, 80.0), backend.Native(graph, 0.01)
-    assert easy.quick_pair(np.zeros(500), 0, 1e-3) is None  # it has a closed form
-    assert easy.quick_pair(x, 0, 1e-3)
-    assert hard.quick_pair(x, 0, 1e-3) is None
+    assert easy.quick_pair(np.zeros(500), "0", 1e-3) is None  # it has a closed form
+    assert easy.quick_pair(x, "0", 1e-3)
+    assert hard.quick_pair(x, "0", 1e-3) is None
     assert (easy._is_quick, hard._is_quick) == (True, False)
+
+
+def test_a_pair_is_the_same_in_whatever_form_its_input_comes():
+    programs = Programs(Graph.from_networkx(nx.path_graph(500)), 80.0, "native")
+    x = np.random.default_rng(0).choice([-0.5, 0.5], 500)
+    x.setflags(write=False)
+    forms = x, x.tolist(), x.astype(np.float32), x.astype(">f8"), x.repeat(2)[::2]
+    found = [programs.pair(each, node) for each in forms for node in ("7", 7)]
+    assert all(each == found[0] for each in found)
+    with pytest.raises(InvalidInput, match="500 numbers"):
+        programs.pair(x[1:], "7")
+    with pytest.raises(UnknownNode):
+        programs.pair(x, "500")
+
+
+@given(problems())
+def test_the_runs_of_the_null_space_cover_each_balanced_component_once(problem):
+    graph = problem[0]
+    sweeper = Sweeper.of(graph)
+    (starts, runs, signs), node_at = sweeper.null, np.argsort(sweeper.place)
+    found = [
+        sorted(node for start, stop in runs[first:last] for node in node_at[start:stop])
+        for first, last in pairwise(starts)
+    ]
+    parts = [np.flatnonzero(graph.component_of == each) for each in np.unique(graph.component_of)]
+    assert found == [each.tolist() for each in parts if len(each) > 1 and graph.balance[each[0]]]
+    assert (signs[sweeper.place] == graph.balance).all()
 
 
 @given(problems(), st.sampled_from([0.0, 1e-8, 1.0, 1e200, np.nan]))

@@ -7,8 +7,8 @@ import numpy as np
 from cutwise.arrays import Floats
 from cutwise.graph import Graph
 from cutwise.graph.per_graph import PerGraph
-from cutwise.programs.attempt import Deadline, Unsolved
-from cutwise.programs.certificate import Bracket, Certifier, Ends
+from cutwise.programs.attempt import Deadline, Solution, Unsolved
+from cutwise.programs.certificate import Bracket, Certifier
 from cutwise.programs.closed_form import least_reach
 from cutwise.programs.native.driver import Sweeper, SweepRun, advance
 from cutwise.programs.native.interior import Interior
@@ -21,7 +21,9 @@ INTERIOR_EDGES = 2_000_000
 SWEEPS_ALONE = 3_000
 NEARLY = 100  # sweeps that end within this many tolerances get a second run
 
+_DOUBLE = np.dtype(np.float64)
 _sweeper_of = PerGraph(Sweeper.of)
+_places_of = PerGraph(lambda graph: {node: place for place, node in enumerate(graph.ids)})
 
 
 class Native:
@@ -30,41 +32,46 @@ class Native:
 
     def __init__(self, graph: Graph, K: float) -> None:
         self._graph, self._K, self._reach = graph, K, least_reach(graph, K)
-        self._is_quick = K > 0 and 0 < graph.edges <= QUICK_EDGES
-
-    @cached_property
-    def _sweeper(self) -> Sweeper:
-        return _sweeper_of(self._graph)
+        self._is_quick = K > 0 and graph.edges > 0 and max(len(graph), graph.edges) <= QUICK_EDGES
+        self._set_up: tuple[Sweeper, dict[str, int]] | None = None  # for quick pairs
 
     @cached_property
     def _interior(self) -> Interior:
         with np.errstate(all="ignore"):
             return Interior(Certifier(self._graph, self._K))
 
-    def quick_pair(self, x: Floats, place: int, tolerance: float) -> list[Ends] | None:
-        """What `solve` would give for X+ and X-, bit for bit, or None. It changes `x[place]`.
+    def quick_pair(
+        self, x: object, node: object, tolerance: float
+    ) -> tuple[Solution, Solution] | None:
+        """What `Programs.pair` would otherwise give, bit for bit, or None.
 
-        A request finds the processor's caches cold. On a small graph, the Python that looks for
-        closed forms and tries backends in turn then takes half as long as the sweeps. Here the
-        kernel makes that look. Once a pair has needed more sweeps, this is no longer tried.
+        A request finds the processor's caches cold. On a small graph, the Python that finds the
+        node, converts x, looks for closed forms and tries backends in turn then takes as long as
+        the sweeps. This takes only what needs no converting, and the kernel makes that look. Once a
+        pair has needed more sweeps, it is no longer tried.
         """
-        if not self._is_quick:
+        if not (self._is_quick and type(x) is np.ndarray and type(node) is str):
             return None
-        sweeper, found = self._sweeper, []
+        if not self._set_up:
+            self._set_up = _sweeper_of(self._graph), _places_of(self._graph)
+        sweeper, places = self._set_up
+        if x.dtype is not _DOUBLE or x.shape != (len(places),) or node not in places:
+            return None
+        at, side, found = places[node], x.copy(), []
         memory, limit = np.zeros(sweeper.memory), QUICK_SWEEPS
-        for x[place] in (0.5, -0.5):
+        for side[at] in (0.5, -0.5):
             f = np.empty(len(x))
             _, sweeps, lower, upper = advance(
-                sweeper, memory, self._K, self._reach, x, tolerance, limit, 0, f
+                sweeper, memory, self._K, self._reach, side, tolerance, limit, 0, f
             )
             if not (0 < sweeps < limit and 0 <= upper - lower <= tolerance):
                 self._is_quick = not sweeps
                 return None
-            found.append((lower, upper, f, sweeps))
-        return found
+            found.append(Solution.of(lower, upper, f, sweeps, "native", "native"))
+        return found[0], found[1]
 
     def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:
-        run = SweepRun(self._sweeper, self._K, deadline)
+        run = SweepRun(_sweeper_of(self._graph), self._K, deadline)
         alone = self._graph.edges > INTERIOR_EDGES
         brackets: list[Bracket] = []
         sweeps = 0

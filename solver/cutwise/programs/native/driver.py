@@ -133,7 +133,7 @@ def advance(
                 return True, sweeps, lower, upper
             goal = guess * max(0.01, 0.4 * tolerance / (upper - lower))
         if sweeps >= next_shift:
-            if shift(sweeper.null, work, lanes.inverse, s, least):
+            if shift(sweeper.null, work, lanes, s, least):
                 s, age = s_after(history, age), 0
             next_shift, least = SHIFT_SPACING * max(next_shift, FIRST_SHIFT), LEAST_SHIFT
     memory[S], memory[GOAL], memory[LEAST] = s, goal, least

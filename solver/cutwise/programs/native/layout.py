@@ -63,8 +63,9 @@ class Layout:
         self.csr = Csr(graph.indptr, graph.indices, graph.weights, self.unit)
         counts = np.diff(graph.indptr)
         colour = _colour(graph.indptr, graph.indices, np.argsort(counts, kind="stable"))
-        # Nodes with like counts share a bundle, so that few of its lanes are empty.
-        order = np.lexsort((counts, colour))
+        # Nodes with like counts share a bundle, so that few of its lanes are empty. Among those
+        # a component stays together, for the shift.
+        order = np.lexsort((graph.component_of, counts, colour))
         self.place: Places = np.empty(n, np.uint32)
         self.place[order] = np.arange(n)
         self.size = n + SPARE
