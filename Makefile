@@ -42,8 +42,9 @@ lint: $(VENV)/.installed-test
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports --no-cache --no-logo
 
-# Installs what they need. Then run one: .venv/bin/python -m benchmarks.peers
-benchmarks: $(VENV)/.installed-benchmarks
+# All of them, or some: make benchmarks ARGS="records queue"
+benchmarks: $(VENV)/.installed-test $(VENV)/.installed-benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # Rebuilds the page's bundled libraries. Only this needs Node.js.
 web:

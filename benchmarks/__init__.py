@@ -1,1 +1,1 @@
-"""Measurements. Run one from the project's root: `python -m benchmarks.NAME`."""
+"""Measurements. From the project's root, `python -m benchmarks` runs them all."""

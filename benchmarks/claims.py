@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import heading, load, row, run_parts
 from benchmarks.datasets import DATA
+from benchmarks.plots import dot_plot
 from cutwise import Graph, Session
 from cutwise.readers import read_labels
 from cutwise.replay.vote import NeighbourVote
-from tests.telling import by_attributes
 
 SOUGHT = {"yelp": "spammer", "tolokers": "banned"}
 CLAIMS, BATCH, DRAWS = 10, 50, 5
@@ -44,16 +44,6 @@ def public(name: str) -> Case:
         kind: [np.array(nodes) for nodes in draws.values()] for kind, draws in drawn.items()
     }
     return Case(graph, truth, histories, {"kind": "account"} if name == "yelp" else None)
-
-
-def generated(shape: str) -> Case:
-    graph, truth = by_attributes(shape, 10_000)
-    rng = np.random.default_rng(1)
-    histories = {
-        "random": [rng.permutation(len(graph))[:200] for _ in range(DRAWS)],
-        "frauds": [rng.permutation(np.flatnonzero(truth))[:100] for _ in range(DRAWS)],
-    }
-    return Case(graph, truth, histories)
 
 
 def ours(case: Case, history: np.ndarray) -> tuple[int, float, list[float]]:
@@ -116,13 +106,12 @@ def theirs(case: Case, history: np.ndarray, scores: Callable[[np.ndarray], np.nd
     return int((labels == 1).sum() - case.truth[history].sum())
 
 
-def compare(cases: dict[str, Case]) -> None:
-    heading(
-        *("graph", "history", "at random", "vote", "PageRank", "trees", "Cutwise"),
-        *("over the best peer", "belief less rate", "a claim, s", "the first", "the slowest other"),
-    )
-    ratios, reviews = [], CLAIMS * BATCH
-    for name, case in cases.items():
+def fraud() -> None:
+    methods = "at random", "vote", "PageRank", "trees", "Cutwise"
+    heading("graph", "history", *methods, "over the best peer", "belief less rate", "a claim, s")
+    ratios, table, reviews = [], {}, CLAIMS * BATCH
+    for name in SOUGHT:
+        case = public(name)
         for kind, draws in case.histories.items():
             found, believed, waits = map(
                 np.array, zip(*(ours(case, h) for h in draws), strict=True)
@@ -132,13 +121,13 @@ def compare(cases: dict[str, Case]) -> None:
             ]
             ratios.append(found.mean() / max(others))
             chance = reviews * case.truth[case.truth >= 0].mean()
-            times = np.median(waits), waits[:, 0].mean(), waits[:, 1:].max()
+            figures = table[f"{name}, {kind}"] = chance, *others, found.mean()
             row(
-                *(name, kind, *(f"{x:.0f}" for x in (chance, *others, found.mean()))),
-                *(f"{ratios[-1]:.2f}", f"{(believed - found).mean() / reviews:+.3f}"),
-                *(f"{x:.2f}" for x in times),
+                *(name, kind, *(f"{x:.0f}" for x in figures), f"{ratios[-1]:.2f}"),
+                *(f"{(believed - found).mean() / reviews:+.3f}", f"{np.median(waits):.2f}"),
             )
-    row("mean", *[""] * 6, f"{np.mean(ratios):.2f}", *[""] * 4)
+    row("mean", *[""] * 6, f"{np.mean(ratios):.2f}", "", "")
+    dot_plot("queue", f"members found in {reviews} reviews", methods, table)
 
 
 def learning() -> None:
@@ -172,12 +161,4 @@ def accuracy(session: Session, truth: dict[str, str]) -> float:
 
 
 if __name__ == "__main__":
-    run_parts(
-        {
-            "fraud": lambda: compare({name: public(name) for name in SOUGHT}),
-            "noise": lambda: compare(
-                {shape: generated(shape) for shape in ("sum", "corner", "product")}
-            ),
-            "learning": learning,
-        }
-    )
+    run_parts({"fraud": fraud, "learning": learning})

@@ -1,6 +1,5 @@
 """The guarantee against baselines, what its guard costs, and how much checks accept."""
 
-import time
 from functools import cache
 from unittest.mock import patch
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from benchmarks.common import heading, load, row, run_parts
 from cutwise import Graph, Session
-from cutwise.log import encode
 from cutwise.log.journal import MemoryJournal
 from cutwise.replay import one_against_rest
 from cutwise.session.checks import _surest_first
@@ -99,23 +97,6 @@ def checks() -> None:
         row(name, f"{known:,}", error, *means, shares.count(0), broken)
 
 
-def million() -> None:
-    """On a ring, since only the learner's part depends on the edges."""
-    n = 1_000_000
-    session = Session(Graph.from_edges((i, (i + 1) % n) for i in range(n)), classes=["a", "b"])
-    session.reveal_many((i, "ab"[i // 10_000 % 2]) for i in range(0, n, 500))
-    start, began = session.log_length, time.process_time()
-    check = session.check()
-    drawn = time.process_time()
-    sizes = [len(encode(event)) for event in session.events(start)]
-    session.reveal_many((node, "ab"[int(node) // 10_000 % 2]) for node in check.sample)
-    labelled = time.process_time()
-    session.checked(check.id)
-    heading("`check`, s", "`checked`, s", "events", "largest, kB", "in all, MB")
-    seconds = (f"{x:.1f}" for x in (drawn - began, time.process_time() - labelled))
-    row(*seconds, len(sizes), max(sizes) // 1000, f"{sum(sizes) / 1e6:.0f}")
-
-
 def _journal(graph: Graph, events: list) -> MemoryJournal:
     journal = MemoryJournal()
     journal.keep(graph)
@@ -124,12 +105,4 @@ def _journal(graph: Graph, events: list) -> MemoryJournal:
 
 
 if __name__ == "__main__":
-    run_parts(
-        {
-            "baselines": baselines,
-            "rare": rare,
-            "opponent": opponent,
-            "checks": checks,
-            "million": million,
-        }
-    )
+    run_parts({each.__name__: each for each in (baselines, rare, opponent, checks)})

@@ -127,8 +127,10 @@ def measure(path: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--edges", type=int, nargs="+", default=[1_000_000, 10_000_000])
-    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS[:7])
+    parser.add_argument("--edges", type=int, nargs="+", default=[1_000_000])
+    parser.add_argument(
+        "--forms", nargs="+", choices=FORMS, default=["csv", "parquet", "graphml", "json"]
+    )
     arguments = parser.parse_args()
     print("| form | rows | edges kept | file, MB | CPU s | peak MB | MB after |")
     print("| --- |" + " ---: |" * 6)

@@ -8,6 +8,7 @@ from sknetwork.classification import DiffusionClassifier
 
 from benchmarks.common import Rows, heading, load, play, row
 from benchmarks.datasets import DATA
+from benchmarks.plots import dot_plot
 from cutwise import Graph
 
 GRAPHS = "polblogs citeseer cora twitch-engb pubmed facebook-pages github-developers"
@@ -37,11 +38,9 @@ def fastonl() -> dict[str, float]:
 
 
 def main() -> None:
-    quoted, table = fastonl(), []
-    heading(
-        *("graph", "commonest class", "neighbour vote", "scikit-network", "FastONL (quoted)"),
-        *("Cutwise", "calibration error", "µs a round"),
-    )
+    quoted, table = fastonl(), {}
+    methods = "commonest class", "neighbour vote", "scikit-network", "FastONL (quoted)", "Cutwise"
+    heading("graph", *methods, "calibration error", "µs a round")
     for name in GRAPHS.split():
         data = load(name)
         result = play(*data)
@@ -53,10 +52,12 @@ def main() -> None:
             quoted.get(name, math.nan),
             scores.accuracy,
         ]
-        table.append(figures)
+        table[name] = figures
         pace = f"{result.seconds / result.report.rounds * 1e6:,.0f}"
-        row(name, *(f"{x:.4f}" for x in figures), f"{result.calibration_error:.3f}", pace)
-    row("mean", *(f"{x:.4f}" for x in np.mean(table, axis=0)), "", "")
+        row(name, *(f"{x:.3f}" for x in figures), f"{result.calibration_error:.3f}", pace)
+    table["mean"] = np.mean([*table.values()], axis=0)
+    row("mean", *(f"{x:.3f}" for x in table["mean"]), "", "")
+    dot_plot("graphs", "online accuracy", methods, table)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from benchmarks import record_peers
 from benchmarks.common import command, heading, row, run_parts
 from benchmarks.datasets import DATA
+from benchmarks.plots import dot_plot
 from cutwise import Session
-from cutwise.datasets import payments
 from cutwise.replay import backtest
 
 TABLES = ("card-payments", "wiki-edits", "yelp-reviews", "auction-cars", "rings")
@@ -42,16 +42,20 @@ def played(table: pa.Table, task: dict, **more: object):
 
 def accuracy() -> None:
     heading("table", *record_peers.PEERS, "Cutwise", "expected / found", "by hand, s", "Cutwise, s")
-    figures = []
+    figures = {}
     for name in TABLES:
         table, task = load(name)
         peers = [record_peers.score_records(table, task, peer) for peer in record_peers.PEERS]
         ours = played(table, task)
-        figures.append([average_precision_score(x.truth, x.scores) for x in peers])
-        figures[-1].append(ours.average_precision)
+        figures[name] = [average_precision_score(x.truth, x.scores) for x in peers]
+        figures[name].append(ours.average_precision)
         level, times = ours.expected / ours.found, (peers[-1].seconds, ours.seconds)
-        row(name, *(f"{x:.3f}" for x in figures[-1]), f"{level:.2f}", *(f"{x:.0f}" for x in times))
-    row("mean", *(f"{x:.3f}" for x in np.mean(figures, axis=0)), "", "", "")
+        row(
+            name, *(f"{x:.3f}" for x in figures[name]), f"{level:.2f}", *(f"{x:.0f}" for x in times)
+        )
+    figures["mean"] = np.mean([*figures.values()], axis=0)
+    row("mean", *(f"{x:.3f}" for x in figures["mean"]), "", "", "")
+    dot_plot("records", "average precision", [*record_peers.PEERS, "Cutwise"], figures)
 
 
 def labels() -> None:
@@ -171,17 +175,5 @@ def speed() -> None:
         row(f"{size:,}", f"{(time.perf_counter() - began) / size / calls * 1e6:.0f}")
 
 
-def scaling() -> None:
-    heading("rows", "seconds")
-    for size in (100_000, 1_000_000):
-        given = payments(size), ["card", "device"], "time", "label", "fraud"
-        row(f"{size:,}", f"{backtest(*given, id='id', label_time='label_time').seconds:.0f}")
-
-
 if __name__ == "__main__":
-    run_parts(
-        {
-            each.__name__: each
-            for each in (accuracy, labels, costs, handbook, entities, speed, scaling)
-        }
-    )
+    run_parts({x.__name__: x for x in (accuracy, labels, costs, handbook, entities, speed)})

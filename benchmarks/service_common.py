@@ -1,8 +1,6 @@
 """What the benchmarks of the HTTP service share. They talk to loopback only."""
 
 import csv
-import http.client
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,22 +13,6 @@ from tests.service import postgres
 from tests.service.server import Server
 
 DATABASES = ("sqlite", "postgresql")
-
-
-class Caller:
-    """A client on one connection. It is light, so that its own cost hides little."""
-
-    def __init__(self, url: str) -> None:
-        self._connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=600)
-
-    def post(self, path: str, **body: Any) -> Any:
-        headers = {"Content-Type": "application/json"}
-        self._connection.request("POST", path, json.dumps(body).encode(), headers)
-        reply = self._connection.getresponse()
-        text = reply.read()
-        if reply.status >= 300:
-            raise RuntimeError(f"{path}: {text.decode()}")
-        return json.loads(text)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Send records or timed edges through a window, kill the server on the way, and read its log.
 
-python -m benchmarks.service_window [--records 10000000] [--window 50000] [--kills 20]
+python -m benchmarks.service_window [--records 10000000] [--window 100000] [--kills 20]
 python -m benchmarks.service_window --edges 2000000 --window 20000 --batch 20000 \\
     --memory-bytes 1073741824
 """
@@ -149,8 +149,8 @@ def _body(reply: httpx.Response) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    sizes = {"records": 10_000_000, "edges": 0, "window": 50_000, "batch": 2_000, "kills": 20}
-    sizes |= {"label-every": 1, "memory-bytes": 2 << 30, "snapshot-events": 10_000}
+    sizes = {"records": 10_000_000, "edges": 0, "window": 100_000, "batch": 5_000, "kills": 20}
+    sizes |= {"label-every": 250, "memory-bytes": 4 << 30, "snapshot-events": 100_000}
     for name, default in sizes.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--database", choices=DATABASES, default="sqlite")

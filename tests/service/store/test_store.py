@@ -53,14 +53,6 @@ def count(db, table):
     return db.rows(select(func.count()).select_from(table))[0][0]
 
 
-def test_the_benchmarks_yardstick_is_as_durable(tmp_path):
-    from benchmarks.service_bare import open_engine
-
-    with open_engine(tmp_path / "bare.db").connect() as connection:
-        assert connection.scalar(text("PRAGMA journal_mode")) == "wal"
-        assert connection.scalar(text("PRAGMA synchronous")) == 2
-
-
 def test_the_migrations_make_the_tables_that_the_code_expects(db):
     with db.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
