@@ -21,6 +21,8 @@ x-replica: &replica
 services:
   postgres:
     image: postgres:17
+    # Otherwise a statement that fails is written to the log, with its ids and labels.
+    command: [postgres, -c, log_min_error_statement=panic]
     environment:
       POSTGRES_USER: cutwise
       POSTGRES_DB: cutwise

@@ -44,19 +44,6 @@ def by_direction(n):
     return graph, Graph.from_edges(paid, nodes), _rows(n, 2, rng)
 
 
-def by_cycle(n):
-    """Edges within a class have any direction, and the others lead to the next of three classes.
-
-    So without its directions, the graph is uniformly random. The telling edges are those between
-    classes, with their directions.
-    """
-    rng = np.random.default_rng(0)
-    edges = [(v, u) if (u - v) % 3 == 1 else (u, v) for u, v in _aimed(n, 4 * n, 3, 0, 0, rng)]
-    between = [(u, v) for u, v in edges if (u - v) % 3]
-    graphs = (Graph.from_edges(each, range(n), directed=True) for each in (edges, between))
-    return *graphs, _rows(n, 3, rng)
-
-
 def by_attributes(shape, n):
     """Random edges, and a rare class that follows from two or three of ten numbers.
 

@@ -7,6 +7,7 @@ the latest snapshot, which is only a cache.
 
 import hashlib
 import mmap
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -51,6 +52,8 @@ class FolderJournal(OwnJournal):
         with self._path.open("r+b") as file:
             file.truncate(file.seek(start))
             file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
         self._end = start + len(text), events[-1].number + 1
 
     def read(self, start: int, stop: int | None = None) -> Iterator[Event]:

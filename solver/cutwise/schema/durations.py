@@ -9,7 +9,6 @@ from cutwise.errors import InvalidInput
 from cutwise.values import shown
 
 DAY = 86_400  # seconds
-_YEAR = 365 * DAY
 
 _FORM = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:(s|h|d|w|min)|(second|minute|hour|day|week)s?)?")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
@@ -48,9 +47,9 @@ class Duration:
         return self.length
 
 
-def far_ahead(times: Any, latest: float, now: float) -> Any:
-    """Whether each date is over a year after the latest so far and after now, and so mistyped."""
-    return times > max(latest, now) + _YEAR
+def far_ahead(times: Any, latest: float, now: float, days: int = 30) -> Any:
+    """Whether each date is so many days after the latest so far and after now, and so mistyped."""
+    return times > max(latest, now) + days * DAY
 
 
 def duration_text(given: str | float | timedelta, option: str) -> str:

@@ -113,7 +113,7 @@ def _check_order(learner: RecordLearner, nodes: Ints, times: Floats, now: float)
     mistyped year would never count."""
     table, places = learner.table, learner.table.places[nodes]
     early = (times < table.times[places] - DAY * table.dated) & (places >= 0)
-    late = table.dated & far_ahead(times, table.latest, now)
+    late = table.dated & far_ahead(times, table.latest, now, days=365)
     if (wrong := early | late).any():
         node = table.live.nodes[int(nodes[row := wrong.argmax()])]
         when = "before that of its record" if early[row] else "more than a year ahead"

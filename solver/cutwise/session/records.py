@@ -110,8 +110,8 @@ def _check_times(learner: RecordLearner, rows: RecordRows, now: float) -> None:
     table, latest = learner.table, max(rows.times)
     if table.dated and far_ahead(latest, table.latest, now):
         raise InvalidInput(
-            f"{rows.place(rows.times.index(latest))}: the time is more than a year after today and "
-            "after the latest record. Correct it."
+            f"{rows.place(rows.times.index(latest))}: the time is more than 30 days after today "
+            "and after the latest record. Correct it."
         )
 
 

@@ -48,7 +48,7 @@ def test_a_mistyped_year_in_the_history_is_named():
     assert with_time("2025-05-20") == ()
     (note,) = with_time("2026-01-02")
     assert note.startswith("Row 6, column 'time': the time is long after nearly all others")
-    with pytest.raises(InvalidInput, match=r"Row 6, column 'time'.* more than a year after today"):
+    with pytest.raises(InvalidInput, match=r"Row 6, column 'time'.* more than 30 days after today"):
         with_time("2205-01-02")
 
 

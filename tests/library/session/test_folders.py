@@ -1,5 +1,7 @@
 """A session that keeps its log in a folder."""
 
+import os
+
 import pytest
 
 from cutwise import Conflict, InvalidInput, Session
@@ -21,6 +23,14 @@ def test_it_opens_as_it_was_and_finds_every_event(tmp_path):
     opened.predict("n11")
     with pytest.raises(Conflict, match="catch_up"):
         session.predict("n12")
+
+
+def test_a_command_is_on_the_disk_before_it_returns(tmp_path, monkeypatch):
+    session, flushed = busy(), []
+    session.keep_in(tmp_path)
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.append(os.fstat(file).st_size))
+    session.reveal("n11", "ok")
+    assert flushed == [(tmp_path / "events.jsonl").stat().st_size]
 
 
 def test_a_command_that_was_cut_short_is_not_there(tmp_path):

@@ -128,7 +128,9 @@ def test_rows_may_come_out_of_order_twice_and_with_no_links():
     ("change", "error", "words"),
     [
         ({"time": None}, InvalidInput, "Row 2.*time"),
-        ({"time": "2204-01-01"}, InvalidInput, "Row 2: the time is more than a year after"),
+        ({"time": "2204-01-01"}, InvalidInput, "Row 2: the time is more than 30 days after"),
+        ({"time": "2025-06-01"}, InvalidInput, "Row 2: the time is more than 30 days after"),
+        ({"time": "2024-08-01"}, InvalidInput, "Row 2: the time is more than 30 days after"),
         ({"amout": 3}, InvalidInput, "amout"),
         ({"amount": "much"}, InvalidInput, "Row 2.*amount"),
         ({"id": "new", "device": 2}, Conflict, "Row 2.*'new' came before with another 'device'"),
@@ -137,6 +139,7 @@ def test_rows_may_come_out_of_order_twice_and_with_no_links():
 )
 def test_a_bad_row_is_named_and_nothing_is_stored(change, error, words):
     session, row = start(), {"id": "new", "time": "2024-06-01", "device": 1, "amount": 3}
+    session.clock = lambda: 1_717_243_200.0  # noon of that day
     length = session.log_length
     with pytest.raises(error, match=words):
         session.add_records([row, row | {"id": "other"} | change])

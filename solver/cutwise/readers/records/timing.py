@@ -104,7 +104,7 @@ def _on_stray_times(times: Floats, reading: Reading) -> list[str]:
     row = int((times == after).argmax())
     if reading.field.kind == "date" and far_ahead(after, before, time.time()):
         raise reading.error(
-            row, "the time is more than a year after today and after the others. Correct it."
+            row, "the time is more than 30 days after today and after the others. Correct it."
         )
     note = (
         f"{reading.cell(row)}: the time is long after nearly all others. Correct it if it is "
