@@ -7,7 +7,7 @@ into a ranking, `training` decides when the models learn, and `calibration` sets
 from cutwise.learner.calibration.names import usual_first
 from cutwise.learner.calibration.sampling import Assumptions
 from cutwise.learner.choice import AnyLearner, learner_for
-from cutwise.learner.context import Context, learning_ranks
+from cutwise.learner.context import Context, learning_ranks, paying_rows
 from cutwise.learner.deferred import DeferredFits, Job, Step
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.labels import Counts, Source
@@ -39,5 +39,6 @@ __all__ = [
     "checked_classifier",
     "learner_for",
     "learning_ranks",
+    "paying_rows",
     "usual_first",
 ]

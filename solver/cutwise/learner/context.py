@@ -20,7 +20,7 @@ from cutwise.learner.features.relations import most_nodes, relation_graphs, rela
 from cutwise.learner.features.table import table_of
 from cutwise.learner.features.walk_graph import WalkGraph
 from cutwise.learner.labels import NONE
-from cutwise.learner.parameters import TABLE
+from cutwise.learner.parameters import ENSEMBLE, TABLE
 from cutwise.live import LiveGraph, Version
 
 
@@ -149,10 +149,15 @@ def learning_ranks(nodes: Iterable[str]) -> NDArray[np.uint64]:
     return np.frombuffer(digests, ">u8, >u4")["f0"].astype(np.uint64)
 
 
-def outgrown(made: Version, before: Version, now: Version) -> bool:
+def paying_rows(labels: int) -> int:
+    """Under a window, the rows of changes to the edges over which a relearning is amortised."""
+    return TABLE.rows_per_label * min(labels, ENSEMBLE.most_rows)
+
+
+def outgrown(made: Version, before: Version, now: Version, paying: int) -> bool:
     """Whether a context that was `made` at one version should not take the step from `before`."""
-    at_once = now.rows - before.rows > max(TABLE.changed_at_once * made.edges, TABLE.few_changes)
-    return at_once or cannot_follow(made, now) or is_ageing(made, now)
+    most = max(TABLE.changed_at_once * made.edges, TABLE.few_changes, paying)
+    return now.rows - before.rows > most or cannot_follow(made, now) or is_ageing(made, now, paying)
 
 
 def cannot_follow(made: Version, now: Version) -> bool:
@@ -161,11 +166,13 @@ def cannot_follow(made: Version, now: Version) -> bool:
     return now.nodes > room or not is_alike
 
 
-def is_ageing(made: Version, now: Version) -> bool:
+def is_ageing(made: Version, now: Version, paying: int) -> bool:
+    """With `paying` rows only growth counts, since a fold follows the edges that are replaced."""
     share, few = TABLE.changed_share, TABLE.few_changes
+    changed = now.edges - made.edges if paying else now.rows - made.rows
     return (
         now.nodes > most_nodes(made.nodes)
-        or now.rows - made.rows > max(share * made.edges, few)
+        or changed > max(share * made.edges, few, paying)
         or now.updates - made.updates > max(share * made.nodes, few)
     )
 

@@ -12,7 +12,15 @@ import numpy as np
 
 from cutwise.arrays import Arrays, Floats, Ints, Mask, json_part, nested, part_of
 from cutwise.graph import Graph
-from cutwise.learner.context import Context, LabelState, cannot_follow, forget, is_ageing, outgrown
+from cutwise.learner.context import (
+    Context,
+    LabelState,
+    cannot_follow,
+    forget,
+    is_ageing,
+    outgrown,
+    paying_rows,
+)
 from cutwise.learner.features.walks.arrays import EXPERTS
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.fits import Fits
@@ -40,7 +48,7 @@ class Learner:
     one caller at a time, and never sees the session's seed.
     """
 
-    VERSION: ClassVar[str] = "stack 3"  # another for every change in its answers or in `state`
+    VERSION: ClassVar[str] = "stack 4"  # another for every change in its answers or in `state`
     EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS  # the names of its first rows of votes
 
     def __init__(
@@ -180,12 +188,10 @@ class Learner:
         if (
             cannot_follow(self._made, now)
             if self.fits.deferring
-            else outgrown(self._made, before, now)
+            else outgrown(self._made, before, now, self._paying_rows())
         ):
             self._drop_context(now)
-            # A stream of rounds outgrows one context after another, and refits soon anyway.
-            counts = self._labels.counts
-            self._restart(thorough=2 * counts.total(Source.ROUND) <= sum(counts.labels))
+            self._renew()
             return
         changes = self._undo.close()
         if self._backlog and not changes:
@@ -210,7 +216,10 @@ class Learner:
         """The same, after its own graph was folded. No labelled node has left that."""
         if self._context:
             forget(self._context.graph)
-        return self.moved(self.live, places, self.classes, self.options)
+        moved = self.moved(self.live, places, self.classes, self.options)
+        if self.options.sliding:
+            moved._renew()
+        return moved
 
     def after_erasure(self) -> None:
         """Give up a fit that has begun, since it may have seen the erased node."""
@@ -225,8 +234,9 @@ class Learner:
     @property
     def is_stale(self) -> bool:
         """As far as it has caught up. Whoever has not asked yet waits for the first fit anyway."""
-        trainer = self._trainer
-        return bool(trainer and (trainer.is_stale or is_ageing(self._made, self._version)))
+        if not (trainer := self._trainer):
+            return False
+        return trainer.is_stale or is_ageing(self._made, self._version, self._paying_rows())
 
     def start_now(self, batch: int, thorough: bool = True) -> Start:
         labels = self._labels
@@ -298,6 +308,16 @@ class Learner:
         self._undo.close()
         self.fits.note_restart()
         self.changes += 1
+
+    def _renew(self) -> None:
+        """A stream of rounds outgrows one context after another, and refits soon anyway."""
+        counts = self._labels.counts
+        self._restart(thorough=2 * counts.total(Source.ROUND) <= sum(counts.labels))
+
+    def _paying_rows(self) -> int:
+        """0 until a window has begun to slide."""
+        slides = self.options.sliding and (self.live.folded or self.live.garbage)
+        return paying_rows(sum(self._labels.counts.labels)) if slides else 0
 
     def _drop_context(self, version: Version) -> None:
         """The next one is made on this version."""

@@ -16,6 +16,7 @@ class Options:
     model: Any = None  # a scikit-learn classifier, to be fitted beside ours
     maturity: str | None = None  # for records
     baseline: str | None = None  # the attribute with the answers of the user's model
+    sliding: bool = False  # whether old edges leave by a window, whose folds renew the learner
     store: FitStore = field(default_factory=RecentFits, compare=False)
     training: TrainingParameters = field(default_factory=TrainingParameters)
     calibration: CalibrationParameters = field(default_factory=CalibrationParameters)

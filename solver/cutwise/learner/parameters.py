@@ -28,6 +28,9 @@ class TableParameters:
     changed_share: float = 0.2
     changed_at_once: float = 0.04
     few_changes: int = 200
+    # Under a window the labels stay while their edges go, and relearning takes time for each label.
+    # So it also waits for this many rows of changes for each. An edge that expires makes three.
+    rows_per_label: int = 10
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,18 @@ from cutwise.graph import Attributes, Column, Graph, Relations, dump_graph, load
 from cutwise.graph.edges import Matrix
 from cutwise.graph.timed import TIMED, TimedRows, with_kinds, with_nodes
 from cutwise.live.ids import LiveIds
-from cutwise.live.rows import CUT, FOREVER, RowLog, keys_of, pair_keys, summed, widened, without
+from cutwise.live.rows import (
+    CUT,
+    FOREVER,
+    SPARE,
+    RowLog,
+    cuts_of,
+    keys_of,
+    pair_keys,
+    summed,
+    widened,
+    without,
+)
 from cutwise.live.stored_rows import untimed_rows
 from cutwise.schema import Field, Value
 from cutwise.values import Name, as_text, listed, shown
@@ -171,7 +182,7 @@ class LiveGraph:
             gone = self.log.expire(before)
             # Subtracting weights can leave a rounding error, which must not pass for an edge.
             bare = gone[~self.are_tied(gone["source"], gone["target"])]
-            self.log.add(bare["source"], bare["target"], CUT, until=0)
+            self.log.add(bare["source"], bare["target"], CUT, until=SPARE)
         for name, (kind, width) in columns.items():
             if name in self.columns and not self.columns[name].widens_to(kind):
                 for number in self._updated_with(name):
@@ -391,7 +402,7 @@ class LiveGraph:
         timed, rows = self.base.timed, self.log.rows[:length]
         if not len(timed):
             return timed
-        return timed.compress(~np.isin(keys_of(timed), keys_of(rows[rows["weight"] == CUT])))
+        return timed.compress(~np.isin(keys_of(timed), keys_of(cuts_of(rows))))
 
     def _expire_stored(self, before: float) -> None:
         """Remove each pair that has an earlier stored row, and add again what stays of it."""

@@ -12,7 +12,7 @@ from cutwise.graph.edges import Pairs, merge_rows
 
 # A row adds its weight to a pair. One whose weight is CUT removes all that is between the two
 # nodes. A row's edge exists in each version of the graph that has at most `until` rows. A row that
-# only records a removal has an `until` of 0.
+# only records a removal has an `until` of 0, or SPARE if it cannot concern a stored edge.
 ROW = np.dtype(
     [
         ("source", "i4"),
@@ -24,7 +24,7 @@ ROW = np.dtype(
     ]
 )
 CUT = np.inf
-FOREVER = np.iinfo(np.int32).max
+FOREVER, SPARE = np.iinfo(np.int32).max, -1
 CANCELLED = 1e-12  # a sum that is this small beside what was added is rounding, and no edge
 
 
@@ -55,7 +55,7 @@ class RowLog:
         new["source"], new["target"], new["weight"] = sources, targets, weights
         new["kind"], new["time"], new["until"] = kinds, times, until
         self.length = end
-        if until:
+        if until > 0:
             self.edges += len(sources)
             self.signed = self.signed or bool(min(weights, default=0) < 0)
 
@@ -76,13 +76,18 @@ class RowLog:
         return gone
 
     def standing(self, length: int) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The edges that exist after the first `length` rows, and the CUT rows among those."""
+        """The edges that exist after the first `length` rows, and the cuts among those."""
         rows = self._rows[:length]
-        return rows[rows["until"] >= length], rows[rows["weight"] == CUT]
+        return rows.compress(rows["until"] >= length), cuts_of(rows)
 
     def _end(self, edges: Mask) -> None:
         self.rows["until"][edges] = self.length
         self.edges -= int(edges.sum())
+
+
+def cuts_of(rows: NDArray[Any]) -> NDArray[Any]:
+    """The rows that remove a pair from the stored graph."""
+    return rows.compress((rows["weight"] == CUT) & (rows["until"] != SPARE))
 
 
 def pair_keys(one: Any, other: Any) -> Any:

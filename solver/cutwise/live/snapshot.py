@@ -11,7 +11,7 @@ from cutwise.errors import UnknownNode
 from cutwise.graph import Attributes, Column, Graph
 from cutwise.graph.edges import NO_PAIRS, merge_rows
 from cutwise.live.graph import LiveGraph, Version
-from cutwise.live.rows import CANCELLED, CUT, keys_of, pair_keys, summed, widened, without
+from cutwise.live.rows import CANCELLED, cuts_of, keys_of, pair_keys, summed, widened, without
 from cutwise.values import Name, shown
 
 # After so many scans of the added rows, it is cheaper to build the adjacency matrix once.
@@ -99,7 +99,7 @@ class GraphSnapshot(LiveGraph):
         rows, among = self.log.rows, np.zeros(len(self), bool)
         among[nodes] = True
         rows = rows[among[rows["source"]] | among[rows["target"]]]
-        return rows[rows["until"] >= self.log.length], rows[rows["weight"] == CUT]
+        return rows[rows["until"] >= self.log.length], cuts_of(rows)
 
     def _rows_of(
         self, stored: Any, nodes: Ints, edges: Any, cuts: Any, directed: bool = False

@@ -114,7 +114,8 @@ class Settings:
         """For resolved settings. The shares that a check has found stand in if none were given."""
         given = {self.classes.index(name): share for name, share in (self.shares or {}).items()}
         assumptions = Assumptions.of(self.classes, self.rare, given or checked)
-        return Options(assumptions, self.where, self.model, self.maturity, self.baseline)
+        sliding = self.window is not None
+        return Options(assumptions, self.where, self.model, self.maturity, self.baseline, sliding)
 
     def notes_on(self, labels: Iterable[str]) -> tuple[str, ...]:
         """A session's `notes` if these labels were its history."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import InvalidInput
-from cutwise.learner import RecordLearner
+from cutwise.learner import RecordLearner, paying_rows
 from cutwise.log.events import Folded
 from cutwise.log.state import NONE
 from cutwise.schema import Duration
@@ -67,7 +67,7 @@ def fold_of_edges(core: Core, named: Iterable[str]) -> Folded | None:
     Under a window, a node leaves once it has no edge and no label, and nothing recent names it.
     """
     state, graph, length = core.state, core.state.graph, _length(core.requested.window)
-    least = _LEAST_GARBAGE if length == math.inf else 0
+    least = _LEAST_GARBAGE if length == math.inf else paying_rows(sum(state.class_counts))
     if graph.garbage <= max(_GARBAGE_SHARE * (len(graph) + graph.version.edges), least):
         return None
     if state.latest is None:

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from cutwise import Graph, InvalidInput, Session, UnknownNode, browse, footprint
+from cutwise.learner import paying_rows
+from cutwise.learner.training.trainer import Trainer
 from cutwise.log import Folded, encode
 from cutwise.log.journal import MemoryJournal
 from cutwise.session.saving import read_session, write_session
@@ -192,11 +194,11 @@ def test_the_estimate_of_a_records_memory_covers_its_features():
 def test_edges_expire_and_then_nodes_that_nothing_holds():
     graph = Graph.from_edges([("ann", "bob")], nodes=["waiting"])
     session = Session(graph, classes=CLASSES, window="7d")
-    session.add([("cy", "ann"), ("dee", "eve")], time="2024-03-01", key="first")
+    session.add([("cy", "ann"), ("dee", "eve"), ("cy", "eve")], time="2024-03-01", key="first")
     session.reveal("dee", "fraud")
     session.predict("eve")
     session.add([("fay", "ann")], {"new": {"age": 3}}, time="2024-03-07")
-    assert session.graph.edges == 4
+    assert session.graph.edges == 5
     assert session.add([("gil", "ann")], time="2024-03-09").edges == 1
     assert session.add([("hal", "bob")], time="2024-02-01").nodes == 1  # too old at once
     assert set(edges_of(session.graph)) == {("ann", "bob"), ("ann", "fay"), ("ann", "gil")}
@@ -249,7 +251,28 @@ def test_a_long_run_has_the_right_edges_and_stays_small(window, directed, tmp_pa
                 assert (session.graph.relations[name] != matrix).nnz == 0
             session.play([(session.unlabelled()[0], "ok")])
     assert len(folds(session)) > 1
-    assert (np.max(sizes, axis=0) < (200, 400 if window else 1400)).all()
+    most_rows = 400 + paying_rows(len(session.labels())) if window else 1400
+    assert (np.max(sizes, axis=0) < (200, most_rows)).all()
     assert [seen(each) for each in restarts(session)] == [seen(session)] * 2
     session.erase(names[0])
     assert edges_of(session.graph).keys() <= {tuple(sorted(x[:2])) for x in rows}
+
+
+def grown(window, monkeypatch):
+    """Each step brings a node with five edges, and its round. Gives the answers and relearnings."""
+    rng, relearned, relearn = np.random.default_rng(0), [], Trainer._relearn
+    session = Session(Graph.from_edges([(0, 1)]), classes=CLASSES, window=window, rule="experts")
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "_relearn", lambda *of: relearned.append(1) or relearn(*of))
+        found = []
+        for now in range(2, 190):
+            earlier = now - 1 - rng.integers(min(now, 9), size=5)
+            session.add([(now, other) for other in earlier], time=now)
+            found += [x.probabilities for x in session.play([(now, CLASSES[now % 3 == 0])])]
+    return found, len(relearned)
+
+
+def test_a_window_relearns_about_as_seldom_as_none_and_changes_nothing_until_it_slides(monkeypatch):
+    (whole, usual), (long, _), (_, short) = (grown(x, monkeypatch) for x in (None, 1000, 10))
+    assert long == whole
+    assert short < 1.2 * usual
