@@ -10,7 +10,7 @@ import gc
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,6 +20,7 @@ from cutwise import Graph, Session
 
 NODES, LINKS, BATCH = 3_000, ["card", "device", "merchant"], 500
 STEPS = 10  # at which the figures are taken, since they rise and fall between folds
+ERASURES = 5
 
 
 def payments(start: int, stop: int, window: int) -> list[dict[str, Any]]:
@@ -91,8 +92,10 @@ def figures(run: Iterator[Session], batches: int, folder: Path) -> dict[str, flo
         found.append((each, pages * 4096 / 1e6, len(session.snapshot()) / 1e6, restart))
     names = "an addition, µs", "the process, MB", "a snapshot, MB", "a restart and a look, s"
     means = dict(zip(names, map(mean, zip(*found, strict=True)), strict=True))
-    node = list(session.labels())[-1]
-    means["an erasure and a look, s"] = seconds(lambda: (session.erase(node), session.queue()))
+    means["an erasure and a look, s"] = median(
+        seconds(lambda node=node: (session.erase(node), session.queue()))
+        for node in list(session.labels())[-ERASURES:]
+    )
     return means | {"the log, MB": (folder / "events.jsonl").stat().st_size / 1e6}
 
 
@@ -113,7 +116,7 @@ def main() -> None:
             found.append(figures(run, measured, Path(folder)))
             done = additions // BATCH + measured
     for name, early in found[0].items():
-        print(f"{name}: {early:.2f}, then {found[1][name]:.2f}: {found[1][name] / early:.2f} times")
+        print(f"{name}: {early:.3g}, then {found[1][name]:.3g}: {found[1][name] / early:.2f} times")
 
 
 if __name__ == "__main__":

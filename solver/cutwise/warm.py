@@ -93,3 +93,4 @@ def _use_records() -> None:
     session.reveal(first, session.classes[1])
     session.explain(second)
     session.claim()
+    session.history(first)

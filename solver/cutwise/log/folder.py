@@ -22,11 +22,12 @@ from cutwise.graph import Graph, load_graph
 from cutwise.graph.mapped import write_graph
 from cutwise.log.events import Event, decode, encode
 from cutwise.log.journal import OwnJournal, encode_lines
+from cutwise.log.search import lines_with
 
 EVENTS, _SNAPSHOT = "events.jsonl", "snapshot"
 
 _NUMBER = re.compile(rb'"number":(\d+)')  # an event's own comes before any other on its line
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 18
 
 
 class FolderJournal(OwnJournal):
@@ -60,8 +61,12 @@ class FolderJournal(OwnJournal):
         stop = len(self) if stop is None else min(stop, len(self))
         if start < stop:
             with self._path.open("rb") as file:
-                file.seek(self._offset(start))
+                file.seek(self._offset(self._mapped(), start))
                 yield from map(decode, islice(filter(b"\n".__ne__, file), stop - start))
+
+    def search(self, marks: Sequence[bytes]) -> Iterator[Event]:
+        if len(self):
+            yield from map(decode, lines_with(marks, self._mapped(), self._end[0]))
 
     def graph(self, id: str) -> Graph:
         if (graph := self._graphs.get(id)) is None:
@@ -82,9 +87,9 @@ class FolderJournal(OwnJournal):
     ) -> None:
         self.check_next(closing)
         (self.folder / _SNAPSHOT).unlink(missing_ok=True)
-        with replacing(self._path) as new, self._path.open("rb") as old:
+        with replacing(self._path) as new, self._path.open("rb") as old, self._mapped() as text:
             for number in numbers:
-                new.writelines(_pieces(old, self._offset(number)))
+                new.writelines(_pieces(old, self._offset(text, number)))
                 new.write(encode(change(decode(old.readline()))) + b"\n")
             new.writelines(_pieces(old, self._end[0]))
             new.write(encode_lines(closing) + b"\n")
@@ -108,21 +113,16 @@ class FolderJournal(OwnJournal):
         with replacing(self.folder / _SNAPSHOT) as file:
             file.write(snapshot)
 
-    def _texts(self) -> Iterable[bytes]:
-        with self._path.open("rb") as file:
-            yield from _pieces(file, len(self) and self._end[0])
-
-    def _offset(self, number: int) -> int:
+    def _offset(self, text: mmap.mmap, number: int) -> int:
         """Where an event's line begins."""
         low, high = 0, self._end[0]  # it begins at or after `low`, and before `high`
-        with self._mapped() as text:
-            while (found := _number_at(text, low)) < number and high - low > 1:
-                middle = (low + high) // 2
-                line = text.find(b"\n{", middle - 1, high) + 1
-                if line and _number_at(text, line) <= number:
-                    low = line
-                else:
-                    high = middle
+        while (found := _number_at(text, low)) < number and high - low > 1:
+            middle = (low + high) // 2
+            line = text.find(b"\n{", middle - 1, high) + 1
+            if line and _number_at(text, line) <= number:
+                low = line
+            else:
+                high = middle
         if found != number:
             raise CutwiseError(f"{self._path} lacks event {number}. Restore a backup.")
         return low
@@ -137,9 +137,9 @@ class FolderJournal(OwnJournal):
 
 
 def _pieces(file: IO[bytes], stop: int) -> Iterator[bytes]:
-    """Whole lines, from where the file stands up to the line that begins at `stop`."""
+    """The bytes from where the file stands up to `stop`."""
     while text := file.read(min(_PIECE_BYTES, stop - file.tell())):
-        yield text if text.endswith(b"\n") else text + file.readline()
+        yield text
 
 
 def _number_at(text: mmap.mmap, line: int) -> int:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from cutwise.errors import Conflict, InvalidInput
 from cutwise.graph import Graph
 from cutwise.log.events import Event, GraphSet, decode, encode
+from cutwise.log.search import lines_with
 
 GRAPH_SET = b'"type":"graph"'  # the mark of such an event's line
 
@@ -59,14 +60,8 @@ class OwnJournal(Journal, ABC):
         """Drop every graph but these."""
 
     @abstractmethod
-    def _texts(self) -> Iterable[bytes]:
-        """The whole log, in pieces of whole lines."""
-
     def search(self, marks: Sequence[bytes]) -> Iterator[Event]:
         """The events whose lines hold one of the `marks`. No other is decoded."""
-        for text in self._texts():
-            lines = sorted({line for mark in marks for line in _lines_with(mark, text)})
-            yield from (decode(text[start:stop]) for start, stop in lines)
 
     def graph_ids(self) -> set[str]:
         return {event.graph for event in self.search([GRAPH_SET]) if isinstance(event, GraphSet)}
@@ -142,25 +137,17 @@ class MemoryJournal(OwnJournal):
     def retain(self, ids: Iterable[str]) -> None:
         self._graphs = {id: self._graphs[id] for id in ids}
 
+    def search(self, marks: Sequence[bytes]) -> Iterator[Event]:
+        for text in map(_text, self._pages):
+            yield from map(decode, lines_with(marks, text, len(text)))
+
     def _lines(self, place: int) -> list[bytes]:
-        if isinstance(page := self._pages[place], tuple):
-            page = _CODEC.decompress(*page, asbytes=True).splitlines()
-        return cast("list[bytes]", page)
-
-    def _texts(self) -> Iterator[bytes]:
-        for page in self._pages:
-            if isinstance(page, tuple):
-                yield _CODEC.decompress(*page, asbytes=True)
-            else:
-                yield b"\n".join(page)
+        page = self._pages[place]
+        return _text(page).splitlines() if isinstance(page, tuple) else page
 
 
-def _lines_with(mark: bytes, text: bytes) -> Iterator[tuple[int, int]]:
-    """Where each line that holds the mark starts and stops."""
-    stop = 0
-    while (at := text.find(mark, stop)) >= 0:
-        stop = text.find(b"\n", at) + 1 or len(text)
-        yield text.rfind(b"\n", 0, at) + 1, stop
+def _text(page: tuple[bytes, int] | list[bytes]) -> bytes:
+    return _CODEC.decompress(*page, asbytes=True) if isinstance(page, tuple) else b"\n".join(page)
 
 
 def _packed(text: bytes) -> tuple[bytes, int]:

@@ -57,15 +57,17 @@ class Erasure:
         self.is_needed = bool(graphs)
         self.numbers: list[int] = []
         self.closing: list[Event] = []
-        self._rounds: list[Predicted | Labelled | Corrected] = []
+        self._own: list[Event] = []  # each cut down to what it says of the node
+        self._amended: list[int] = []  # the numbers of additions that a session may remember
         self._losses: dict[int, dict[str, Losses]] = {}  # the fields of their tombstones
         marks = [msgspec.json.encode(node), _KEY_WITHOUT_DIGEST, *[GRAPH_SET] * bool(graphs)]
         for event in search(marks):
             if self.rewritten(event) != event:
                 self.numbers.append(event.number)
+                self._own += events_of(node, [event])
                 self.is_needed |= isinstance(event, Added) and node in event.nodes
-                if isinstance(event, Predicted | Labelled | Corrected):
-                    self._rounds.append(event)
+                if isinstance(event, Added) and (event.key or event.latest is not None):
+                    self._amended.append(event.number)
 
     def conclude_from(
         self, settings: Settings, journal: Journal, snapshot: bytes | None, now: float
@@ -85,7 +87,7 @@ class Erasure:
             settings.check(graph, state.setup.added_classes)
         except InvalidInput as error:
             raise Conflict(f"The session cannot do without that node. {error}") from None
-        self._losses = dict(_scored(self._rounds, state))
+        self._losses = dict(_scored(self._own, state))
         restart = decide.restart(state, core.game, settings, graph, now)
         unanswered = state.scores.unanswered + (self.node in state.pending)
         restart = replace(restart, erasure=True, changes=state.changes, unanswered=unanswered)
@@ -120,13 +122,10 @@ class Erasure:
             departed.pop(node, None)
         state.take_checks(zip(checks, state.samples.departed, strict=True), state.samples.cancelled)
         state.named_times.pop(node, None)
-        own: list[Event] = []
-        for number in self.numbers:
-            (event,) = journal.read(number, number + 1)
-            own += events_of(node, [event])
-            if isinstance(event, Added):
-                state.amend(event, _addition(event, node))
-        core.tally.forget(node, own, state, core.learner)
+        for number in self._amended:
+            (event,) = cast("Iterable[Added]", journal.read(number, number + 1))
+            state.amend(event, _addition(event, node))
+        core.tally.forget(node, self._own, state, core.learner)
 
     def rewritten(self, event: Event) -> Event:
         match event:
@@ -187,7 +186,8 @@ def erase_in_place(core: Core, node: str) -> None:
     journal = core.journal
     if not isinstance(journal, OwnJournal):
         raise InvalidInput("Only its keeper can rewrite this journal: give it an `Erasure`.")
-    journal.retain(used := journal.graph_ids())  # in case the last erasure was cut short
+    used = journal.graph_ids() if core.state.moved_at else {core.state.setup.graph}
+    journal.retain(used)  # in case the last erasure was cut short
     graphs = {id: without_node(old, node) for id in used if node in (old := journal.graph(id))}
     if not (erasure := Erasure(node, graphs, journal.search)).is_needed:
         raise UnknownNode(f"No graph of this session has the node {shown(node)}.")
@@ -200,14 +200,13 @@ def erase_in_place(core: Core, node: str) -> None:
     core.load(snapshot)
 
 
-def _scored(
-    events: Iterable[Predicted | Labelled | Corrected], state: State
-) -> Iterator[tuple[int, dict[str, Losses]]]:
+def _scored(events: Iterable[Event], state: State) -> Iterator[tuple[int, dict[str, Losses]]]:
     """What each of a node's events added to the scores and took from them, by its number."""
     made, label = dict[int | None, Predicted](), None
     for event in events:
         if isinstance(event, Predicted):
             made[event.number] = event
+        if not isinstance(event, Labelled | Corrected):
             continue
         corrects = isinstance(event, Corrected)
         labels = {"undone": label if corrects else None, "losses": (label := event.label)}
