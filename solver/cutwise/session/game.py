@@ -26,11 +26,41 @@ from cutwise.session.settings import Settings
 ProgramsFactory: TypeAlias = Callable[[Graph, float, SolverName, float], Programs]
 
 
-class Game:
-    """Its answers depend only on the settings, the graph and the state that it is given.
+class _Solvers:
+    """The programs on a graph as it is now, which is packed only when one is to be solved."""
 
-    A live graph is packed for the programs only when one is to be solved.
-    """
+    def __init__(
+        self, graph: LiveGraph, requested: Settings, setup: GraphSet, factory: ProgramsFactory
+    ) -> None:
+        self._graph, self._requested, self._setup, self._factory = graph, requested, setup, factory
+        self._made: tuple[tuple[int, ...], Programs, Programs] | None = None
+
+    def budget_and_solver(self) -> tuple[float, SolverName]:
+        if not self._graph.reshaped:
+            return self._setup.K, self._setup.solver
+        return self._requested.budget_and_solver(self._graph.packed())
+
+    def for_reports(self) -> Programs:
+        return self._both()[0]
+
+    def for_rounds(self) -> Programs:
+        return self._both()[1]
+
+    def _both(self) -> tuple[Programs, Programs]:
+        live, asked = self._graph, self._requested
+        if not self._made or self._made[0] != live.version[:2]:
+            graph = live.packed() if live.reshaped else live.stored
+            K, solver = self.budget_and_solver()
+            # `auto` lets each solver back up the other, but the published rule has CVXPY alone.
+            reporting = rounds = self._factory(graph, K, asked.solver, asked.tolerance)
+            if asked.rule == "paper" and asked.solver == "auto":
+                rounds = self._factory(graph, K, solver, asked.tolerance)
+            self._made = live.version[:2], reporting, rounds
+        return self._made[1:]
+
+
+class Game:
+    """Its answers depend only on the settings, the graph and the state that it is given."""
 
     def __init__(
         self,
@@ -50,10 +80,9 @@ class Game:
         )
         costs = settings.costs
         self.costs = LiveCosts(self.graph, costs, self.settings.classes) if costs else None
-        self._requested, self._factory = settings, programs
-        self._solvers: tuple[tuple[int, ...], Programs, Programs] | None = None
+        self._solvers = _Solvers(self.graph, settings, setup, programs)
         scale = PLAYOUT_SCALE["paper" if settings.rule == "paper" else "minimax"]
-        self.playouts = Playouts(lambda: self._programs(playing=True), scale, settings.seed)
+        self.playouts = Playouts(self._solvers.for_rounds, scale, settings.seed)
 
         laplacian = self.settings.comparator == "laplacian"
         relaxation: Relaxation = self.playouts if laplacian else ExponentialWeights()
@@ -70,9 +99,7 @@ class Game:
 
     def current_settings(self) -> Settings:
         """The settings, with K and the solver resolved on the graph as it is now."""
-        if not self.reshaped:
-            return self.settings
-        K, solver = self._requested.budget_and_solver(self.graph.packed())
+        K, solver = self._solvers.budget_and_solver()
         return replace(self.settings, K=K, solver=solver)
 
     def report(self, state: State, draws: int = 0) -> RegretReport:
@@ -80,9 +107,10 @@ class Game:
         rounds = scores.rounds
         bound = estimate = None
         if settings.comparator == "laplacian":
-            bound = eigenvalue_bound(self._programs().graph, self._programs().K)
+            programs = self._solvers.for_reports()
+            bound = eigenvalue_bound(programs.graph, programs.K)
             if draws:
-                estimate = rademacher(self._programs(), draws, unsigned(settings.seed))
+                estimate = rademacher(programs, draws, unsigned(settings.seed))
         # Taking a round back can leave -1e-16.
         expected = max(0.0, scores.expected_mistakes)
         comparator_loss = max(0.0, self._comparator_loss(state))
@@ -119,18 +147,6 @@ class Game:
         )
         return replace(report, promise=promise(report))
 
-    def _programs(self, playing: bool = False) -> Programs:
-        if not self._solvers or self._solvers[0] != self.graph.version[:2]:
-            graph = self.graph.packed() if self.reshaped else self.graph.stored
-            asked, now = self._requested, self.current_settings()
-            assert now.K is not None
-            # `auto` lets each solver back up the other, but the published rule has CVXPY alone.
-            reporting = rounds = self._factory(graph, now.K, asked.solver, asked.tolerance)
-            if asked.rule == "paper" and asked.solver == "auto":
-                rounds = self._factory(graph, now.K, now.solver, asked.tolerance)
-            self._solvers = self.graph.version[:2], reporting, rounds
-        return self._solvers[2] if playing else self._solvers[1]
-
     def _against_baselines(self, state: State, share: float) -> BaselineReport:
         books, (attributes, model, learner) = state.scores.standings, OTHER_BASELINES
         names = (*state.setup.experts, *OTHER_BASELINES)
@@ -164,6 +180,6 @@ class Game:
         if self._comparator_at[0] != state.changes:
             gap = report_tolerance(len(state.graph), self.settings.tolerance)
             # The upper end understates the comparator's loss, so the regret is rounded up.
-            best = self._programs().solve(half_labels(state), gap).upper
+            best = self._solvers.for_reports().solve(half_labels(state), gap).upper
             self._comparator_at = (state.changes, sum(state.class_counts) / 2 - float(best))
         return self._comparator_at[1]
