@@ -3,7 +3,7 @@
     python -m benchmarks.large [--nodes 1000000] [--text] [--weighted] [--steps STEP ...]
 
 The steps are library, service, and upkeep, which goes on to export, erase and add. The graph has
-ten edges for each node. docs/scale.md says what --nodes 10000000 takes. It runs on Linux only.
+ten edges for each node. With --nodes 10000000 it needs 24 GB. It runs on Linux only.
 """
 
 import argparse

@@ -10,7 +10,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import networkx as nx
 import pytest
 
 from cutwise.session.results import BaselineReport, Prediction, RegretReport
@@ -18,7 +17,8 @@ from cutwise.session.settings import Settings
 from tests.service.server import running
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+WITH_PYTHON = [page for page in PAGES if "```python\n>>> " in page.read_text("utf-8")]
 
 
 def shell_block(page, start):
@@ -35,64 +35,68 @@ def run_shell(script):
 
 def run_python(page):
     found = doctest.testfile(
-        str(ROOT / page), module_relative=False, optionflags=doctest.ELLIPSIS, encoding="utf-8"
+        str(page), module_relative=False, optionflags=doctest.ELLIPSIS, encoding="utf-8"
     )
     assert found.attempted
     assert not found.failed
 
 
 def assert_holds(reply, shown):
-    for name, value in shown.items():
-        if isinstance(value, dict):
+    if isinstance(shown, dict):
+        for name, value in shown.items():
             assert_holds(reply[name], value)
-        else:
-            assert reply[name] == (
-                pytest.approx(value, abs=2e-3) if type(value) is float else value
-            )
+    elif isinstance(shown, list):
+        for pair in zip(reply, shown, strict=True):
+            assert_holds(*pair)
+    else:
+        assert reply == (pytest.approx(shown, abs=2e-3) if type(shown) is float else shown)
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_the_readme_plays_a_round_with_curl():
-    block = shell_block("README.md", "API=")
+def run_with_curl(block, server):
+    """Each comment in the block shows part of the reply before it."""
     shown = [json.loads(line.replace(", ...", "")) for line in re.findall(r"^# (.*)", block, re.M)]
+    script = re.sub(r"^# .*", "echo", block, flags=re.M)
+    replies = run_shell(script.replace("http://127.0.0.1:8000", server.url)).splitlines()
+    assert len(shown) > 1
+    assert_holds([json.loads(reply) for reply in replies], shown)
+
+
+@pytest.fixture(scope="module")
+def server():
+    if not shutil.which("curl"):
+        pytest.skip("needs curl")
     with running() as server:
-        script = re.sub(r"^# .*", "echo", block, flags=re.M)
-        replies = run_shell(script.replace("http://127.0.0.1:8000", server.url)).splitlines()
-    assert len(shown) == 3
-    for reply, expected in zip(replies, shown, strict=True):
-        assert_holds(json.loads(reply), expected)
-
-
-def test_the_readme_commands_run_on_files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    nx.write_edgelist(nx.karate_club_graph(), "edges.csv", delimiter=",", data=False)
-    Path("labels.csv").write_text("node,label\n0,hi\n33,officer\n1,hi\n")
-    assert "3 rounds" in run_shell(shell_block("README.md", "cutwise inspect"))
-    assert len(Path("scores.csv").read_text().splitlines()) == 1 + 31
+        yield server
 
 
 @pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/python.md",
-        "docs/attributes.md",
-        "docs/checks.md",
-        "docs/live.md",
-        "docs/monitoring.md",
-        "docs/queue.md",
-        "docs/records.md",
-        "docs/teams.md",
-        "docs/walkthrough.md",
-    ],
+    ("page", "start"), [("README.md", "API="), ("docs/reference/http.md", "post()")]
 )
+def test_the_calls_with_curl(page, start, server):
+    run_with_curl(shell_block(page, start), server)
+
+
+def test_a_table_goes_from_its_backtest_to_the_service(tmp_path, monkeypatch, server):
+    monkeypatch.chdir(tmp_path)
+    assert "2,500" in run_shell(shell_block("docs/records.md", "python -c"))
+    assert Path("backtest.html").exists()
+    run_with_curl(shell_block("docs/records.md", "API="), server)
+
+
+def test_the_commands_on_a_graph(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "6 rounds" in run_shell(shell_block("docs/graphs.md", "python -c"))
+    assert len(Path("scores.csv").read_text().splitlines()) == 1 + 28
+
+
+@pytest.mark.parametrize("page", WITH_PYTHON, ids=lambda page: page.name)
 def test_the_python_examples(page):
     run_python(page)
 
 
 @pytest.mark.parametrize("result", [Settings, Prediction, RegretReport, BaselineReport])
 def test_every_field_is_described(result):
-    text = (ROOT / "docs/fields.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs/reference/fields.md").read_text(encoding="utf-8")
     assert [each.name for each in dataclasses.fields(result) if f"`{each.name}`" not in text] == []
 
 

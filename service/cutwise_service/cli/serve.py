@@ -44,7 +44,7 @@ def serve(
 ) -> None:
     """Run the HTTP service and its web page.
 
-    Limits and cache sizes are variables such as CUTWISE_MAX_NODES; see docs/operations.md.
+    Limits and cache sizes are variables such as CUTWISE_MAX_NODES; see docs/reference/server.md.
     """
     if context.args:  # which Typer's own error would quote, though they may hold a password
         raise typer.BadParameter(

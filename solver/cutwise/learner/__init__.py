@@ -1,4 +1,4 @@
-"""Class probabilities from the known labels. docs/learner.md has the method.
+"""Class probabilities from the known labels. docs/internals/learner.md has the method.
 
 `Learner` takes the labels. `features` turns them and the graph into numbers, `models` turns those
 into a ranking, `training` decides when the models learn, and `calibration` sets the level.

@@ -1,4 +1,4 @@
-"""A stored graph together with what one session has added to it. See docs/live.md."""
+"""A stored graph together with what one session has added to it."""
 
 from cutwise.live.graph import LiveGraph, Version, places_without
 from cutwise.live.rows import ROW

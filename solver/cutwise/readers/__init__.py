@@ -1,4 +1,4 @@
-"""From files to graphs, attributes, labels and records. docs/files.md says what is read."""
+"""From files to graphs, attributes, labels and records. See docs/reference/files.md."""
 
 from cutwise.readers.attributes import read_attributes
 from cutwise.readers.attributes.beside import add_attributes

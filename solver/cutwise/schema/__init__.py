@@ -1,4 +1,4 @@
-"""What a column's cells mean, wherever they enter. See docs/attributes.md."""
+"""What a column's cells mean, wherever they enter. See docs/reference/files.md."""
 
 from cutwise.schema.columns import Column, Value
 from cutwise.schema.durations import Duration

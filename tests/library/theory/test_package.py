@@ -5,7 +5,7 @@ import re
 from cutwise import theory
 from tests.support import ROOT
 
-PAGE = ROOT / "docs" / "theory.md"
+PAGE = ROOT / "docs" / "reference" / "theory.md"
 
 
 def test_the_examples_in_the_docs_run():

@@ -1,4 +1,4 @@
-"""A client that is generated from the OpenAPI document does what docs/http.md shows."""
+"""A client that is generated from the OpenAPI document runs the docs' example."""
 
 import gzip
 import os
@@ -45,8 +45,9 @@ def test_a_generated_client_does_the_walk_through(tmp_path):
         data = "\n".join(lines).encode()
         (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
 
-    section = (ROOT / "docs/http.md").read_text("utf-8").partition("## A generated client")[2]
-    generate, program, *_ = re.findall(r"```\w+\n(.*?)\n```", section, re.DOTALL)
+    page = (ROOT / "docs/reference/http.md").read_text("utf-8")
+    (generate,) = re.findall(r"openapi-python-client generate .*", page)
+    program = (ROOT / "docs/examples/review_client.py").read_text("utf-8")
     path = f"{GENERATOR}{os.pathsep}{os.environ['PATH']}"
     variables = {"PATH": path, "CUTWISE_API_KEY": "secret", "no_proxy": "127.0.0.1"}
     with ForkedServer(tmp_path, api_key="secret") as server:

@@ -101,14 +101,14 @@ def test_schemathesis_finds_no_5xx_and_no_reply_outside_the_schema(tmp_path):
 
 
 def test_the_reference_names_every_route(client):
-    page = (ROOT / "docs" / "http.md").read_text()
+    page = (ROOT / "docs" / "reference" / "http.md").read_text()
     documented = set(re.findall(r"^\| `(GET|POST|DELETE) (/\S*)`", page, re.MULTILINE))
     served = {(method, path) for method, path, _ in operations(ok(client.get("/openapi.json")))}
     assert documented - {("GET", "/"), ("GET", "/docs"), ("GET", "/openapi.json")} == served
 
 
-def test_the_operations_page_has_every_setting_with_its_default_and_every_metric(client):
-    page = (ROOT / "docs" / "operations.md").read_text()
+def test_the_reference_has_every_setting_with_its_default_and_every_metric(client):
+    page = (ROOT / "docs" / "reference" / "server.md").read_text()
     documented = dict(re.findall(r"^\| `CUTWISE_(\w+)` \| ([^|]+) \|", page, re.MULTILINE))
     assert {name.lower() for name in documented} == set(ServerSettings.model_fields)
     for name, default in ServerSettings(memory_bytes=1 << 40):

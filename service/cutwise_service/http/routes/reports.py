@@ -69,7 +69,11 @@ async def scores(request: Request, id: SessionId, body: Score) -> Response:
     "/v1/sessions/{id}/scores.csv", response_class=Response, responses=common.file("text/csv")
 )
 async def scores_csv(request: Request, id: SessionId) -> Response:
-    """Each unlabelled node within `where`: its likeliest class, probabilities and `evidence`."""
+    """Each unlabelled node within `where`: its likeliest class, probabilities and `evidence`.
+
+    If a class is added during the download, the file keeps its columns, and the later rows have
+    the probabilities given that the node is of one of those classes.
+    """
     pieces = await _score_pieces(service_of(request), id, CsvScores)
     return Stream(pieces, 200, common.download(f"scores-{id}.csv"), "text/csv")
 

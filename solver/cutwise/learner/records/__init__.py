@@ -1,4 +1,4 @@
-"""The learner for a graph of records. docs/records.md has the method.
+"""The learner for a graph of records. docs/internals/learner.md has the method.
 
 `table` has the records in order of arrival, and `timeline` says when each label takes effect and
 when a fit is due. `counters` turn those into each record's features as of its arrival, as a `plan`

@@ -1,4 +1,4 @@
-"""From a table with a row for each node to a graph's attributes. See docs/attributes.md."""
+"""From a table with a row for each node to a graph's attributes."""
 
 from collections.abc import Sequence
 from typing import Any, Unpack
