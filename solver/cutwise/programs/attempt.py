@@ -3,7 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import Protocol
 
 from cutwise.arrays import Floats
 from cutwise.errors import SolveFailed
@@ -17,30 +17,22 @@ class Solution:
     Each is its caller's alone. With cold caches, to freeze two takes as long as a few sweeps.
     """
 
-    value: float
     lower: float
     upper: float
     f: Floats = field(repr=False, compare=False)
     """A feasible point with f'x >= lower, in the order of the graph's nodes."""
-    solver: str
-    gap: float
     iterations: int
+    solver: str
     backend: str
-    second_try: bool
+    second_try: bool = False
 
-    @classmethod
-    def of(
-        cls,
-        lower: float,
-        upper: float,
-        f: Floats,
-        iterations: int,
-        solver: str,
-        backend: str,
-        second_try: bool = False,
-    ) -> Self:
-        middle, gap = (lower + upper) / 2, upper - lower
-        return cls(middle, lower, upper, f, solver, gap, iterations, backend, second_try)
+    @property
+    def value(self) -> float:
+        return (self.lower + self.upper) / 2
+
+    @property
+    def gap(self) -> float:
+        return self.upper - self.lower
 
 
 class Unsolved(Exception):

@@ -94,7 +94,7 @@ class Programs:
             if not (seen.size <= MAX_ENTRY or np.abs(x).max() <= MAX_ENTRY):
                 raise self._refusal(f", all finite and at most {MAX_ENTRY:g} in size")
             if known := closed_form(self.graph, self.K, x, seen, tolerance):
-                solved[i] = Solution.of(*known, self.solver, "closed-form")
+                solved[i] = Solution(*known, self.solver, "closed-form")
             elif tolerance < (least := least_tolerance(seen.size)):
                 raise SolveFailed(
                     f"The tolerance of {tolerance:g} is below what rounding allows for this "
@@ -112,7 +112,7 @@ class Programs:
                 continue
             for i, bracket in zip(unsolved, brackets, strict=True):
                 if 0 <= bracket.gap <= tolerance:
-                    solved[i] = Solution.of(*bracket, backend.solver, backend.name, bool(failures))
+                    solved[i] = Solution(*bracket, backend.solver, backend.name, bool(failures))
             if len(solved) < len(xs):
                 gap = max(bracket.gap for bracket in brackets)
                 failures.append(f"{backend.name} stopped at a gap of {gap:.2g}")

@@ -67,7 +67,7 @@ class Native:
             if not (0 < sweeps < limit and 0 <= upper - lower <= tolerance):
                 self._is_quick = not sweeps
                 return None
-            found.append(Solution.of(lower, upper, f, sweeps, "native", "native"))
+            found.append(Solution(lower, upper, f, sweeps, "native", "native"))
         return found[0], found[1]
 
     def solve(self, xs: list[Floats], tolerance: float, deadline: Deadline) -> list[Bracket]:

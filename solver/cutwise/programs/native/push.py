@@ -23,8 +23,8 @@ def push(
     """
     indptr, indices, weights, unit = csr
     f, lf, n = work.f, work.lf, len(x)
-    # These visits cost about as much as one sweep of a sparse graph.
-    visits = n // 2
+    # These visits miss the caches, and cost about as much as two sweeps. The queue has room for n.
+    visits = min(n, len(indices) // 16)
     queue, queued = work.scratch.view(np.uint32), work.point.view(np.uint8)
     head = tail = 0
     for v in range(n):

@@ -76,33 +76,38 @@ def _gather(lanes: Lanes, first: int, last: int, f: Floats, sums: Floats) -> Non
     for strip in range(Index(first), Index(last)):
         end, length = Index(lanes.strips[strip + ONE]), lanes.lengths[strip] // TWO
         height, plain = Index(lanes.heights[strip]), j == lanes.loads[strip + ONE]
-        while u < end:
+        # Written so, the loops are not unrolled, which at their length costs more than it saves.
+        while plain and u < end:
             stop = k + length
-            # Written so, the loops are not unrolled, which at their length costs more than it
-            # saves.
-            if plain:
+            left, right, k = words[k], words[k + ONE], k + TWO
+            a, b, c, d = f[left & LOW], f[left >> HALF], f[right & LOW], f[right >> HALF]
+            while k != stop:
                 left, right, k = words[k], words[k + ONE], k + TWO
-                a, b, c, d = f[left & LOW], f[left >> HALF], f[right & LOW], f[right >> HALF]
-                while k != stop:
-                    left, right, k = words[k], words[k + ONE], k + TWO
-                    a += f[left & LOW]
-                    b += f[left >> HALF]
-                    c += f[right & LOW]
-                    d += f[right >> HALF]
-            else:
-                a = b = c = d = 0.0
-                while k != stop:
-                    left, right, k = words[k], words[k + ONE], k + TWO
-                    a += weights[j] * f[left & LOW]
-                    b += weights[j + ONE] * f[left >> HALF]
-                    c += weights[j + TWO] * f[right & LOW]
-                    d += weights[j + THREE] * f[right >> HALF]
-                    j += Index(LANES)
-            if height == ONE:
-                sums[u] = (a + b) + (c + d)
-            else:
-                sums[u], sums[u + ONE], sums[u + TWO], sums[u + THREE] = a, b, c, d
-            u += height
+                a += f[left & LOW]
+                b += f[left >> HALF]
+                c += f[right & LOW]
+                d += f[right >> HALF]
+            u = _store(sums, u, height, a, b, c, d)
+        while u < end:
+            stop, a, b, c, d = k + length, 0.0, 0.0, 0.0, 0.0
+            while k != stop:
+                left, right, k = words[k], words[k + ONE], k + TWO
+                a += weights[j] * f[left & LOW]
+                b += weights[j + ONE] * f[left >> HALF]
+                c += weights[j + TWO] * f[right & LOW]
+                d += weights[j + THREE] * f[right >> HALF]
+                j += Index(LANES)
+            u = _store(sums, u, height, a, b, c, d)
+
+
+@inlined
+def _store(sums: Floats, u: Index, height: Index, a: float, b: float, c: float, d: float) -> Index:
+    """Keep the lanes' sums for the bundle at node u. Returns the next bundle's node."""
+    if height == ONE:
+        sums[u] = (a + b) + (c + d)
+    else:
+        sums[u], sums[u + ONE], sums[u + TWO], sums[u + THREE] = a, b, c, d
+    return u + height
 
 
 @kernel(_nrt=False, forceinline=True)
