@@ -4,6 +4,7 @@ Until it takes over, the old trainer counts every label and follows the graph. I
 single labels, but relearns nothing.
 """
 
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -71,7 +72,9 @@ _STORED = _Begun, Start, Version, Counts
 
 class Fits:
     def __init__(self, learner: Host) -> None:
-        self._learner, self.deferring = learner, False
+        # In a cycle, a learner that was replaced would keep its memory until a full collection.
+        self._learner: Host = weakref.proxy(learner)
+        self.deferring = False
         self._begun: _Begun | None = None
         self._taken: _Begun | None = None  # until `offer`
         self._unseen = self._batch = (

@@ -1,7 +1,9 @@
 """The setting `window`, and the folds that keep a long session small."""
 
+import gc
 import io
 import pickle
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -189,6 +191,31 @@ def test_the_estimate_of_a_records_memory_covers_its_features():
 
 
 # Edges
+
+
+@pytest.mark.parametrize("records", [True, False])
+def test_what_a_fold_replaces_is_freed_without_the_garbage_collector(records):
+    session = on_records() if records else Session(Graph.from_edges([("a", "b")]), window=50)
+
+    def until_a_fold(start):
+        before = len(folds(session))
+        while len(folds(session)) == before:
+            if records:
+                send(session, ROWS[300 + start : 310 + start], 10)
+            else:
+                session.add([(f"n{start}", "a")], time=start)
+                session.predict(f"n{start}")
+            start += 10
+        return start
+
+    start, core = until_a_fold(0), session._core
+    old = [weakref.ref(x) for x in (core.game, core.learner.fits, session.live.base)]
+    gc.disable()
+    try:
+        until_a_fold(start)
+        assert [each() for each in old] == [None] * 3
+    finally:
+        gc.enable()
 
 
 def test_edges_expire_and_then_nodes_that_nothing_holds():
