@@ -388,7 +388,8 @@ class LiveGraph:
             advice += (
                 " Under a `window`, old nodes leave the graph and take no more labels. Send the "
                 "rest without them: `node in session.live` tells which remain, and the service "
-                "passes over the others in an uploaded file of labels."
+                "passes over the others in an uploaded file of labels. To explain one that has "
+                "left, give the id of its `prediction`."
             )
         return UnknownNode(f"The graph has no node{s} {names}. {advice}")
 

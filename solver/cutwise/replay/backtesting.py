@@ -174,6 +174,12 @@ def _ground_truth(rows: Rows, settings: Settings) -> tuple[GroundTruth, list[str
             f"No label {shown(positive)} was known when the first row was scored, so the early "
             "scores had nothing to go by."
         )
+    elif rows.known(rows.history)[1].all():
+        findings.append(
+            f"Only labels {shown(positive)} were known when the first row was scored, so the early "
+            "scores only rank the rows, and the trees had no other class to learn from. Give a "
+            "history that is longer than the labels' delay."
+        )
     places = np.flatnonzero(judged)
     members = rows.members[rows.history :][places].astype(np.int64)
     costs = _costs(rows, rows.history + places, settings)

@@ -157,7 +157,7 @@ def _findings(
     unranked = [name for name, each in by_class.items() if each.rows and not each.ranking_gain]
     if not any(each.ranking_gain for each in by_class.values()):
         findings.append(
-            f"{source} gives no clear gain in ranking: no class is ranked above chance."
+            f"{source} gives no clear gain in ranking: on these labels, it could all be chance."
         )
     elif unranked:
         findings.append(

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from cutwise.session.core import Core
 
 _EDGE_STEPS = 100  # in a window. Each expiry of edges looks at all of them.
 _RECORD_STEP = 0.25  # of a window. Each fold of records costs a fit.
+# One mistyped date must not empty the window. So its time passes over a few of the latest rows.
+_ROWS_FOR_A_STRAY, _MOST_STRAYS = 100, 100
+_GAP = 0.25  # of a window; an edge that follows the others more closely is no stray
 _GARBAGE_SHARE = 0.2  # of the nodes and edges, at which a fold pays
 _LEAST_GARBAGE = 1_000  # rows, if no node can leave
 
@@ -38,13 +42,40 @@ def advance(core: Core, times: Sequence[float | None]) -> tuple[float | None, fl
         if not state.graph.schema.time.kind and unix_units(max(known, default=0)):
             # The first times show that they are dates, among which 30 would be 30 seconds.
             Duration.of(str(core.requested.window), "window").among(dated=True)
-        latest = float(state.graph.timed(state.graph.version)["time"].max(initial=-math.inf))
+        latest = _latest_edge(core, -math.inf, _edge_times(core).tolist())
     check_times(core, known, latest)
-    if (latest := max([latest, *known])) == -math.inf:
+    if (latest := _latest_edge(core, latest, known)) == -math.inf:
         return None, None
     horizon = _edge_horizon(latest, length)
     moved = state.latest is None or horizon > _edge_horizon(state.latest, length)
     return latest, horizon if moved or min(known, default=latest) < horizon else None
+
+
+def _latest_edge(core: Core, latest: float, times: list[float]) -> float:
+    """With edges at these `times` too. After a gap, it waits for more edges than may be strays."""
+    gap = _GAP * _length(core.requested.window)
+    if (last := max([latest, *times])) <= latest + gap:
+        return last
+    ordered = np.sort([time for time in (latest, *times) if time >= latest and time > -math.inf])
+    if not len(gaps := np.flatnonzero(np.diff(ordered) > gap)):
+        return last
+    every = np.r_[times, _edge_times(core) if latest > -math.inf else []]
+    reached = max(ordered[gaps[0]], _but_for_strays(every))
+    return float(min(ordered[gaps][ordered[gaps] >= reached], default=last))
+
+
+def _edge_times(core: Core) -> Floats:
+    times: Floats = core.state.graph.timed(core.state.graph.version)["time"]
+    return times
+
+
+def _strays(rows: Any) -> Any:
+    return np.minimum(rows // _ROWS_FOR_A_STRAY, _MOST_STRAYS)
+
+
+def _but_for_strays(times: Floats) -> float:
+    place = len(times) - 1 - _strays(len(times))
+    return float(np.partition(times, place)[place])
 
 
 def check_times(core: Core, times: Iterable[float], latest: float) -> None:
@@ -87,15 +118,19 @@ def records_until_fold(core: Core, learner: RecordLearner, times: Sequence[float
     due = _fold_time(core, learner)
     if due == math.inf or not (later := np.asarray(times) > due).any():
         return len(times)
-    return int(later.argmax()) + 1
+    before = learner.table.times
+    rows, beyond = len(before) + np.arange(1, len(times) + 1), (before > due).sum() + later.cumsum()
+    return int(min(np.flatnonzero(beyond > _strays(rows)) + 1, default=len(times)))
 
 
 def fold_of_records(core: Core, learner: RecordLearner) -> Folded | None:
     """The fold that is due on records. Entities that no record names go too, unless labelled."""
     table = learner.table
-    if table.latest <= _fold_time(core, learner):
+    if table.latest <= (due := _fold_time(core, learner)):
         return None
-    horizon = table.latest - _length(core.requested.window)
+    if (latest := _but_for_strays(table.times)) <= due:
+        return None
+    horizon = latest - _length(core.requested.window)
     left = _unheld(core, table.nodes[table.times < horizon])
     staying = np.delete(table.ids, table.places[core.state.graph.indices(left)], axis=0)
     entities = np.setdiff1d(np.flatnonzero(table.places == NONE), staying[:, : len(table.links)])
@@ -103,7 +138,7 @@ def fold_of_records(core: Core, learner: RecordLearner) -> Folded | None:
 
 
 def _fold_time(core: Core, learner: RecordLearner) -> float:
-    """The first record that is later than this is followed by a fold."""
+    """A fold follows once more records are later than this than may be strays."""
     times, horizon = learner.table.times, core.state.horizon
     if not (core.requested.window and len(times)):
         return math.inf

@@ -55,6 +55,14 @@ def test_a_window_that_ends_before_labels_come_is_named():
     assert "`window` is shorter than the delay of 1,000 of 1,000 labels" in finding
 
 
+def test_a_history_with_labels_of_one_class_is_named(plain):
+    sound = pc.equal(TABLE["label"], "ok")
+    late = pc.if_else(sound, TABLE["time"][-1], TABLE["label_time"])
+    (finding,) = run(having(label_time=late)).findings
+    assert finding.startswith("Only labels 'fraud' were known")
+    assert finding not in plain.findings
+
+
 def test_the_scores_are_those_of_a_session_that_gets_each_row_and_label_singly(plain):
     history, later = TABLE[:HALF], TABLE[HALF:].to_pylist()
     known = pc.less(history["label_time"], history["time"][-1])

@@ -131,6 +131,18 @@ def test_a_batch_with_folds_is_kept_whole_or_not_at_all_and_can_be_sent_again(mo
     assert session.log_length == length
 
 
+@pytest.mark.parametrize("size", [1, 100])
+def test_a_record_with_a_stray_time_takes_no_other_out_of_the_window(size):
+    usual, session = on_records(), on_records()
+    session.add_records(ROWS[299:300].assign(id="stray", time=1000))
+    assert session.labels() == usual.labels()
+    send(session, ROWS[300:400], size)
+    assert all(id in session.live for id in ROWS[:400].query("time >= 19")["id"])
+    assert not any(id in session.live for id in ROWS.query("time < 12")["id"])
+    session.add_records(ROWS[400:410].assign(time=1000))  # so many are no mistake
+    assert session.labels() == {}
+
+
 def test_numbers_go_on_after_all_records_but_one_have_left_and_that_is_erased():
     session = on_records(ROWS[:50][::-1].drop(columns="id"), id=None)
     session.reveal("device:3", "ok")
@@ -216,6 +228,18 @@ def test_what_a_fold_replaces_is_freed_without_the_garbage_collector(records):
         assert [each() for each in old] == [None] * 3
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_an_edge_with_a_stray_time_takes_no_other_out_of_the_window(stored):
+    rows = pd.DataFrame({"source": range(301), "target": "hub", "time": [*range(300), 9000]})
+    session = Session(Graph.from_edges(rows if stored else rows[:1], time="time"), window=310)
+    for some in () if stored else (rows[1:300], rows[300:]):
+        session.add(some[["source", "target"]], time=some["time"].tolist())
+    session.add([("next", "hub")], time=330)
+    assert session.graph.edges == 302 - 19
+    session.add([(f"late{i}", "hub") for i in range(5)], time=9000)  # so many are no mistake
+    assert session.graph.edges == 6
 
 
 def test_edges_expire_and_then_nodes_that_nothing_holds():
