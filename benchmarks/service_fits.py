@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+import uvloop
 
 from benchmarks.service_common import DATABASES, cpu_seconds, megabytes, new_session, serving
 from benchmarks.service_records import COLUMNS, begin
@@ -135,7 +136,7 @@ def main() -> None:
         post(server, f"{path}/{route}", first)  # which waits for the first fit
         before, used = metrics(server), cpu_seconds(server)
         gc.disable()  # a collection in this process would count as the server's delay
-        found = asyncio.run(send(server.url, path, due))
+        found = uvloop.run(send(server.url, path, due))
         after, used, peak = metrics(server), cpu_seconds(server) - used, megabytes(server, "VmHWM")
     for route, seconds in found.items():
         middle, p99, most = 1000 * np.quantile(seconds, [0.5, 0.99, 1])

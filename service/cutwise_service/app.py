@@ -55,7 +55,8 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # `Observer` does these
     )
     app.state.service = service
-    work = rounds, sessions, graphs, growth, records, tables, looks, labels, review, checks, reports
+    # Routes are tried in turn, so the busiest come first.
+    work = rounds, records, growth, labels, sessions, graphs, tables, looks, review, checks, reports
     for module in (*work, performance, log, transfer, erasure, monitoring):
         # `include_router` would build each route again, during the first request.
         app.router.routes.extend(module.router.routes)

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress, count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,15 @@ from cutwise.session.growth import check_limits
 from cutwise.values import shown
 
 
+class _Belief(NamedTuple):
+    node: str
+    label: str
+    probabilities: list[float]
+
+
+Answer: TypeAlias = Predicted | _Belief
+
+
 def settings_for(labels: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
     """With the defaults for a history that has these labels."""
     defaults: dict[str, Any] = {"where": {KIND: RECORD}}
@@ -31,7 +40,7 @@ def settings_for(labels: Iterable[str], given: dict[str, Any]) -> dict[str, Any]
     return defaults | {name: value for name, value in given.items() if value is not None}
 
 
-def add(core: Core, table: Any, admit: Callable[[Added], None] | None) -> Any:
+def add(core: Core, table: Any, admit: Callable[[Added], None] | None) -> list[Answer]:
     graph, learner = core.state.graph, core.learner
     if not isinstance(learner, RecordLearner):
         raise InvalidInput(
@@ -60,7 +69,7 @@ def add(core: Core, table: Any, admit: Callable[[Added], None] | None) -> Any:
             if admit:  # it has seen how much comes, and must also know the event that leads
                 admit(event)
         answers.update((made.node, made) for made in _commit(core, learner, additions))
-    return _table(core, ids, [answers[id] for id in ids])
+    return [answers[id] for id in ids]
 
 
 def slide(core: Core) -> None:
@@ -204,23 +213,18 @@ def _predictions(core: Core, learner: RecordLearner, first: int, now: float) -> 
     return decide.predictions(core.state, core.game, advice, learner.VERSION, nodes, False, now)
 
 
-def _table(core: Core, ids: list[str], answers: "list[Predicted | _Belief]") -> Any:
-    chances, classes = [each.probabilities for each in answers], core.state.classes
+def as_table(answers: list[Answer], classes: tuple[str, ...]) -> Any:
+    nodes = pa.array([each.node for each in answers], pa.string())
     labels = pa.array([each.label for each in answers], pa.string())
-    columns = np.array(chances).reshape(len(ids), len(classes)).T.copy()
-    return tables.scores_table(pa.array(ids, pa.string()), labels, classes, columns)
-
-
-class _Belief(NamedTuple):
-    label: str
-    probabilities: list[float]
+    chances = np.array([each.probabilities for each in answers]).reshape(-1, len(classes))
+    return tables.scores_table(nodes, labels, classes, chances.T.copy())
 
 
 def _belief(core: Core, id: str) -> _Belief:
     """A row of the history has no first answer, and gets the belief of now."""
     (row,) = tables.scores(core, core.state.graph.indices([id])).to_pylist()
     _, label, *chances = row.values()
-    return _Belief(label, chances)
+    return _Belief(id, label, chances)
 
 
 def _first_prediction(core: Core, id: str) -> Predicted | None:

@@ -508,6 +508,13 @@ class Session:
             admit: as for `add`.
         """
         with self._core.turn() as core:
+            return records.as_table(records.add(core, table, admit), core.state.classes)
+
+    def answer_records(
+        self, table: Any, *, admit: Callable[[Added], None] | None = None
+    ) -> list[records.Answer]:
+        """`add_records` without the table, which for a few rows takes long to build and to read."""
+        with self._core.turn() as core:
             return records.add(core, table, admit)
 
     def add_from(self, source: Graph, edges: EdgeRows, nodes: Sequence[int]) -> Changes:

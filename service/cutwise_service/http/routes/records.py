@@ -57,10 +57,8 @@ async def add_records(request: Request, id: RecordsId, body: AddRecords) -> Resp
 
 def _add(session: Session, rows: list[Any]) -> list[RecordAnswer]:
     admit = cast(StoredJournal, session.journal).admit
-    columns = session.add_records(rows, admit=admit).to_pydict()
-    chances = {name[2:]: each for name, each in columns.items() if name.startswith("p_")}
-    answers = zip(columns["node"], columns["label"], *chances.values(), strict=True)
+    answers, classes = session.answer_records(rows, admit=admit), session.classes
     return [
-        RecordAnswer(node, label, dict(zip(chances, row, strict=True)))
-        for node, label, *row in answers
+        RecordAnswer(each.node, each.label, dict(zip(classes, each.probabilities, strict=True)))
+        for each in answers
     ]
