@@ -21,31 +21,24 @@ class JobQueue:
     def __init__(self, threads: Executor) -> None:
         self._threads = threads
         self._jobs: deque[Callable[[], None]] = deque()
-        self._new: list[Callable[[], None]] = []
         self._lock = Lock()
         self._worker: object | None = None  # stands for the thread that serves the queue
         self._taken = 0
         self._watching = False
 
-    def start(self, job: Callable[[], None]) -> None:
-        """For the event loop. The jobs that it starts in one step go to the thread together."""
-        if not self._new:
-            asyncio.get_running_loop().call_soon(self._hand_over)
-        self._new.append(job)
-
-    def add(self, *jobs: Callable[[], None]) -> Future[None] | None:
-        """For a job that leads to another. It gives the work of a thread that had to be woken."""
-        with self._lock:
-            self._jobs += jobs
-            return self._new_worker() if self._worker is None else None
-
-    def _hand_over(self) -> None:
-        jobs, self._new = self._new, []
-        if work := self.add(*jobs):
+    def start(self, job: Callable[[], None], pause: bool) -> None:
+        """For the event loop, which with `pause` waits a moment for it."""
+        if (work := self.add(job)) and pause:
             pause_for(work)
         if self._worker is not None and not self._watching:
             self._watching = True
             self._look_later(False)
+
+    def add(self, job: Callable[[], None]) -> Future[None] | None:
+        """For a job that leads to another. It gives the work of a thread that had to be woken."""
+        with self._lock:
+            self._jobs.append(job)
+            return self._new_worker() if self._worker is None else None
 
     def _new_worker(self) -> Future[None]:
         self._worker = object()

@@ -150,7 +150,7 @@ class Turns:
             batches = list(takewhile(lambda request: request.batch, waiting[:_MOST_BATCHES]))
             taken = batches if len(batches) >= _FEWEST_BATCHES else waiting
             turn = _Turn(session, [line.popleft() for _ in taken])
-            self._jobs.start(partial(self._decide, turn))
+            self._jobs.start(partial(self._decide, turn), pause=len(self._lines) == 1)
 
     def _answer(self, turns: list[_Turn]) -> None:
         for turn in turns:

@@ -25,7 +25,8 @@ PAUSE_SECONDS = 0.005
 def pause_for(work: Future[Any]) -> None:
     """Hold the event loop until a thread's `work` is done, but only for a moment.
 
-    Otherwise the two would trade the GIL at every system call, which doubles the cost of both.
+    Otherwise the two would trade the GIL at every system call, and hold each other up. With several
+    sessions at work it does not pay, as fewer of them would then share a commit.
     """
     with suppress(TimeoutError):
         work.exception(PAUSE_SECONDS)
