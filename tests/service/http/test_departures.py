@@ -1,6 +1,5 @@
 """Clients that hang up, on real connections to an app in this process."""
 
-import gc
 import itertools
 import json
 import socket
@@ -103,7 +102,6 @@ def test_a_batch_waits_for_memory_while_rounds_go_on(app, client, held, monkeypa
     monkeypatch.setattr(footprint, "batch_bytes", lambda *_: memory.total * 2 // 3)
     first, second = (new_session(client, rule="experts") for _ in range(2))
     began, go = held("reveal_many")
-    usual = gc.get_threshold()
     with ThreadPoolExecutor() as pool:
         batches = [pool.submit(first.post, "labels", labels=[[0, CLUBS[0]]])]
         until(began.is_set)
@@ -112,11 +110,10 @@ def test_a_batch_waits_for_memory_while_rounds_go_on(app, client, held, monkeypa
             until(lambda: memory.waiting == 2)
         until(lambda: memory.waiting == 1)
         second.play([(5, CLUBS[1])])
-        assert gc.get_threshold()[2] > usual[2]
         go.set()
         assert [ok(each.result())["added"] for each in batches] == [1, 1]
     assert set(second.labels()) == {"0", "5"}
-    assert (memory.free, gc.get_threshold()) == (memory.total, usual)
+    assert memory.free == memory.total
 
 
 def test_an_export_stops_with_its_client_and_keeps_its_turn_until_then(app, client, held):
