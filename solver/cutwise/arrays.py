@@ -1,6 +1,8 @@
 """Names for the array types in use, and for the arrays of a saved state."""
 
+import io
 from collections.abc import Mapping
+from threading import Lock
 from typing import Any, TypeAlias
 
 import msgspec
@@ -13,6 +15,16 @@ Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 Index: TypeAlias = int | np.integer[Any]
 Mask: TypeAlias = NDArray[np.bool_]
+
+# NumPy reads a header with `ast`, which is not safe for threads in early releases of Python 3.11
+# and 3.12 (CPython's issue 106905).
+_PARSING = Lock()
+
+
+def read_array(data: bytes) -> NDArray[Any]:
+    """The array in a `.npy` file."""
+    with _PARSING:
+        return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
 
 
 def json_part(value: object) -> NDArray[np.uint8]:

@@ -13,7 +13,7 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile
 import msgspec
 import numpy as np
 
-from cutwise.arrays import json_part
+from cutwise.arrays import json_part, read_array
 from cutwise.errors import CutwiseError
 from cutwise.graph.edges import Pairs
 from cutwise.graph.evidence import (
@@ -76,7 +76,7 @@ def open_archive(data: bytes | mmap, id: str) -> Graph:
         def part(name: str) -> Any:
             # `np.load` on the archive would skip a checksum where a damaged header makes it stop
             # early.
-            return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+            return read_array(archive.read(f"{name}.npy"))
 
         if (format := part("format")) > FORMAT:
             raise LaterFormat("")

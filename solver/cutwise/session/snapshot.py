@@ -7,11 +7,12 @@ from copy import copy
 from dataclasses import replace
 from itertools import islice
 from typing import Any
+from zipfile import ZipFile
 
 import msgspec
 import numpy as np
 
-from cutwise.arrays import Arrays, json_part, nested, part_of
+from cutwise.arrays import Arrays, json_part, nested, part_of, read_array
 from cutwise.graph import Graph
 from cutwise.learner import AnyLearner, Learner, Options, RecordLearner, learner_for
 from cutwise.live import GraphSnapshot, LiveGraph
@@ -116,7 +117,8 @@ def load(
     body, seal = memoryview(data)[:-_SEAL_BYTES], data[-_SEAL_BYTES:]
     if not any(seal == _seal(body, settings, each.VERSION) for each in (kind, RecordLearner)):
         return None
-    arrays: Arrays = dict(np.load(io.BytesIO(body), allow_pickle=False))
+    with ZipFile(io.BytesIO(body)) as archive:
+        arrays = {x.removesuffix(".npy"): read_array(archive.read(x)) for x in archive.namelist()}
     try:
         head = msgspec.json.decode(arrays["head"].data, type=_Head)
         if arrays["last"].tobytes() != _last_event(journal, head.length):

@@ -1,0 +1,39 @@
+"""Stored arrays are read soundly by many threads at once."""
+
+import gc
+import io
+import threading
+
+import numpy as np
+
+from cutwise.arrays import read_array
+
+
+def test_another_thread_may_begin_to_read_at_any_collection_within_a_read():
+    np.save(file := io.BytesIO(), np.arange(3))
+    found, others, before = [], [], gc.get_threshold()
+
+    def read():
+        found.append(read_array(file.getvalue()).tolist())
+
+    def switch(*_):
+        if threading.current_thread() is reader:
+            others.append(threading.Thread(target=read))
+            others[-1].start()
+            others[-1].join(0.005)
+
+    def deeper():  # Python's parser compares the depth of the stack before and after
+        gc.set_threshold(1, 1 << 30)
+        gc.callbacks.append(switch)
+        try:
+            read()
+        finally:
+            gc.callbacks.remove(switch)
+            gc.set_threshold(*before)
+
+    (reader := threading.Thread(target=deeper)).start()
+    reader.join()
+    for thread in others:
+        thread.join()
+    assert others
+    assert found == [[0, 1, 2]] * (len(others) + 1)
