@@ -90,14 +90,14 @@ class Learner:
     def notes(self, classes: Sequence[str]) -> tuple[str, ...]:
         return self.options.assumptions.notes(self._labels.counts, classes, self._version.nodes)
 
-    def assess(self, node: int) -> tuple[Floats, Floats]:
-        """An unlabelled node's probabilities [class], and the votes [expert, class].
+    def assess(self, nodes: Sequence[int]) -> tuple[Floats, Floats]:
+        """Unlabelled nodes' probabilities [node, class], and the votes [node, expert, class].
 
         With attributes, one more row is the vote of a model on those alone: all 0 if it has none.
         """
-        self._label_of(node)
-        probabilities, votes = self._catch_up().predict([node])
-        return probabilities[0], votes[0]
+        for node in nodes:
+            self._label_of(node)
+        return self._catch_up().predict(nodes)
 
     def probabilities(self, nodes: Ints) -> Floats:
         """[node, class]: exactly what `assess` gives."""
@@ -115,7 +115,7 @@ class Learner:
 
     def weigh(self, node: int, limit: int) -> list[Weight]:
         """Up to `limit` attributes and relations that weigh most there, for or against."""
-        label, trainer = int(self.assess(node)[0].argmax()), self._catch_up()
+        label, trainer = int(self.assess([node])[0].argmax()), self._catch_up()
         found = [x for x in attributions(trainer.stack, trainer.context, node, label) if x.weight]
         return sorted(found, key=lambda each: -abs(each.weight))[:limit]
 

@@ -16,7 +16,7 @@ def warmed_up(attributes: bool) -> Learner:
         graph = graph.with_columns(Attributes({"size": Column("number", nodes / 2)}))
     learner = Learner(live := LiveGraph(graph), 2)
     learner.learn_history(nodes[1:], np.ones_like(nodes[1:]), len(nodes))
-    learner.assess(0)
+    learner.assess([0])
     learner.relabel(1, 0)
     live.change(["new"], ["new"], ["0"], [1.0], None, None, {}, {}, [], None)
     learner.grow()

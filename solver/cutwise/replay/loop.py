@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from cutwise.session import Prediction, Session
-from cutwise.session.rounds import BLOCK
+from cutwise.session.advice import BLOCK
 from cutwise.values import Name
 
 Row: TypeAlias = tuple[Name, Name]  # a node and its true class

@@ -11,7 +11,7 @@ from cutwise.learner import Source
 from cutwise.replay.evaluation import Rounds
 from cutwise.replay.measures import log_loss, ranked
 from cutwise.session import Session
-from cutwise.session.rounds import BLOCK
+from cutwise.session.advice import BLOCK
 
 SOURCE_TITLES = {"graph": "graph alone", "attributes": "attributes alone", "both": "both"}
 

@@ -1,6 +1,6 @@
 """What rules and relaxations are, and the rule that plays a relaxation as it stands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeAlias
 
 import msgspec
@@ -11,9 +11,9 @@ from cutwise.log.state import State
 
 Votes: TypeAlias = list[list[float]]  # [expert][class]
 Costs: TypeAlias = list[list[float]] | None  # [node][class], or None if every mistake costs 1
-# The learner, as a rule sees it: from a node to its probabilities, the experts' votes, and the
-# vote of a model on attributes alone.
-Advice: TypeAlias = Callable[[int], tuple[list[float], Votes, list[float] | None]]
+# The learner, as a rule sees it: for each node in turn its probabilities, the experts' votes, and
+# the vote of a model on attributes alone. A rule that reads none of it spares the learner its work.
+Advice: TypeAlias = Iterator[tuple[list[float], Votes, list[float] | None]]
 
 
 class Move(msgspec.Struct, gc=False):
@@ -86,7 +86,7 @@ class Rule:
         """A move for each of several different nodes, all of which become pending."""
         moves = []
         for node in nodes:
-            votes = advice(node)[1] if self.relaxation.uses_votes else None
+            votes = next(advice)[1] if self.relaxation.uses_votes else None
             strategy, pair = self.relaxation.safe(state, node, votes)
             moves.append(Move(strategy, strategy, votes, pair))
         return moves

@@ -12,7 +12,7 @@ from cutwise.log.events import Vote
 from cutwise.log.standings import Standings
 from cutwise.log.state import State
 from cutwise.rules import mixture
-from cutwise.rules.base import Advice, Costs, Move, Relaxation, Votes
+from cutwise.rules.base import Advice, Costs, Move, Relaxation
 from cutwise.rules.guard import Guard, cheapest
 
 _RESERVE = 1e-9  # of the largest cost, so that rounding cannot overdraw the room
@@ -92,20 +92,15 @@ def guarded_strategy(
 def _with_model(
     state: State, advice: Advice, given: dict[int, Vote], mixed: dict[int, list[list[float]]]
 ) -> Advice:
-    """Advice whose probabilities are mixed with the chances that are `given`, for nodes that are
-    asked about in turn. It notes the two parts of each in `mixed`."""
+    """Advice whose probabilities are mixed with the chances that are `given` for its nodes. It
+    notes the two parts of each in `mixed`."""
     pending = len(state.pending)
-
-    def advise(node: int) -> tuple[list[float], Votes, list[float] | None]:
-        nonlocal pending
-        own, votes, alone = advice(node)
+    for (node, chances), (own, votes, alone) in zip(given.items(), advice, strict=True):
         pending += state.graph.nodes[node] not in state.pending
-        if isinstance(chances := given[node], list):
+        if isinstance(chances, list):
             mixed[node], weight = [own, chances], mixture.weight(state.scores.standings, pending)
             own = [mixture.mix(*both, weight) for both in zip(own, chances, strict=True)]
-        return own, votes, alone
-
-    return advise
+        yield own, votes, alone
 
 
 def _allowance(books: Standings, cost: float = 0.0) -> float:

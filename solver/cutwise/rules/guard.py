@@ -32,7 +32,7 @@ class Guard(Rule):
                 room = 1.0 if loan == 1 - room else room + loan
                 loans += loan
 
-            probabilities, votes, alone = advice(node)
+            probabilities, votes, alone = next(advice)
             choice = cheapest(probabilities, costs[place] if costs else None)
             strategy = [0.0] * len(probabilities)
             strategy[choice] = 1.0

@@ -1,17 +1,22 @@
 """What the learner says before a label, in the form that the rule and the log take."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cutwise.arrays import Floats
-from cutwise.rules.base import Votes
+from cutwise.rules.base import Advice
 from cutwise.session.core import Core
 from cutwise.session.rows import Rows
 from cutwise.session.runs import Advised
 
+BLOCK = 512  # nodes that the learner takes in one call
 
-def on_node(core: Core, node: int) -> tuple[list[float], Votes, list[float] | None]:
-    probabilities, votes = core.learner.assess(node)
-    return as_lists(core, probabilities, _in_log_order(core, votes))
+
+def on_nodes(core: Core, nodes: Sequence[int]) -> Advice:
+    for start in range(0, len(nodes), BLOCK):
+        probabilities, votes = core.learner.assess(nodes[start : start + BLOCK])
+        yield from as_lists(core, probabilities, _in_log_order(core, votes))
 
 
 def on_rounds(core: Core, rows: Rows) -> Advised:
@@ -23,12 +28,11 @@ def on_rounds(core: Core, rows: Rows) -> Advised:
     return Advised(rows, probabilities, _in_log_order(core, votes))
 
 
-def as_lists(
-    core: Core, probabilities: Floats, votes: Floats
-) -> tuple[list[float], Votes, list[float] | None]:
-    rows = votes.tolist()
-    alone = rows.pop() if len(rows) > len(core.state.setup.experts) else []
-    return probabilities.tolist(), rows, alone if any(alone) else None
+def as_lists(core: Core, probabilities: Floats, votes: Floats) -> Advice:
+    experts, chances = len(core.state.setup.experts), probabilities.tolist()
+    for place, rows in enumerate(votes.tolist()):
+        alone = rows.pop() if len(rows) > experts else []
+        yield chances[place], rows, alone if any(alone) else None
 
 
 def _in_log_order(core: Core, votes: Floats) -> Floats:

@@ -87,9 +87,10 @@ class Game:
         laplacian = self.settings.comparator == "laplacian"
         relaxation: Relaxation = self.playouts if laplacian else ExponentialWeights()
         self.rule = Rule(relaxation)
-        if settings.rule == "guarded":
-            eager = laplacian and self.settings.solve == "always"
-            self.rule = baselines.BaselineGuard(relaxation, eager, self.answers)
+        guarded = settings.rule == "guarded"
+        self.always_solves = laplacian and (not guarded or self.settings.solve == "always")
+        if guarded:
+            self.rule = baselines.BaselineGuard(relaxation, self.always_solves, self.answers)
         self._comparator_at = (-1, 0.0)
 
     def suits(self, state: State) -> bool:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress, count
+from itertools import chain, compress, count, repeat
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -205,11 +205,7 @@ def _predictions(core: Core, learner: RecordLearner, first: int, now: float) -> 
     """For the records from `first` on, which have just come."""
     nodes = learner.table.nodes[first:].tolist()
     chances, votes = learner.on_arrival(first)
-    start = nodes[0]  # the records are the addition's first nodes
-
-    def advice(node: int) -> tuple[list[float], list[list[float]], None]:
-        return chances[node - start], votes[node - start], None
-
+    advice = zip(chances, votes, repeat(None))
     return decide.predictions(core.state, core.game, advice, learner.VERSION, nodes, False, now)
 
 

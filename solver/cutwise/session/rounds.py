@@ -1,7 +1,6 @@
 """Predicting and labelling."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -16,7 +15,6 @@ from cutwise.session.results import LabelCounts, Outcome, Prediction
 from cutwise.session.rows import Rows, checked_batch, checked_rounds
 from cutwise.values import LabelRows, Name
 
-BLOCK = 512  # rounds that the learner takes in one call
 _NOW: Sequence[float | None] = (None,)
 _REPLACE = "Set `replace` to correct it."
 _LOOK_AGAIN = "It has changed since you saw it: look again."
@@ -158,7 +156,7 @@ def predictions_calibrated(core: Core) -> bool:
 
 
 def _new_predictions(core: Core, nodes: Sequence[int], programs: bool) -> list[Predicted]:
-    said, version = partial(advice.on_node, core), core.learner.VERSION
+    said, version = advice.on_nodes(core, nodes), core.learner.VERSION
     return decide.predictions(core.state, core.game, said, version, nodes, programs, core.clock())
 
 
@@ -166,7 +164,7 @@ def _blocks(core: Core, rounds: Rows) -> Iterator[Rows]:
     """Split the rounds into blocks. One ends at each check's verdict, which may move `shares`."""
     sampled, start, size = core.state.samples.holding, 0, len(rounds.names)
     verdicts = (stop for stop, name in enumerate(rounds.names, 1) if name in sampled)
-    stops = {*range(BLOCK, size, BLOCK), size, *(verdicts if sampled else ())}
+    stops = {*range(advice.BLOCK, size, advice.BLOCK), size, *(verdicts if sampled else ())}
     for stop in sorted(stops - {0}):
         yield rounds.between(start, stop)
         start = stop
@@ -194,8 +192,8 @@ def _play_round(core: Core, rounds: runs.Advised, at: int, reviewer: str | None)
     state, game, now, version = core.state, core.game, core.clock(), core.learner.VERSION
     (names, nodes, labels), new = rounds.rows, []
     if not (made := state.fresh_prediction(node := int(nodes[at]))):
-        said = advice.as_lists(core, rounds.probabilities[at], rounds.votes[at])
-        new = decide.predictions(state, game, lambda _: said, version, [node], False, now)
+        said = advice.as_lists(core, rounds.probabilities[at : at + 1], rounds.votes[at : at + 1])
+        new = decide.predictions(state, game, said, version, [node], False, now)
         made = new[0]
     given = [names[at]], [int(labels[at])], {names[at]: made}
     labelled = decide.new_labels(state, game, *given, state.length + len(new), now, 1, reviewer)

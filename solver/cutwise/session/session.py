@@ -216,6 +216,11 @@ class Session:
         return self._core.requested
 
     @property
+    def always_solves(self) -> bool:
+        """Whether every prediction solves the two programs."""
+        return self._core.game.always_solves
+
+    @property
     def classes(self) -> tuple[str, ...]:
         return self._core.state.classes
 

@@ -50,7 +50,13 @@ def taught(graph, nodes=KNOWN):
 
 def assert_same_future(one, other, nodes=UNKNOWN):
     for node in nodes:
-        for mine, theirs in zip(one.assess(node), other.assess(node), strict=True):
+        for mine, theirs in zip(assessed(one, node), assessed(other, node), strict=True):
             assert np.array_equal(mine, theirs)
         one.learn(node, node % CLASSES)
         other.learn(node, node % CLASSES)
+
+
+def assessed(learner, node):
+    """One node's probabilities and votes."""
+    probabilities, votes = learner.assess([node])
+    return probabilities[0], votes[0]

@@ -5,6 +5,7 @@ import pytest
 
 from cutwise import Graph
 from cutwise.learner import Learner
+from tests.library.learner.common import assessed
 from tests.support import planted, real_graph
 
 X, Y, Z = range(3)
@@ -20,7 +21,7 @@ def taught(edges, labels, classes=2, nodes=()):
 
 def answer(edges, labels, node, classes=2, nodes=()):
     graph, learner = taught(edges, labels, classes, nodes)
-    return learner.assess(graph.index(node))[0]
+    return assessed(learner, graph.index(node))[0]
 
 
 def play(graph, rows, classes=None):
@@ -29,7 +30,7 @@ def play(graph, rows, classes=None):
     learner, given = Learner(graph, len(classes)), []
     labels = [classes.index(label) for _, label in rows]
     for (node, _), label in zip(rows, labels, strict=True):
-        given.append(learner.assess(graph.index(node))[0])
+        given.append(assessed(learner, graph.index(node))[0])
         learner.learn(graph.index(node), label)
     return np.array(given), np.array(labels)
 
@@ -102,15 +103,15 @@ def test_what_was_learned_near_labels_does_not_mislead_far_from_them():
     learner = Learner(graph, 3)
     for node, label in [*rows, ("p0", "c1")]:
         learner.learn(graph.index(node), X if label == "c2" else int(label[1]))
-    assert learner.assess(graph.index("p50"))[0].argmax() == Y
-    assert learner.assess(graph.index("alone"))[0] == pytest.approx([2 / 3, 1 / 3, 0], abs=0.07)
+    assert assessed(learner, graph.index("p50"))[0].argmax() == Y
+    assert assessed(learner, graph.index("alone"))[0] == pytest.approx([2 / 3, 1 / 3, 0], abs=0.07)
 
 
 def test_a_huge_star_hears_its_few_labels():
     star = [("hub", leaf) for leaf in range(100_000)]
     graph, learner = taught([*star, ("far", "away")], {"far": X, "away": X, 99_999: Y})
     for node in ("hub", 5):
-        assert learner.assess(graph.index(node))[0][Y] > 0.5
+        assert assessed(learner, graph.index(node))[0][Y] > 0.5
         [reason] = learner.explain(graph.index(node), 5)
         assert [graph.nodes[i] for i in reason.path[-2:]] == ["hub", "99999"]
     assert len(learner.nearby(graph.index(99_999), 50)) == 50
@@ -121,9 +122,9 @@ def test_the_experts_vote_in_their_order_and_split_ties():
     # Next to q are one x and one y; behind its third neighbour is a y; z is commonest.
     edges = [("q", "a"), ("q", "b"), ("q", "m"), ("m", "c"), ("r", "s"), ("s", "t")]
     graph, learner = taught(edges, {"a": X, "b": Y, "c": Y, "r": Z, "s": Z, "t": Z}, 3)
-    votes = learner.assess(graph.index("q"))[1]
+    votes = assessed(learner, graph.index("q"))[1]
     assert votes.tolist() == [[0.5, 0.5, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1]]
-    assert Learner(graph, 3).assess(0)[1] == pytest.approx(np.full((4, 3), 1 / 3))
+    assert assessed(Learner(graph, 3), 0)[1] == pytest.approx(np.full((4, 3), 1 / 3))
 
 
 @pytest.fixture(scope="module")
@@ -165,7 +166,7 @@ def test_wild_weights_and_an_opponent_leave_the_probabilities_valid(classes, ord
     ]
     learner = Learner(Graph.from_edges(edges, range(310)), classes)
     for node in rng.permutation(310):
-        probabilities, votes = learner.assess(node)
+        probabilities, votes = assessed(learner, node)
         assert (probabilities > 0).all()
         assert probabilities.sum() == pytest.approx(1)
         assert votes.sum(axis=1) == pytest.approx(np.ones(4))

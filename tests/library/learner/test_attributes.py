@@ -21,6 +21,7 @@ from cutwise.learner.models import trees
 from cutwise.learner.models.ridge import Ridge
 from cutwise.learner.parameters import TrainingParameters
 from tests.histories import HISTORIES, judged, started
+from tests.library.learner.common import assessed
 from tests.support import planted
 from tests.telling import by_direction, by_relation
 
@@ -169,7 +170,7 @@ def test_a_withdrawn_label_does_not_give_its_node_away():
     graph = given(noise=np.random.default_rng(0).normal(size=(N, 200)).tolist())
     learner = Learner(graph, 2, Options(training=TrainingParameters(undo_depth=10)))
     learner.learn_history(np.arange(300), TRUTH[:300], 300)
-    learner.assess(300)
+    assessed(learner, 300)
     learner.relabel(0, -1)
     assert learner._catch_up().stack.state()["data.nodes"].tolist() == list(range(1, 300))
 

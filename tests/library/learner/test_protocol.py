@@ -17,6 +17,7 @@ from tests.library.learner.common import (
     UNKNOWN,
     N,
     assert_same_future,
+    assessed,
     moved,
     restored,
     taught,
@@ -32,7 +33,7 @@ def test_the_answers_change_only_with_the_version(graph, shares):
     learner, found = untaught(graph, shares), {}
     for name, lesson in LESSONS.items():
         learner = lesson(learner, graph) or learner
-        probabilities, votes = zip(*map(learner.assess, UNKNOWN[-40:]), strict=True)
+        probabilities, votes = learner.assess(UNKNOWN[-40:])
         votes = np.array(votes)[:, : len(Learner.EXPERTS)]
         # Sums with uneven weights keep the file small, and still show a change in any answer.
         mix = np.sqrt(np.arange(1, 41))
@@ -115,7 +116,7 @@ def test_neither_looking_nor_saving_changes_an_answer(graph, shares, reads, step
             if label < 0:
                 del labels[node]
             if rng.random() < reads:
-                busy.assess(ORDER[-1])
+                assessed(busy, ORDER[-1])
         busy = restored(graph, busy.state(), shares)
     assert np.array_equal(quiet.probabilities(ORDER[-20:]), busy.probabilities(ORDER[-20:]))
 
@@ -129,7 +130,7 @@ def test_answers_are_distributions_and_a_block_plays_as_single_calls(graph, node
         assert table.min() >= 0
         assert table.sum(axis=-1) == pytest.approx(1)
     for row, node in enumerate(nodes):
-        found = single.assess(node)
+        found = assessed(single, node)
         assert np.array_equal(found[0], probabilities[row])
         assert np.array_equal(found[1], votes[row])
         single.learn(node, labels[row])
@@ -142,10 +143,10 @@ def test_it_learns(graph):
 def test_looking_changes_nothing(graph):
     watched = untaught(graph)
     for step, node in enumerate(KNOWN):
-        for array in watched.assess(node):
+        for array in assessed(watched, node):
             array[:] = 0
         if step % 4 == 0:
-            watched.assess(UNKNOWN[0])
+            assessed(watched, UNKNOWN[0])
         elif step % 4 == 1:
             watched.probabilities(UNKNOWN[:3])
         elif step % 4 == 2:
@@ -158,8 +159,10 @@ def test_looking_changes_nothing(graph):
 @pytest.mark.parametrize("known", [3, 14, 120])
 def test_bulk_probabilities_are_those_of_assess(graph, known):
     learner = taught(graph, KNOWN[:known])
-    one_by_one = [learner.assess(node)[0] for node in UNKNOWN]
+    one_by_one = [assessed(learner, node)[0] for node in UNKNOWN]
     assert np.array_equal(learner.probabilities(UNKNOWN), one_by_one)
+    votes = [assessed(learner, node)[1] for node in UNKNOWN]
+    assert all(map(np.array_equal, learner.assess(UNKNOWN), (one_by_one, votes)))
     assert learner.probabilities(UNKNOWN[:0]).shape == (0, CLASSES)
 
 
@@ -175,10 +178,10 @@ def test_a_restored_learner_goes_on_exactly(graph, known, tmp_path):
 
 def test_withdrawn_labels_count_for_nothing_and_can_be_learned_again(graph):
     learner = taught(graph)
-    learner.assess(UNKNOWN[0])
+    assessed(learner, UNKNOWN[0])
     for node in KNOWN:
         learner.relabel(node, -1)
-    assert learner.assess(UNKNOWN[0])[0] == pytest.approx(np.full(CLASSES, 1 / CLASSES))
+    assert assessed(learner, UNKNOWN[0])[0] == pytest.approx(np.full(CLASSES, 1 / CLASSES))
     assert learner.explain(UNKNOWN[0], 5) == []
     learner.learn(KNOWN[0], 2)
     assert {(i.node, i.label) for i in learner.explain(UNKNOWN[0], 5)} == {(KNOWN[0], 2)}
@@ -188,7 +191,7 @@ def test_withdrawn_labels_count_for_nothing_and_can_be_learned_again(graph):
 def test_after_a_move_nothing_depends_on_the_graph_before(graph):
     """So that graph can be deleted."""
     learners = taught(graph), taught(graph.only(edges=False))
-    learners[0].assess(UNKNOWN[0])
+    learners[0].assess(UNKNOWN[:1])
     assert_same_future(*(moved(each, graph, np.arange(N)) for each in learners))
 
 
@@ -225,7 +228,7 @@ def test_indices_out_of_range_never_reach_a_kernel(graph):
     learner = taught(graph)
     for node in (-1, N):
         with pytest.raises(IndexError):
-            learner.assess(node)
+            assessed(learner, node)
         with pytest.raises(IndexError):
             learner.probabilities(np.array([0, node]))
     for node, label in ((UNKNOWN[0], CLASSES), (UNKNOWN[0], -1), (KNOWN[0], 0)):

@@ -18,6 +18,7 @@ from tests.library.learner.common import (
     UNKNOWN,
     N,
     assert_same_future,
+    assessed,
     moved,
     taught,
 )
@@ -40,7 +41,7 @@ def test_a_move_keeps_the_labels_and_sees_new_edges(graph):
     friends = KNOWN[KNOWN % CLASSES == 1][:4]
     grown = graph.extend([("!new", graph.nodes[node]) for node in friends])
     after = moved(learner, grown, np.arange(N) + 1)
-    assert after.assess(0)[0][1] > 0.8
+    assert assessed(after, 0)[0][1] > 0.8
     fresh = Learner(grown, CLASSES)
     for node in KNOWN:
         fresh.learn(node + 1, node % CLASSES, Source.HISTORY, len(KNOWN))
@@ -101,5 +102,5 @@ def test_nothing_is_compiled_after_the_warm_up(graph):
     learner.probabilities(UNKNOWN.astype(np.int32)[::2])
     learner.explain(UNKNOWN[0], 3)
     learner.nearby(np.int32(KNOWN[0]), 3)
-    moved(learner, graph, np.arange(N, dtype=np.int32)).assess(UNKNOWN[0])
+    assessed(moved(learner, graph, np.arange(N, dtype=np.int32)), UNKNOWN[0])
     assert signatures() == before

@@ -8,6 +8,7 @@ from cutwise.learner import Learner, Source
 from cutwise.learner.features import history as h
 from cutwise.learner.parameters import TIMING
 from cutwise.live import LiveGraph
+from tests.library.learner.common import assessed
 
 USERS, OLD = 420, 300
 ENOUGH = TIMING.first_fit
@@ -84,7 +85,7 @@ def test_neither_looking_nor_saving_nor_an_undone_label_changes_an_answer():
         node = arrive(live, user, quiet, busy)
         if user % 50 == 0 or user == USERS - 1:
             busy.learn(spare, 1)
-            busy.assess(node)
+            assessed(busy, node)
             busy.relabel(spare, -1)
             state, busy = busy.state(), Learner(live, 2)
             busy.load(state)
@@ -94,7 +95,7 @@ def test_neither_looking_nor_saving_nor_an_undone_label_changes_an_answer():
     assert joined == sorted(joined) != joined[::-1]
     nodes = np.array([arrive(live, user, quiet, busy) for user in range(USERS, USERS + 10)])
     found = quiet.probabilities(nodes)
-    assert np.array_equal(found, [busy.assess(node)[0] for node in nodes])
+    assert np.array_equal(found, [assessed(busy, node)[0] for node in nodes])
     assert found.argmax(axis=1).tolist() == [0, 1] * 5
 
 

@@ -107,7 +107,9 @@ class Table:
 
         def events(state):
             return self._every_draw(
-                lambda: decide.predictions(state, self.game, learner, "sure", [node], False, 0.0)[0]
+                lambda: decide.predictions(
+                    state, self.game, map(learner, [node]), "sure", [node], False, 0.0
+                )[0]
             )
 
         return [

@@ -60,7 +60,7 @@ class BothGuards(Relaxation):
         self.rules.rule = baselines.BaselineGuard(
             ExponentialWeights(), False, lambda node: votes[5]
         )
-        advice, node = lambda node: ([0.1, 0.9], votes[:4], votes[4]), state.scores.rounds
+        advice, node = iter([([0.1, 0.9], votes[:4], votes[4])]), state.scores.rounds
         return decide.predictions(state, self.rules, advice, "sure", [node], False, 0.0)[0]
 
     def state_after(self, history):

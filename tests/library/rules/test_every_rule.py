@@ -139,7 +139,7 @@ def timeless(session):
 
 @pytest.mark.parametrize("hostile", [False, True])
 def test_playing_many_rounds_at_once_logs_what_single_calls_do(case, hostile, monkeypatch):
-    monkeypatch.setattr("cutwise.session.rounds.BLOCK", 16)
+    monkeypatch.setattr("cutwise.session.advice.BLOCK", 16)
     settings, rows = case
     single, many = Session(GRAPH, **settings), Session(GRAPH, **settings)
     for session in (single, many):

@@ -29,10 +29,11 @@ def with_experts(*names):
     class Other(Learner):
         VERSION, EXPERTS = "other 1", names
 
-        def assess(self, node):
-            probabilities, votes = super().assess(node)
-            rows = dict(zip(Learner.EXPERTS, votes, strict=True))
-            return probabilities, np.array([rows.get(name, [1.0, 0, 0]) for name in names])
+        def assess(self, nodes):
+            probabilities, votes = super().assess(nodes)
+            rows = dict(zip(Learner.EXPERTS, votes.swapaxes(0, 1), strict=True))
+            for_c0 = [[1.0, 0, 0]] * len(nodes)
+            return probabilities, np.stack([rows.get(name, for_c0) for name in names], axis=1)
 
     return type("OtherSession", (Session,), {"learner_type": Other})
 

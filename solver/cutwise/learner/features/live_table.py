@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,14 +53,10 @@ class LiveRows(NamedTuple):
         return self.merged(nodes, table.rows, lambda places: self._rows(table, places))
 
     def _rows(self, table: Table, places: Ints) -> Singles:
-        found: list[Any] = [self.own[places]]
-        for view, operation, values, columns, centre, deviation in table.recipes:
-            if operation == neighbours.DEGREE:
-                raw = np.log1p(self.degrees[view, places, None])
-            else:
-                raw = neighbours.gather(self.csr(view), places, operation, values, columns)
-            found.append((raw - centre) / deviation)
-        return np.concatenate(found, axis=1, dtype=np.float32)
+        out = np.zeros((len(places), table.values.shape[1]), np.float32)
+        out[:, : table.own], csrs = self.own[places], (self.indptr, self.indices, self.weights)
+        neighbours.complete_rows(csrs, self.degrees, places, table.recipes, table.values, out)
+        return out
 
 
 NO_LIVE_ROWS = LiveRows(
@@ -97,7 +93,9 @@ class LiveTable:
         views, n = self.table.views, len(self.graph)
         degrees, indptr = (np.empty((len(views), len(nodes) + i), np.int32) for i in (0, 1))
         matrices = [self._graphs[view.origin.name] for view in views]
-        size = sum(int(each.degrees[nodes].clip(max=neighbours.SAMPLE).sum()) for each in matrices)
+        size = np.minimum([each.degrees[nodes] for each in matrices], neighbours.SAMPLE).sum(
+            dtype=int
+        )
         indices, weights, start = np.empty(size, np.int32), np.empty(size, np.float32), 0
         for i, (view, rows) in enumerate(zip(views, matrices, strict=True)):
             indptr[i, 0] = start
@@ -110,13 +108,13 @@ class LiveTable:
     def narrow_rows(self, nodes: Ints) -> Singles:
         """The columns that trees see: as the table has them, and for new nodes as they are now."""
         live = self.live_rows(nodes[nodes >= len(self.graph)])
-        return live.rows(self.table, nodes).compress(self.table.joined("narrow"), axis=1)
+        return live.rows(self.table, nodes).compress(self.table.columns.narrow, axis=1)
 
     def _own_row(self, node: int) -> Singles:
         table, live = self.table, self.live
         if node not in self._own:
             if node < len(self.graph) and not live.was_updated(node, self._made, self.version):
-                return np.asarray(table.parts[0].values[node])
+                return table.values[node, : table.own]
             values = live.values(node, table.encoders, self.version)
             row = [x for name, encoded in table.encoders.items() for x in encoded(values[name])]
             self._own[node] = np.array(row, np.float32)

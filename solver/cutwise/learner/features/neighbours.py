@@ -1,13 +1,26 @@
 """The kernels that aggregate values over some nodes' neighbours."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from cutwise.arrays import Floats, Ints, Singles
-from cutwise.jit import bare, kernel
+from cutwise.jit import bare, kernel, part
 from cutwise.learner.features.adjacency import Adjacency, row
 
 SAMPLE = 512  # neighbours that are read
 DEGREE, MEAN, LEAST, MOST = range(4)  # what a column tells of a node's neighbours
+
+
+class Recipes(NamedTuple):
+    """How a table's columns follow from a node's neighbours, in blocks."""
+
+    steps: Ints  # [block] its view and its operation
+    bounds: Ints  # [block + 1] its first column
+    sources: Ints  # [column] that of the neighbours from which it is made
+    centres: Floats  # [column]
+    deviations: Floats
 
 
 @kernel(error_model="numpy")
@@ -15,19 +28,54 @@ def gather(
     csr: tuple[Ints, Ints, Singles], rows: Ints, operation: int, values: Singles, columns: Ints
 ) -> Singles:
     """The MEAN, the LEAST or the MOST of some columns over the neighbours in some rows, or 0."""
-    indptr, indices, weights = csr
     out = np.zeros((len(rows), len(columns)), np.float32)
     for i, node in enumerate(rows):
-        total = 0.0
-        for edge in range(indptr[node], indptr[node + 1]):
-            theirs, ours = values[indices[edge]], out[i]
-            total += weights[edge]
-            for c, column in enumerate(columns):
-                if operation == MEAN or edge == indptr[node]:
-                    ours[c] += (theirs[column] - ours[c]) * (weights[edge] / total)
-                elif (theirs[column] < ours[c]) == (operation == LEAST):
-                    ours[c] = theirs[column]
+        _gather_row(csr, node, operation, values, columns, out[i])
     return out
+
+
+@bare
+def complete_rows(
+    csrs: tuple[Ints, Ints, Singles],
+    degrees: Ints,
+    rows: Ints,
+    recipes: Recipes,
+    values: Singles,
+    out: Singles,
+) -> None:
+    """Fill in the zeros after the own columns of `out`, for some `rows` of each view's matrix."""
+    indptr, indices, weights = csrs
+    for i, node in enumerate(rows):
+        for block in range(len(recipes.steps)):
+            view, operation = recipes.steps[block, 0], recipes.steps[block, 1]
+            start, stop = recipes.bounds[block], recipes.bounds[block + 1]
+            if operation != DEGREE:
+                csr, sources = (indptr[view], indices, weights), recipes.sources[start:stop]
+                _gather_row(csr, node, operation, values, sources, out[i, start:stop])
+            for column in range(start, stop):
+                raw = math.log1p(degrees[view, node]) if operation == DEGREE else out[i, column]
+                out[i, column] = (raw - recipes.centres[column]) / recipes.deviations[column]
+
+
+@part
+def _gather_row(
+    csr: tuple[Ints, Ints, Singles],
+    node: int,
+    operation: int,
+    values: Singles,
+    columns: Ints,
+    ours: Singles,
+) -> None:
+    indptr, indices, weights = csr
+    total = 0.0
+    for edge in range(indptr[node], indptr[node + 1]):
+        theirs = values[indices[edge]]
+        total += weights[edge]
+        for c, column in enumerate(columns):
+            if operation == MEAN or edge == indptr[node]:
+                ours[c] += (theirs[column] - ours[c]) * (weights[edge] / total)
+            elif (theirs[column] < ours[c]) == (operation == LEAST):
+                ours[c] = theirs[column]
 
 
 @kernel(error_model="numpy")

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from cutwise.arrays import Floats, Ints, Singles
+from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.graph import Graph
 from cutwise.graph.per_graph import PerGraph
 from cutwise.learner.features import neighbours
 from cutwise.learner.features.encoding import encode, is_plain
-from cutwise.learner.features.neighbours import DEGREE, LEAST, MEAN, MOST
+from cutwise.learner.features.neighbours import DEGREE, LEAST, MEAN, MOST, Recipes
 from cutwise.learner.parameters import TABLE
 from cutwise.learner.threads import one_thread
 
@@ -51,108 +52,121 @@ class View:
         return np.ascontiguousarray(self._matrix.T @ values / self.column_sums[:, None], np.float32)
 
 
-class Part(NamedTuple):
-    """Columns of the table, their origin, the factors of those in the ridges, and who sees them."""
+class Columns(NamedTuple):
+    """For each of some columns, its origin, its factor in the ridges, and who sees it."""
 
-    values: Singles
     origins: list[Origin]
     scales: Floats  # 0 leaves a column out of the wide ridges
-    narrow: Any  # [column] whether the trees and the narrow ridge see it
-
-
-class Recipe(NamedTuple):
-    """How some columns follow from a node's neighbours in a view: by an `operation` of `neighbours`
-    on their `columns` of `values`, less `centre` and over `deviation`."""
-
-    view: int
-    operation: int
-    values: Singles
-    columns: Ints
-    centre: Floats
-    deviation: Floats
+    narrow: Mask  # whether the trees and the narrow ridge see it
 
 
 @dataclass(frozen=True)
 class Table:
-    """`parts[0]` is the node's own attributes, which the `encoders` gave. The `recipes` give all
-    other columns, in order. `factors` has 1 and a few plain columns, which interact with labels."""
+    """The first `own` columns are the node's attributes, which the `encoders` gave. The `recipes`
+    give all others. `factors` has 1 and a few plain columns, which interact with labels."""
 
-    parts: list[Part]
+    values: Singles
+    columns: Columns
+    own: int
     views: list[View]
     factors: Singles
     factor_origins: list[Origin]
     encoders: dict[str, Callable[[Any], Any]]
-    recipes: list[Recipe]
+    recipes: Recipes
 
     def rows(self, nodes: Ints) -> Singles:
-        return np.concatenate([part.values[nodes] for part in self.parts], axis=1)
+        return self.values.take(nodes, axis=0)
 
-    def joined(self, field: str) -> Any:
-        return np.concatenate([getattr(part, field) for part in self.parts])
+
+class _Block(NamedTuple):
+    """Columns that an `operation` of `neighbours` makes of the table's `sources`."""
+
+    view: int
+    operation: int
+    sources: Ints
+    of_own: Ints | None  # the node's own columns from which they derive, or None for its degree
 
 
 def _build(graph: Graph) -> Table:
     with one_thread():
-        own, plain, encoders = _own(graph)
-    views = list(_views(graph))
-    averaged = np.flatnonzero(~plain | (np.cumsum(plain) <= TABLE.averaged_columns))
-    few = np.flatnonzero(plain)[: TABLE.averaged_columns]
-    parts, recipes = [own], []
-
-    def made(
-        view: View,
-        operation: int,
-        given: Singles,
-        columns: Any,
-        centred: bool,
-        scaled: bool = False,
-    ) -> Singles:
-        columns = np.asarray(columns, np.int64)
-        values = _around(view, operation, given[:, columns])
-        centre, deviation = centred * values.mean(axis=0, dtype=np.float64), np.ones(len(columns))
-        values -= centre.astype(np.float32)
-        if scaled:
-            values /= (deviation := np.maximum(values.std(axis=0, dtype=np.float64), 1e-3))
-        recipes.append(Recipe(views.index(view), operation, given, columns, centre, deviation))
-        return values
-
-    def add(values: Singles, columns: Ints, wide: bool, origin: Origin = EDGES) -> None:
-        origins = [own.origins[i] if origin == EDGES else origin for i in columns]
-        scales = own.scales[columns]
-        length = np.sqrt((values.var(axis=0, dtype=np.float64) * scales**2).sum())
-        parts.append(Part(values, origins, scales * wide / max(length, 1e-3), own.narrow[columns]))
-
-    for view in views:
-        # The log of the degree, its mean over one hop and over two, and its extremes.
-        degrees = np.zeros((len(graph), 5), np.float32)
-        steps = (DEGREE, 0), (MEAN, 0), (MEAN, 1), (LEAST, 0), (MOST, 0)
-        for place, (operation, column) in enumerate(steps):
-            degrees[:, [place]] = made(view, operation, degrees, [column], place < 3, place < 3)
-        parts.append(Part(degrees, [view.origin] * 5, np.full(5, 0.2), np.ones(5, bool)))
-        if view is views[0]:
-            add(first := made(view, MEAN, own.values, averaged, True), averaged, True)
-            add(made(view, MEAN, first, range(len(averaged)), True), averaged, True)
-            for operation in (LEAST, MOST):
-                add(made(view, operation, own.values, few, True), few, False)
-        else:
-            columns = averaged[own.narrow[averaged]][: TABLE.relation_columns // (len(views) - 1)]
-            add(made(view, MEAN, own.values, columns, True), columns, True, view.origin)
+        own_values, own, plain, encoders = _own(graph)
+    views, few = list(_views(graph)), np.flatnonzero(plain)[: TABLE.averaged_columns]
+    blocks = _blocks(len(views), plain, own.narrow)
+    bounds = np.cumsum([len(plain), *(len(block.sources) for block in blocks)])
+    values = np.empty((len(graph), bounds[-1]), np.float32)
+    values[:, : len(plain)], parts = own_values, [own]
+    del own_values
+    centres, deviations = np.zeros(bounds[-1]), np.ones(bounds[-1])
+    for (view, operation, sources, of_own), place in zip(
+        blocks, map(slice, bounds, bounds[1:]), strict=False
+    ):
+        made, is_extreme = _around(views[view], operation, values[:, sources]), operation >= LEAST
+        if of_own is not None or not is_extreme:
+            centres[place] = made.mean(axis=0, dtype=np.float64)
+            made -= centres[place].astype(np.float32)
+        if of_own is None and not is_extreme:
+            deviations[place] = np.maximum(made.std(axis=0, dtype=np.float64), 1e-3)
+            made /= deviations[place]
+        values[:, place] = made
+        parts.append(_described(made, views[view].origin, own, of_own, wide=not is_extreme))
+    origins, scales, narrow = zip(*parts, strict=True)
+    steps = np.array([block[:2] for block in blocks], np.int64).reshape(-1, 2)
+    sources = np.concatenate([np.arange(len(plain)), *(block.sources for block in blocks)])
     factors = few if len(few) <= TABLE.interacting_columns else few[:0]
     ones = np.ones((len(graph), 1), np.float32)
     return Table(
-        parts,
+        values,
+        Columns([*chain(*origins)], np.concatenate(scales), np.concatenate(narrow)),
+        len(plain),
         views,
-        np.ascontiguousarray(np.hstack([ones, own.values[:, factors]])),
+        np.ascontiguousarray(np.hstack([ones, values[:, factors]])),
         [EDGES, *(own.origins[i] for i in factors)],
         encoders,
-        recipes,
+        Recipes(steps, bounds, sources, centres, deviations),
     )
 
 
 table_of = PerGraph(_build)
 
 
-def _own(graph: Graph) -> tuple[Part, Any, dict[str, Callable[[Any], Any]]]:
+def _blocks(views: int, plain: Mask, narrow: Mask) -> list[_Block]:
+    """The plan of all columns after the node's own, of which `plain` and `narrow` tell."""
+    averaged = np.flatnonzero(~plain | (np.cumsum(plain) <= TABLE.averaged_columns))
+    few, blocks = np.flatnonzero(plain)[: TABLE.averaged_columns], list[_Block]()
+
+    def add(view: int, operation: int, sources: Ints, of_own: Ints | None = None) -> Ints:
+        start = len(plain) + sum(len(block.sources) for block in blocks)
+        blocks.append(_Block(view, operation, sources, of_own))
+        return np.arange(start, start + len(sources))
+
+    for view in range(views):
+        # The log of the degree, its mean over one hop and over two, and its extremes.
+        degree = add(view, DEGREE, np.zeros(1, np.int64))
+        add(view, MEAN, add(view, MEAN, degree))
+        for operation in (LEAST, MOST):
+            add(view, operation, degree)
+        if view == 0:
+            add(view, MEAN, add(view, MEAN, averaged, averaged), averaged)
+            for operation in (LEAST, MOST):
+                add(view, operation, few, few)
+        else:
+            some = averaged[narrow[averaged]][: TABLE.relation_columns // (views - 1)]
+            add(view, MEAN, some, some)
+    return blocks
+
+
+def _described(
+    values: Singles, origin: Origin, own: Columns, of_own: Ints | None, wide: bool
+) -> Columns:
+    if of_own is None:
+        return Columns([origin], np.full(1, 0.2), np.ones(1, bool))
+    origins = [own.origins[i] if origin == EDGES else origin for i in of_own]
+    scales = own.scales[of_own]
+    length = np.sqrt((values.var(axis=0, dtype=np.float64) * scales**2).sum())
+    return Columns(origins, scales * wide / max(length, 1e-3), own.narrow[of_own])
+
+
+def _own(graph: Graph) -> tuple[Singles, Columns, Mask, dict[str, Callable[[Any], Any]]]:
     """The nodes' own columns, and which are plain. Those together count as one block does."""
     columns = graph.attributes
     blocks = sum(not is_plain(column) for column in columns.values())
@@ -162,17 +176,14 @@ def _own(graph: Graph) -> tuple[Part, Any, dict[str, Callable[[Any], Any]]]:
     encoded = {name: encode(column, components) for name, column in columns.items()}
     places = [(name, i) for name, block in encoded.items() for i in range(block.values.shape[1])]
     plain = np.array([encoded[name].plain for name, _ in places], bool)
-    part = Part(
-        np.ascontiguousarray(
-            np.hstack(
-                [np.zeros((len(graph), 0), np.float32), *(b.values for b in encoded.values())]
-            )
-        ),
+    empty = np.zeros((len(graph), 0), np.float32)
+    values = np.hstack([empty, *(block.values for block in encoded.values())])
+    described = Columns(
         [Origin("attribute", name) for name, _ in places],
         np.where(plain, 1 / np.sqrt(max(plain.sum(), 1)), 1.0),
         plain | np.array([i < TABLE.leading_components for _, i in places], bool),
     )
-    return part, plain, {name: block.encoded for name, block in encoded.items()}
+    return values, described, plain, {name: block.encoded for name, block in encoded.items()}
 
 
 def _views(graph: Graph) -> Iterator[View]:

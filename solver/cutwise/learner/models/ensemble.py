@@ -71,9 +71,9 @@ class Ensemble:
         leading = min(np.count_nonzero(counts), ENSEMBLE.leading_classes)
         self._leading = np.argsort(-counts, kind="stable")[:leading]
         self._targets = self._leading[1:] if leading == 2 else self._leading  # one says it all
-        self._narrow = np.flatnonzero(table.joined("narrow"))
+        self._narrow = np.flatnonzero(table.columns.narrow)
         # Trees that saw all of a ridge's columns could tell a row's label from its left-out score.
-        self._stacked = not table.parts[0].narrow.all()
+        self._stacked = not table.columns.narrow[: table.own].all()
         self._classifiers: dict[str, Classifier] = {}
         chosen = np.random.default_rng(0).permutation(len(data.nodes))[: ENSEMBLE.most_rows]
         chosen.sort()
@@ -112,7 +112,7 @@ class Ensemble:
             rows = np.array([place.get(origin, -1) for origin in of_columns])
             return np.asarray(np.where(rows == np.arange(len(origins))[:, None], others, own))
 
-        columns = [origin for part in self._table.parts for origin in part.origins]
+        columns = self._table.columns.origins
         rows, means = swapped(live.rows(self._table, pair), columns), self.label_means
         return self._scores(rows, swapped(means.rows(pair, live), means.origins))
 
@@ -139,8 +139,8 @@ class Ensemble:
         targets = (labels[chosen, None] == np.arange(self._classes)) * 1.0
         self._shares = targets.mean(axis=0)
         targets -= self._shares
-        scales = table.joined("scales")
-        own = np.arange(len(scales)) < len(table.parts[0].scales)
+        scales = table.columns.scales
+        own = np.arange(len(scales)) < table.own
         self._wide = Ridge(rows, scales * own, targets), Ridge(rows, scales, targets)
 
         self._average_labels(data)
@@ -181,7 +181,7 @@ class Ensemble:
             self._classifiers["trees"] = Trees(rows, groups, thorough)
             # Among many columns and few rows, trees miss what a few attributes say together. A
             # node's own columns come first, so these trees can read the same rows.
-            own = int(self._table.parts[0].narrow.sum())
+            own = int((self._narrow < self._table.own).sum())
             if own and len(present) == 2 and len(rows) < ENSEMBLE.own_trees_below:
                 trees = Boosted(rows[:, :own], groups, ENSEMBLE.own_trees, **_OWN_TREES)
                 self._classifiers["own trees"] = trees

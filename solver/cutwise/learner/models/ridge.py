@@ -44,6 +44,6 @@ class Ridge:
         self.left_out: Floats = targets * n / (n - 1) - residuals / (1 - leverage)
 
     def scores(self, rows: Singles) -> Floats:
-        out = np.tile(self._intercept, (len(rows), 1))
+        out: Floats = self._intercept[None].repeat(len(rows), axis=0)
         row_kernels.times(np.ascontiguousarray(rows), self._weights, out)
         return out

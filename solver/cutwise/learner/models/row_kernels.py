@@ -33,20 +33,28 @@ def times(rows: Singles, weights: Floats, out: Floats) -> None:
 def descend(rows: Singles, splits: Splits, roots: Ints, leaves: Singles, out: Floats) -> None:
     """Add the leaves [leaf, class] that each row reaches from the roots to `out`.
 
-    Several rows go down side by side, with no jump that the processor could guess wrong.
+    Several pairs of a row and a tree go down side by side, so that their reads of memory overlap,
+    with no jump that the processor could guess wrong.
     """
-    at = np.empty(_ABREAST, np.uint32)
+    at, starts = np.empty(_ABREAST, np.uint32), np.empty(_ABREAST, np.uint64)
+    cells = rows.reshape(-1)
     for first in range(0, len(rows), _ABREAST):
-        some = rows[first : first + _ABREAST]
-        for root in roots:
-            at[:], moved = root, True
+        size = min(len(rows) - first, _ABREAST)
+        for tree in range(0, len(roots), _ABREAST // size):
+            pairs = 0
+            for root in roots[tree : tree + _ABREAST // size]:
+                for row in range(first, first + size):
+                    at[pairs], starts[pairs] = root, row * rows.shape[1]
+                    pairs += 1
+            moved = True
             while moved:
                 moved = False
-                for i in range(len(some)):
+                for i in range(pairs):
                     split = at[i]
-                    above = some[i, splits.features[split]] > splits.thresholds[split]
+                    above = cells[starts[i] + splits.features[split]] > splits.thresholds[split]
                     at[i] = splits.children[split, np.uint32(above)]
                     moved |= at[i] != split
-            for i in range(len(some)):
-                for c in range(leaves.shape[1]):
-                    out[first + i, c] += leaves[splits.leaves[at[i]], c]
+            for start in range(0, pairs, size):
+                for i in range(size):
+                    for c in range(leaves.shape[1]):
+                        out[first + i, c] += leaves[splits.leaves[at[start + i]], c]

@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from cutwise.arrays import Arrays, Floats, Growing, Ints, Mask, nested, part_of
+from cutwise.arrays import Arrays, Floats, Growing, Ints, Mask, Singles, nested, part_of
 from cutwise.graph import within
 from cutwise.learner.features.walks.influence import Influence
 from cutwise.learner.labels import NONE, Counts, Source
@@ -91,27 +91,24 @@ class RecordLearner:
         votes = {label: self._votes(label) for label in set(majorities)}
         return chances, [votes[label] for label in majorities]
 
-    def assess(self, node: int) -> tuple[Floats, Floats]:
-        """A node's probabilities [class], and the votes [expert, class]."""
-        nodes, fitted = np.array([node]), self.fitted
-        majority = self._commonest()
-        for _, rows in fitted.rows(nodes).values():
-            majority = fitted.majority(rows, majority).item()
-        return self.probabilities(nodes)[0], np.array(self._votes(majority))
+    def assess(self, nodes: Sequence[int]) -> tuple[Floats, Floats]:
+        """The nodes' `probabilities`, and the votes [node, expert, class]."""
+        fitted, commonest = self.fitted, self._commonest()
+        by_kind, majorities = fitted.rows(np.array(nodes)), np.full(len(nodes), commonest)
+        for places, rows in by_kind.values():
+            majorities[places] = fitted.majority(rows, commonest)
+        votes = np.array([self._votes(label) for label in majorities.tolist()])
+        return self._probabilities(by_kind, len(nodes)), votes
 
     def probabilities(self, nodes: Ints) -> Floats:
         """[node, class]: as of arrival, but with the labels that its entities have got since."""
-        fitted = self.fitted
-        found = self._chances(fitted, RECORD, np.tile(fitted.models[RECORD].prior, (len(nodes), 1)))
-        for kind, (places, rows) in fitted.rows(nodes).items():
-            found[places] = self._chances(fitted, kind, fitted.log_odds(kind, rows))
-        return found
+        return self._probabilities(self.fitted.rows(nodes), len(nodes))
 
     def explain(self, node: int, limit: int) -> list[Influence]:
         return reasons.influences(self.table, self.timeline, node)[:limit]
 
     def weigh(self, node: int, limit: int) -> list[Weight]:
-        return reasons.weights(self.table, self.fitted, node, self.assess(node)[0])[:limit]
+        return reasons.weights(self.table, self.fitted, node, self.assess([node])[0][0])[:limit]
 
     def facts(self, node: int, classes: Sequence[str], weights: Sequence[Weight]) -> list[str]:
         """Sentences about the node's entities, in the order of their `weights`."""
@@ -147,9 +144,9 @@ class RecordLearner:
     ) -> tuple[Floats, Floats]:
         found = []
         for node, label in zip(nodes, labels, strict=True):
-            found.append(self.assess(node))
+            found.append(self.assess([node]))
             self.learn(node, label, sources.get(node, Source.ROUND))
-        chances, votes = map(np.array, zip(*found, strict=True))
+        chances, votes = map(np.concatenate, zip(*found, strict=True))
         return chances, votes
 
     def grow(self) -> None:
@@ -207,6 +204,13 @@ class RecordLearner:
         """[expert, class]"""
         labels = range(self.classes)
         return [[float(label == x) for label in labels] for x in (majority, self._commonest())]
+
+    def _probabilities(self, by_kind: dict[str, tuple[Ints, Singles]], size: int) -> Floats:
+        fitted = self.fitted
+        found = self._chances(fitted, RECORD, np.tile(fitted.models[RECORD].prior, (size, 1)))
+        for kind, (places, rows) in by_kind.items():
+            found[places] = self._chances(fitted, kind, fitted.log_odds(kind, rows))
+        return found
 
     def _chances(self, fitted: Fitted, kind: str, log_odds: Floats) -> Floats:
         """Where `shares` are given, they take the place of the labels' own (a prior shift)."""
