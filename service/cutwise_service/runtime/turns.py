@@ -16,7 +16,7 @@ from itertools import islice, takewhile
 from threading import Lock
 from typing import Any, TypeVar
 
-from cutwise import Session
+from cutwise import CutwiseError, Session
 from cutwise_service.errors import Abandoned, Unavailable
 from cutwise_service.runtime import visit
 from cutwise_service.runtime.job_queue import JobQueue
@@ -34,10 +34,10 @@ _UNWATCHED_SECONDS = 0.1  # most waits are shorter, and it takes a task to notic
 
 @dataclass(eq=False)
 class Batch:
-    """Some `items`, and a `call` that gives a result for each, the same in whatever company.
+    """Some `items`, and a `call` that gives a result for each, or refuses all and changes nothing.
 
-    Most of a small call's cost is its own, so requests that wait next to each other share one.
-    All batches of a session have the same `call`.
+    Most of a small call's cost is its own, so requests that wait next to each other with the same
+    `call` share one.
     """
 
     items: Sequence[Any]
@@ -147,7 +147,7 @@ class Turns:
             line.popleft().done.set_result(None)
         else:
             waiting = list(takewhile(lambda request: request.short, line))
-            batches = list(takewhile(lambda request: request.batch, waiting[:_MOST_BATCHES]))
+            batches = _leading_batches(waiting[:_MOST_BATCHES])
             taken = batches if len(batches) >= _FEWEST_BATCHES else waiting
             turn = _Turn(session, [line.popleft() for _ in taken])
             self._jobs.start(partial(self._decide, turn), pause=len(self._lines) == 1)
@@ -187,15 +187,16 @@ class Turns:
 
     def _draft(self, session: str, requests: list[_Request]) -> Draft | None:
         commands = [request.short for request in requests if request.short]
-        batches = [request.batch for request in requests if request.batch]
-        if not 1 < len(batches) == len(requests):
-            return self._sessions.draft(session, commands)
-        draft = self._sessions.draft(session, [partial(_in_one_call, batches, commands)])
-        if not draft or ((result := draft.results[0]).error and not draft.loaded):
-            return None  # then each finds out alone whether it is the one to be refused
-        failed = [result] * len(commands)
-        draft.results = failed if result.error else [Result(value) for value in result.value]
-        return draft
+        if 1 < len(batches := _leading_batches(requests)) == len(requests):
+            draft = self._sessions.draft(session, [partial(_in_one_call, batches, commands)])
+            if not draft:
+                return None
+            (result,) = draft.results
+            if result.value or draft.loaded:
+                draft.results = result.value or [result] * len(commands)
+                return draft
+        # After a refusal, each finds out by itself whether it was the cause.
+        return self._sessions.draft(session, commands)
 
     def _commit_decided(self) -> None:
         with self._lock:
@@ -229,14 +230,30 @@ class Turns:
         turns[0].loop.call_soon_threadsafe(self._answer, turns)
 
 
+def _leading_batches(requests: list[_Request]) -> list[Batch]:
+    """Those of the first requests that could share a call."""
+    first, batches = requests[0].batch, (request.batch for request in requests)
+    alike = takewhile(lambda batch: first and batch and batch.call is first.call, batches)
+    return list(filter(None, alike))
+
+
 def _in_one_call(
     batches: list[Batch], commands: list[Callable[[Session], Any]], session: Session
-) -> list[Any]:
+) -> list[Result] | None:
+    if session.always_solves:  # solves cost no less together, and their time is limited by request
+        return None
     results = iter(batches[0].call(session, [item for each in batches for item in each.items]))
     try:
         for batch in batches:
             batch.shared = list(islice(results, len(batch.items)))
-        return [command(session) for command in commands]
+        return [_result(command, session) for command in commands]
     finally:
         for batch in batches:  # if the commit fails, a command is run again
             batch.shared = None
+
+
+def _result(command: Callable[[Session], Any], session: Session) -> Result:
+    try:
+        return Result(command(session))
+    except CutwiseError as error:
+        return Result(error=error)

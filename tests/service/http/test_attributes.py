@@ -145,7 +145,7 @@ def test_the_estimate_covers_the_learners_table():
     settings = Session(graph.only(attributes=False)).settings
     bare = Graph(graph.nodes, graph.pairs())
     estimate = footprint.session_bytes(graph, settings) - footprint.session_bytes(bare, settings)
-    held = sum(part.values.nbytes for part in table_of(graph).parts)
+    held = table_of(graph).values.nbytes
     assert held <= estimate <= 2 * held
 
 

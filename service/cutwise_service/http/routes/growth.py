@@ -2,8 +2,9 @@
 
 import secrets
 from collections.abc import Sized
+from contextlib import suppress
 from dataclasses import replace
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from typing import Annotated
 
 from fastapi import Header, Request, Response
@@ -11,7 +12,7 @@ from fastapi import Header, Request, Response
 from cutwise import CutwiseError, Session
 from cutwise.live import GraphSnapshot
 from cutwise.log import Added
-from cutwise.session import Changes
+from cutwise.session import Changes, Prediction
 from cutwise.values import as_text
 from cutwise_service.http.responses import reply
 from cutwise_service.http.roles import check_weakens_nothing
@@ -20,6 +21,7 @@ from cutwise_service.http.routes.common import SessionId, service_of
 from cutwise_service.http.schemas.growth import Add, Addition, Remove, StoreGraph
 from cutwise_service.runtime import footprint
 from cutwise_service.runtime.service import Service
+from cutwise_service.runtime.turns import Batch
 from cutwise_service.store.graphs import GraphSummary
 
 router = common.router("A session's graph")
@@ -37,37 +39,71 @@ async def add_to_session(
     service.settings.check("max_batch", len(body.predict), "nodes to predict")
     # If another replica writes between the addition and the predictions, the command runs again.
     key = common.retry_key(service, header, body.key) or secrets.token_hex(16)
-    kept: Changes | None = None
+    adding = _Adding(request, body, key)
+    batch = Batch([adding], _add_all)
 
     def command(session: Session) -> Response:
-        nonlocal kept
-        wanted = [as_text(node, "A node to `predict`") for node in body.predict]
+        (done,) = batch.results(session)
+        if isinstance(done, CutwiseError):
+            raise done
+        return reply(adding.answer(session, done))
+
+    async with common.room_for(service, id, len(body.predict), size):
+        items = body.edges, body.nodes, body.attributes or (), body.predict
+        return await service.command(id, command, max(map(len, items)) <= common.FEW, batch)
+
+
+class _Adding:
+    def __init__(self, request: Request, body: Add, key: str) -> None:
+        self._request, self._body, self._key = request, body, key
+        self.wanted = [as_text(node, "A node to `predict`") for node in body.predict]
+        self._kept: Changes | None = None
+
+    def add(self, session: Session) -> Changes | CutwiseError:
+        body, length = self._body, session.log_length
 
         def admit(event: Added) -> None:
-            check_weakens_nothing(request, session.live, event)
-            if wanted:
-                session.live.require(filterfalse(set(event.nodes).__contains__, wanted))
+            check_weakens_nothing(self._request, session.live, event)
+            if self.wanted:
+                session.live.require(filterfalse(set(event.nodes).__contains__, self.wanted))
 
-        length = session.log_length
-        done = session.add(
-            body.edges, body.attributes, nodes=body.nodes, time=body.time, key=key, admit=admit
-        )
-        kept = done if session.log_length > length else kept
-        done, labels = kept or done, session.labels(wanted)
-        unlabelled = [node for node in wanted if node not in labels]
+        given = body.edges, body.attributes
         try:
-            made = session.predict_many(unlabelled) if unlabelled else []
+            done = session.add(*given, nodes=body.nodes, time=body.time, key=self._key, admit=admit)
         except CutwiseError as error:
-            if not kept:
+            return error
+        if session.log_length > length:
+            self._kept = done
+        return self._kept or done
+
+    def answer(self, session: Session, done: Changes) -> Addition:
+        labels = dict[str, str]()
+        try:
+            labels = session.labels(self.wanted)
+            made = _predictions(session, self.wanted, labels)
+        except CutwiseError as error:
+            if not self._kept:
                 raise
             # A refusal would say that nothing has changed.
             note = f"The addition is kept, but nothing was predicted. {error}"
             done, made = replace(done, notes=(*done.notes, note)), []
-        return reply(Addition(**vars(done), predictions=made, labels=[*labels.items()]))
+        return Addition(**vars(done), predictions=made, labels=[*labels.items()])
 
-    async with common.room_for(service, id, len(body.predict), size):
-        items = body.edges, body.nodes, body.attributes or (), body.predict
-        return await service.command(id, command, short=max(map(len, items)) <= common.FEW)
+
+def _add_all(session: Session, several: list[_Adding]) -> list[Changes | CutwiseError]:
+    """All additions come before any prediction, so that the learner is asked once."""
+    results = [each.add(session) for each in several]
+    if len(several) > 1:
+        added = compress(several, (isinstance(done, Changes) for done in results))
+        with suppress(CutwiseError):  # then each meets its own
+            wanted = [node for each in added for node in each.wanted]
+            _predictions(session, wanted, session.labels(wanted))
+    return results
+
+
+def _predictions(session: Session, nodes: list[str], labels: dict[str, str]) -> list[Prediction]:
+    unlabelled = [node for node in nodes if node not in labels]
+    return session.predict_many(unlabelled) if unlabelled else []
 
 
 @router.post("/v1/sessions/{id}/remove", response_model=Changes)

@@ -1,5 +1,7 @@
 """A round: predict a node, and reveal its label."""
 
+from typing import cast
+
 from fastapi import Request, Response
 
 from cutwise import Session
@@ -10,6 +12,7 @@ from cutwise_service.http.routes import common
 from cutwise_service.http.routes.common import SessionId, service_of
 from cutwise_service.http.schemas.bodies import Predict, PredictMany, Reveal
 from cutwise_service.http.schemas.replies import Page
+from cutwise_service.runtime.turns import Batch
 
 router = common.router("Rounds")
 
@@ -17,11 +20,15 @@ router = common.router("Rounds")
 @router.post("/v1/sessions/{id}/predict", response_model=Prediction)
 async def predict(request: Request, id: SessionId, body: Predict) -> Response:
     """Answer for an unlabelled node. Until a label changes, asking again gives the same answer."""
+    usual = not (body.programs or body.peek)
+    batch = Batch([body.node], Session.predict_many) if usual else None
 
     def command(session: Session) -> Prediction:
+        if batch and batch.shared:
+            return cast(Prediction, batch.shared[0])
         return session.predict(body.node, body.programs, body.peek)
 
-    return reply(await service_of(request).command(id, command, short=True))
+    return reply(await service_of(request).command(id, command, True, batch))
 
 
 @router.post("/v1/sessions/{id}/reveal", response_model=Outcome)
