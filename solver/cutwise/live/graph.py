@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from itertools import compress
 from typing import Any, NamedTuple
@@ -90,7 +89,9 @@ class LiveGraph:
         self._find, self._new_places = base.ids.find, self.nodes.places
         self._latest: tuple[str | None, int] = None, -1  # a round asks for its node many times
         self._updates: list[bytes] = []  # as JSON, which takes a fraction of a dict's memory
-        self._updates_of: dict[int, list[int]] = {}
+        # Each node's updates are a linked list, which gives the garbage collector nothing to walk.
+        self._last_update: dict[int, int] = {}
+        self._update_before: list[int] = []
         self._built: dict[str, tuple[Version, Any]] = {}
 
     @classmethod
@@ -149,7 +150,7 @@ class LiveGraph:
     @property
     def garbage(self) -> int:
         """The rows of edges that are gone, and the updates that a node had before its last."""
-        return self.log.length - self.log.edges + len(self.updated) - len(self._updates_of)
+        return self.log.length - self.log.edges + len(self.updated) - len(self._last_update)
 
     def change(
         self,
@@ -269,8 +270,7 @@ class LiveGraph:
         return found
 
     def was_updated(self, node: int, since: Version, until: Version) -> bool:
-        places = self._updates_of.get(node, [])
-        return bisect_left(places, since.updates) < bisect_left(places, until.updates)
+        return next(self._updates_of(node, until), -1) >= since.updates
 
     def values(
         self, node: int, names: Iterable[str], version: Version | None = None
@@ -284,8 +284,8 @@ class LiveGraph:
         stored, found = self._columns(version)[name].values, np.full(len(nodes), np.nan)
         old = nodes < len(stored)
         found[old] = stored[nodes[old]]
-        for place, node in enumerate(nodes.tolist() if self._updates_of else ()):
-            if node in self._updates_of:
+        for place, node in enumerate(nodes.tolist() if self._last_update else ()):
+            if node in self._last_update:
                 found[place] = self.values(node, [name], version)[name]
         return found
 
@@ -421,9 +421,18 @@ class LiveGraph:
         self.log.add(rows["source"], rows["target"], rows["weight"], rows["kind"], rows["time"])
 
     def _update(self, node: int, values: bytes) -> None:
-        self._updates_of.setdefault(node, []).append(len(self.updated))
+        self._update_before.append(self._last_update.get(node, -1))
+        self._last_update[node] = len(self.updated)
         self.updated.append(node)
         self._updates.append(values)
+
+    def _updates_of(self, node: int, version: Version) -> Iterator[int]:
+        """Their places in `updated`, the latest first."""
+        place = self._last_update.get(node, -1)
+        while place >= 0:
+            if place < version.updates:
+                yield place
+            place = self._update_before[place]
 
     def _updated_with(self, name: str) -> list[int]:
         """The nodes with an update that may name a column."""
@@ -442,8 +451,8 @@ class LiveGraph:
         return dict(self._defined[: version.columns])
 
     def _later_values(self, node: int, version: Version) -> dict[str, Value]:
-        places, values = self._updates_of.get(node, []), dict[str, Value]()
-        for place in places[: bisect_left(places, version.updates)]:
+        values = dict[str, Value]()
+        for place in reversed([*self._updates_of(node, version)]):
             values |= msgspec.json.decode(self._updates[place])
         return values
 
@@ -474,7 +483,10 @@ class LiveGraph:
         return type(stored)(self.nodes.first(n), matrix, stored.notes, None, attributes, relations)
 
     def _packed_columns(self, version: Version) -> dict[str, Column]:
-        later = {node: self._later_values(node, version) for node in self._updates_of}
+        later: dict[int, dict[str, Value]] = {}
+        updates = map(msgspec.json.decode, self._updates[: version.updates])
+        for node, values in zip(self.updated, updates, strict=False):
+            later[node] = later[node] | values if node in later else values
         return {
             name: column.updated(
                 version.nodes, {at: x[name] for at, x in later.items() if name in x}

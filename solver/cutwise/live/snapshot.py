@@ -8,9 +8,9 @@ from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
 from cutwise.errors import UnknownNode
-from cutwise.graph import Attributes, Column, Graph
+from cutwise.graph import Attributes, Graph
 from cutwise.graph.edges import NO_PAIRS, merge_rows
-from cutwise.live.graph import LiveGraph, Version
+from cutwise.live.graph import LiveGraph
 from cutwise.live.rows import CANCELLED, cuts_of, keys_of, pair_keys, summed, widened, without
 from cutwise.values import Name, shown
 
@@ -89,10 +89,6 @@ class GraphSnapshot(LiveGraph):
         """The nodes, in the order of their indices, and their attributes."""
         attributes = Attributes(self._packed_columns(self.version))
         return Graph(self.nodes.first(len(self)), NO_PAIRS, (), None, attributes)
-
-    def _packed_columns(self, version: Version) -> dict[str, Column]:
-        self._updates_of = self._updates_of.copy()  # the live graph's may grow during a loop
-        return super()._packed_columns(version)
 
     def _near(self, nodes: Ints) -> tuple[Any, Any]:
         """The added edges that still exist and the removed pairs, with an end among `nodes`."""
