@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 
 from cutwise_service import web
 from cutwise_service.http import explorer, openapi, problems
@@ -28,6 +29,7 @@ from cutwise_service.http.routes import (
     tables,
     transfer,
 )
+from cutwise_service.http.shortcut import Shortcut
 from cutwise_service.http.visits import Visits
 from cutwise_service.runtime.service import Service
 from cutwise_service.settings import ServerSettings
@@ -64,6 +66,9 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     openapi.install(app, lambda: settings.api_key is not None or service.keys.in_use)
     explorer.install(app)
     web.install(app)
+    busiest = rounds.predict, rounds.reveal, records.add_records, growth.add_to_session
+    routes = [x for x in app.routes if isinstance(x, APIRoute) and x.endpoint in busiest]
+    app.add_middleware(Shortcut, settings, routes)
     app.add_middleware(Visits)
     app.add_middleware(Access, settings, service.keys)
     app.add_middleware(Observer, service.metrics)

@@ -12,6 +12,10 @@ class NotFound(CutwiseError):
         super().__init__(f"There is no {kind} {shown(id)}. {way_out}")
 
 
+class Forbidden(CutwiseError):
+    """The caller's key may not do that."""
+
+
 class Unavailable(CutwiseError):
     """The same request may succeed later."""
 

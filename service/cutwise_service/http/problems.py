@@ -17,11 +17,12 @@ from starlette.requests import ClientDisconnect
 from cutwise import Conflict, CutwiseError, InvalidInput, LimitExceeded, SolveFailed, UnknownNode
 from cutwise.session import LabelStands, NodeHeld
 from cutwise.values import shown
-from cutwise_service.errors import Abandoned, NotFound, Unavailable
+from cutwise_service.errors import Abandoned, Forbidden, NotFound, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 
 _STATUSES = {
+    Forbidden: 403,
     NotFound: 404,
     UnknownNode: 404,
     Conflict: 409,
@@ -87,16 +88,23 @@ def unknown_name(kind: str, name: str, known: list[str]) -> str:
 
 
 def install(app: FastAPI) -> None:
-    for error in _STATUSES:
+    for error in (*_STATUSES, ClientDisconnect, Abandoned):
         app.add_exception_handler(error, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(HTTPException, _http)
-    app.add_exception_handler(ClientDisconnect, _abandoned)
-    app.add_exception_handler(Abandoned, _abandoned)
 
 
 async def _refused(request: Request, error: Exception) -> Response:
-    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    return answer(error)
+
+
+def answer(error: Exception) -> Response:
+    """The reply to a refusal. Any other error is a fault, and is raised again."""
+    if isinstance(error, ClientDisconnect | Abandoned):
+        # Nobody reads this reply, but without it the log would show a fault of the server's.
+        return problem(400, "The connection closed before the request was served. Send it again.")
+    if not (status := next((x for kind, x in _STATUSES.items() if isinstance(error, kind)), 0)):
+        raise error
     assert isinstance(error, CutwiseError)
     detail, limit = str(error), error.limit if isinstance(error, LimitExceeded) else None
     if limit and (variable := f"CUTWISE_{limit.upper()}") not in detail:
@@ -126,11 +134,6 @@ async def _http(request: Request, error: Exception) -> Response:
     elif status == 400:
         status, detail = 422, f"The body cannot be read: {detail.rstrip('.')}. See /docs."
     return problem(status, detail, error.headers)
-
-
-async def _abandoned(request: Request, error: Exception) -> Response:
-    """Nobody reads this reply, but without it the log would show a fault of the server's."""
-    return problem(400, "The connection closed before the request was served. Send it again.")
 
 
 def _sentence(fault: Mapping[str, Any]) -> str:

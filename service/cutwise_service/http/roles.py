@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from fastapi import HTTPException, Request
+from fastapi import Request
 
 from cutwise.live import LiveGraph
 from cutwise.log import Added
 from cutwise.values import shown
+from cutwise_service.errors import Forbidden
 from cutwise_service.store.keys import ROLES, Role
 
 # By the names of the routes. Any other GET takes `read`, and all the rest takes `admin`.
@@ -39,8 +40,8 @@ def check_role(request: Request, route: str) -> None:
     caller: Caller | None = request.scope["caller"]  # None where no key is needed
     needed = role_for(route, request.method)
     if ROLES.index(caller.role if caller else "read") < ROLES.index(needed):
-        raise HTTPException(
-            403, f"This takes a key with the role {needed}, and yours may do less. Ask for one."
+        raise Forbidden(
+            f"This takes a key with the role {needed}, and yours may do less. Ask for one."
         )
 
 
@@ -56,8 +57,7 @@ def check_weakens_nothing(request: Request, graph: LiveGraph, event: Added) -> N
         old = np.flatnonzero((places >= 0).all(axis=0))
         if len(old) and (opposed := graph.are_tied(places[0, old], places[1, old], -sign)).any():
             u, v = (shown(end[old[opposed.argmax()]]) for end in ends)
-            raise HTTPException(
-                403,
+            raise Forbidden(
                 f"{u} and {v} have an edge of the opposite sign, which this one would weaken or "
                 "remove. That takes a key with the role admin.",
             )
@@ -71,7 +71,7 @@ def author(request: Request, given: str | None) -> str | None:
         settings.check("max_id_length", len(given or ""), "characters in `reviewer`")
         return given
     if given not in (None, name):
-        raise HTTPException(
-            403, f"This key acts as {shown(name)}, not as {shown(given)}. Leave `reviewer` out."
+        raise Forbidden(
+            f"This key acts as {shown(name)}, not as {shown(given)}. Leave `reviewer` out."
         )
     return name

@@ -8,7 +8,7 @@ from cutwise.log import Added
 # Each of these takes about as long to replay as one event of a round.
 _ADDED_BYTES = 1_000
 _SEARCHED_ROWS = 5_000  # a removal looks at all rows that were added
-_SMALL_SNAPSHOT_BYTES = 4 << 20
+_SMALL_SNAPSHOT_BYTES = 16 << 20
 
 
 @dataclass

@@ -35,5 +35,8 @@ def configure(level: str) -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("cutwise_service").setLevel(level.upper())
+    # What no line shows need not be found out: see "Optimization" in Python's Logging HOWTO.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None
     logging.captureWarnings(True)
     faulthandler.enable(_STANDARD_ERROR)  # a signal such as SIGBUS would leave no word

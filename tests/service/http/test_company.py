@@ -8,6 +8,7 @@ import pytest
 from cutwise import Session
 from cutwise.learner import Learner
 from tests.service.api import new_session, ok, refusal, stored
+from tests.service.http.test_keys import bearer, made
 from tests.service.twins import plain
 from tests.support import planted
 
@@ -46,7 +47,8 @@ def together(client, remote, route, bodies):
 
     async def every():
         transport = httpx.ASGITransport(client.app)
-        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as calls:
+        given = {"base_url": "http://localhost", "headers": client.headers.items()}
+        async with httpx.AsyncClient(transport=transport, **given) as calls:
             await turns._wait(remote.id, None)
             sent = []
             for body in bodies:
@@ -89,3 +91,14 @@ def test_additions_come_before_their_predictions_and_a_refused_one_spares_the_ot
         assert (found["nodes"], found["edges"], found["changed"]) == (1, 1, True)
         assert found["predictions"] == plain(local.predict_many(body["predict"]))
     assert len(remote.events()) == local.log_length
+
+
+def test_an_addition_that_the_key_may_not_make_spares_the_others(start):
+    client = start(api_key="admin")
+    client.headers.update(bearer("admin"))
+    remote, _ = twins(client)
+    client.headers.update(made(client, "ada", "review"))
+    edges = [["a", NODES[0], 1], ["a", NODES[0], -1], ["b", NODES[0], 1]]
+    first, second, third = together(client, remote, "add", [{"edges": [edge]} for edge in edges])
+    assert "opposite sign" in refusal(second, 403)
+    assert ok(first)["edges"] == ok(third)["edges"] == 1

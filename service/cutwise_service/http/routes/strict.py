@@ -1,6 +1,5 @@
 """The route class that checks the role, bounds the body, and refuses what FastAPI lets pass."""
 
-import inspect
 import re
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +9,6 @@ from typing import Any
 from fastapi import HTTPException, Request, Response, params
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData
 from starlette.types import Message
 
@@ -30,7 +28,6 @@ class StrictRoute(APIRoute):
         handle = super().get_route_handler()
         parameters = [field.alias for field in self.dependant.query_params]
         body = self.body_field.field_info if self.body_field else None
-        model = self._only_model()
 
         async def handle_strictly(request: Request) -> Response:
             check_role(request, self.name)
@@ -46,26 +43,15 @@ class StrictRoute(APIRoute):
             with ExitStack() as files:
                 request = _Json(request, settings, "max_body_bytes")
                 await request.read(getattr(body.annotation, "LONG", {}), files)
-                if model and (valid := request.short_and_valid(model)):
-                    answer: Response = await self.endpoint(
-                        request, request.path_params["id"], valid
-                    )
-                    return answer
                 return await handle(request)
 
         return handle_strictly
 
-    def _only_model(self) -> type[BaseModel] | None:
-        """The body's model, if the endpoint takes just the request, an `id` and that body.
 
-        Such an endpoint is called directly, as FastAPI's way to its arguments takes as long as a
-        prediction. Whatever is not valid still goes that way, for the error.
-        """
-        parameters = inspect.signature(self.endpoint).parameters
-        if list(parameters) != ["request", "id", "body"]:
-            return None
-        model: type[BaseModel] = parameters["body"].annotation
-        return model
+def parse_short(body: bytes, settings: ServerSettings) -> Any:
+    if body.count(b"[") + body.count(b"{") > settings.max_nesting:
+        Signs(settings).of(body)
+    return decode(body)
 
 
 class _Bounded(Request):
@@ -98,7 +84,7 @@ class _Form(_Bounded):
 
 
 class _Json(_Bounded):
-    _given = _short = False
+    _given = False
 
     async def read(self, long: Mapping[str, str], files: ExitStack) -> None:
         blocks = self._blocks()
@@ -109,9 +95,7 @@ class _Json(_Bounded):
         self._given = True
         if len(first) < BLOCK_BYTES:
             await anext(blocks, None)  # lets the generator end
-            if first.count(b"[") + first.count(b"{") > self._settings.max_nesting:
-                Signs(self._settings).of(first)
-            self._parsed, self._short = decode(first), True
+            self._parsed = parse_short(first, self._settings)
             return
         with _temporary_folder():
             file = TemporaryFile()  # noqa: SIM115
@@ -121,12 +105,6 @@ class _Json(_Bounded):
             async for block in blocks:
                 await run_in_threadpool(outline.add, block)
             self._parsed = await run_in_threadpool(outline.finish)
-
-    def short_and_valid(self, model: type[BaseModel]) -> BaseModel | None:
-        try:
-            return model.model_validate(self._parsed) if self._short else None
-        except ValidationError:
-            return None
 
     async def _blocks(self) -> AsyncIterator[bytes]:
         waiting = bytearray()
