@@ -15,10 +15,10 @@ from threading import Timer
 from platformdirs import user_data_path
 from sqlalchemy import URL, Connection, event, exc, make_url
 
+from cutwise.file_lock import FileLock
 from cutwise_service.errors import CannotStart
 from cutwise_service.store.backend import EXAMPLES, Backend
 from cutwise_service.store.fair_lock import FairLock
-from cutwise_service.store.file_lock import FileLock
 
 log = logging.getLogger(__name__)
 

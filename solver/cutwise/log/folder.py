@@ -2,21 +2,23 @@
 
 `events.jsonl` has an event on each line, and an empty line after each command. What follows the
 last empty line was cut short, and does not count. Each graph is a file beside it, and so is
-the latest snapshot, which is only a cache.
+the latest snapshot, which is only a cache. `events.jsonl-lock` is empty.
 """
 
 import hashlib
 import mmap
 import os
 import re
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
 from weakref import WeakValueDictionary
 
 from cutwise.errors import CutwiseError
+from cutwise.file_lock import FileLock
 from cutwise.files import replacing
 from cutwise.graph import Graph, load_graph
 from cutwise.graph.mapped import write_graph
@@ -28,6 +30,7 @@ EVENTS, _SNAPSHOT = "events.jsonl", "snapshot"
 
 _NUMBER = re.compile(rb'"number":(\d+)')  # an event's own comes before any other on its line
 _PIECE_BYTES = 1 << 18
+_LOCK_SECONDS = 600  # another process may be erasing from a long log
 
 
 class FolderJournal(OwnJournal):
@@ -48,10 +51,9 @@ class FolderJournal(OwnJournal):
         return self._end[1]
 
     def append(self, events: Sequence[Event]) -> None:
-        self.check_next(events)
-        text, start = encode_lines(events) + b"\n", self._end[0]
-        with self._path.open("r+b") as file:
-            file.truncate(file.seek(start))
+        text = encode_lines(events) + b"\n"
+        with self._writing(events[0].number), self._path.open("r+b") as file:
+            file.truncate(start := file.seek(self._end[0]))
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
@@ -85,9 +87,13 @@ class FolderJournal(OwnJournal):
         closing: Sequence[Event],
         snapshot: bytes | None,
     ) -> None:
-        self.check_next(closing)
-        (self.folder / _SNAPSHOT).unlink(missing_ok=True)
-        with replacing(self._path) as new, self._path.open("rb") as old, self._mapped() as text:
+        with (
+            self._writing(closing[0].number),
+            replacing(self._path) as new,
+            self._path.open("rb") as old,
+            self._mapped() as text,
+        ):
+            (self.folder / _SNAPSHOT).unlink(missing_ok=True)
             for number in numbers:
                 new.writelines(_pieces(old, self._offset(text, number)))
                 new.write(encode(change(decode(old.readline()))) + b"\n")
@@ -112,6 +118,16 @@ class FolderJournal(OwnJournal):
     def keep_snapshot(self, snapshot: bytes) -> None:
         with replacing(self.folder / _SNAPSHOT) as file:
             file.write(snapshot)
+
+    @contextmanager
+    def _writing(self, number: int) -> Iterator[None]:
+        """Keeps other processes out, and refuses if one of them has written that event."""
+        try:
+            with closing(FileLock(_LOCK_SECONDS)) as lock, lock.held(self._path):
+                self.check_next(number)
+                yield
+        except sqlite3.Error as error:
+            raise OSError(f"{self._path} cannot be locked for writing: {error}.") from None
 
     def _offset(self, text: mmap.mmap, number: int) -> int:
         """Where an event's line begins."""

@@ -72,8 +72,8 @@ class OwnJournal(Journal, ABC):
         while page := list(islice(events, _PAGE)):
             self.append(page)
 
-    def check_next(self, events: Sequence[Event]) -> None:
-        if events[0].number != len(self):
+    def check_next(self, number: int) -> None:
+        if number != len(self):
             raise Conflict("The log has events that this session has not seen. Call `catch_up`.")
 
 
@@ -89,7 +89,7 @@ class MemoryJournal(OwnJournal):
         return (len(self._pages) - 1) * _PAGE + len(self._pages[-1])
 
     def append(self, events: Sequence[Event]) -> None:
-        self.check_next(events)
+        self.check_next(events[0].number)
         # Either way the log changes in one step, which Ctrl-C cannot interrupt.
         last = cast("list[bytes]", self._pages[-1])
         if len(events) < (room := _PAGE - len(last)):

@@ -54,7 +54,7 @@ def progressive_validation(
             `delay`, each row's label is revealed before the next row is predicted.
         oracle: labels the nodes that the steps claim.
     """
-    size = _batch_size(session)
+    size = 8 if session.always_solves else BLOCK  # small batches keep a progress bar moving
     late = deque[tuple[float, Sequence[Row]]]()  # labels by their time
 
     def reveal_until(now: float) -> None:
@@ -109,10 +109,3 @@ def _batch(rows: Sequence[Row], made: list[Prediction], began: float) -> Batch:
     return Batch(
         rows, answers, chances, sum(x.overruled for x in made), time.perf_counter() - began
     )
-
-
-def _batch_size(session: Session) -> int:
-    """Where every round solves programs, small batches keep a progress bar moving."""
-    settings = session.settings
-    always_solves = settings.solve == "always" or settings.rule != "guarded"
-    return 8 if settings.comparator == "laplacian" and always_solves else BLOCK

@@ -186,6 +186,7 @@ def erase_in_place(core: Core, node: str) -> None:
     journal = core.journal
     if not isinstance(journal, OwnJournal):
         raise InvalidInput("Only its keeper can rewrite this journal: give it an `Erasure`.")
+    journal.check_next(core.state.length)  # or else it may not know all graphs that are in use
     used = journal.graph_ids() if core.state.moved_at else {core.state.setup.graph}
     journal.retain(used)  # in case the last erasure was cut short
     graphs = {id: without_node(old, node) for id in used if node in (old := journal.graph(id))}

@@ -1,10 +1,11 @@
 """A session that keeps its log in a folder."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from cutwise import Conflict, InvalidInput, Session
+from cutwise import Conflict, Graph, InvalidInput, Session
 from cutwise.log.folder import FolderJournal
 from tests.busy import MARK, NODE, busy, seen
 from tests.library.session.test_window import ROWS, on_records, send
@@ -31,6 +32,36 @@ def test_a_command_is_on_the_disk_before_it_returns(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda file: flushed.append(os.fstat(file).st_size))
     session.reveal("n11", "ok")
     assert flushed == [(tmp_path / "events.jsonl").stat().st_size]
+
+
+def test_of_two_that_write_at_once_one_is_refused(tmp_path, monkeypatch):
+    busy().keep_in(tmp_path)
+    first, second = Session.open(tmp_path), Session.open(tmp_path)
+    check, late = FolderJournal.check_next, []
+
+    def let_the_second_in(journal, number):
+        check(journal, number)
+        if journal is first.journal:
+            late.append(thread.submit(second.reveal, "n12", "fraud"))
+            wait(late, 0.3)
+
+    monkeypatch.setattr(FolderJournal, "check_next", let_the_second_in)
+    with ThreadPoolExecutor(1) as thread:
+        first.reveal("n11", "ok")
+    assert isinstance(late[0].exception(), Conflict)
+    second.catch_up()
+    second.reveal("n12", "fraud")
+    assert Session.open(tmp_path).labels(["n11", "n12"]) == {"n11": "ok", "n12": "fraud"}
+
+
+def test_a_session_that_is_behind_erases_nothing(tmp_path):
+    graph = Graph.from_edges([("a", "b"), ("b", "c"), ("c", "d")])
+    (ahead := Session(graph)).keep_in(tmp_path)
+    behind = Session.open(tmp_path)
+    ahead.erase("a")
+    with pytest.raises(Conflict, match="catch_up"):
+        behind.erase("d")
+    assert list(Session.open(tmp_path).graph.nodes) == ["b", "c", "d"]
 
 
 def test_a_command_that_was_cut_short_is_not_there(tmp_path):
