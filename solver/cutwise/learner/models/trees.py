@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import math
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import special
 
-from cutwise.arrays import Floats, Ints, Singles
+from cutwise.arrays import Floats, Ints, Mask, Singles
+from cutwise.cores import cores
 from cutwise.learner.models import row_kernels
 from cutwise.learner.parameters import ENSEMBLE
 from cutwise.learner.threads import one_thread
 
 BOOSTING = {"max_bins": 63, "early_stopping": False, "random_state": 0}
+_THREADS_FROM = 1_000  # rows
 # By node: its feature, threshold, left and right child, whether it is a leaf, and its values.
 _Tree: TypeAlias = tuple[Any, Any, Any, Any, Any, Any]
 
@@ -49,27 +53,16 @@ class Forest:
     the classes. `labels` has every number from 0 to its largest."""
 
     def __init__(self, rows: Singles, labels: Ints, size: int, deep: bool) -> None:
-        from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
-
-        # With two classes, Gini's impurity is twice the variance. The regressor spares checks of
-        # the labels, which take several times as long as growing a small tree.
-        two = labels.max() == 1
-        model = (ExtraTreeRegressor if two else ExtraTreeClassifier)(
-            min_samples_leaf=2 if deep else 4,
-            max_features=0.2 if deep else "sqrt",
-            random_state=np.random.RandomState(),
-        )
-        trees: list[_Tree] = []
-        rng, rows = np.random.default_rng(0), np.asfortranarray(rows)
-        for seed in range(size):
-            model.random_state.seed(seed)
-            # Rows of weight 0 are skipped, and every tree still has a column for each class.
-            chosen = rng.permutation(len(rows)) < ENSEMBLE.forest_rows
-            tree = model.fit(rows, labels, None if chosen.all() else chosen, False).tree_
-            left, right, values = tree.children_left, tree.children_right, tree.value[:, 0]
-            values = np.column_stack([1 - values, values]) if two else values
-            trees.append((tree.feature, tree.threshold, left, right, left < 0, values))
-        self._trees, self._size = PackedTrees(trees), size
+        rng, most = np.random.default_rng(0), ENSEMBLE.forest_rows
+        # Rows of weight 0 are skipped, and every tree still has a column for each class.
+        chosen = [
+            rng.permutation(len(rows)) < most if len(rows) > most else None for _ in range(size)
+        ]
+        grow = partial(_extra_trees, np.asfortranarray(rows), labels, chosen, deep)
+        threads = cores() if len(rows) >= _THREADS_FROM else 1
+        with ThreadPoolExecutor(threads) as pool:
+            parts = (pool.map if threads > 1 else map)(grow, np.array_split(range(size), threads))
+            self._trees, self._size = PackedTrees([*chain(*parts)]), size
 
     def predict_proba(self, rows: Singles) -> Floats:
         return self._trees.sums(rows) / self._size
@@ -78,6 +71,31 @@ class Forest:
         """For two classes. Each has a fifth of a tree's vote from the start."""
         others, members = self._trees.sums(rows).T + 0.2
         return np.asarray(np.log(members / others))
+
+
+def _extra_trees(
+    rows: Singles, labels: Ints, chosen: list[Mask | None], deep: bool, seeds: Ints
+) -> list[_Tree]:
+    """Each follows from its seed and its `chosen` rows alone, so any thread may grow it."""
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
+
+    # With two classes, Gini's impurity is twice the variance. The regressor spares checks of
+    # the labels, which take several times as long as growing a small tree.
+    two, trees = labels.max() == 1, list[_Tree]()
+    model = (ExtraTreeRegressor if two else ExtraTreeClassifier)(
+        min_samples_leaf=2 if deep else 4,
+        max_features=0.2 if deep else "sqrt",
+        random_state=np.random.RandomState(),
+    )
+    with config_context(skip_parameter_validation=True):
+        for seed in seeds:
+            model.random_state.seed(seed)
+            tree = model.fit(rows, labels, chosen[seed], False).tree_
+            left, right, values = tree.children_left, tree.children_right, tree.value[:, 0]
+            values = np.column_stack([1 - values, values]) if two else values
+            trees.append((tree.feature, tree.threshold, left, right, left < 0, values))
+    return trees
 
 
 class Trees:
