@@ -19,7 +19,7 @@ from cutwise.selection import Selector
 from cutwise.session import Session
 
 # Two threads that import one package at the same time can each get half of it.
-_IMPORTED_LATE = "cvxpy", "sklearn.ensemble", "sklearn.feature_extraction.text"
+_IMPORTED_LATE = "cvxpy", "scipy.stats", "sklearn.feature_extraction.text"
 
 
 @cache

@@ -105,7 +105,7 @@ class Fitter:
         if not (data := await workers.run(partial(begun.store.fit, key))):
             async with workers.children.result(lambda: job.run) as data:
                 if data is None:
-                    raise RuntimeError("The trees of this scikit-learn cannot be stored.")
+                    raise RuntimeError("The fitted models cannot be stored.")
                 await workers.run(partial(begun.store.keep_fit, key, data))
             self._metrics.fits.inc()
         prepare, size = await self._in_turn(

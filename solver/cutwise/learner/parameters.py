@@ -53,6 +53,7 @@ class EnsembleParameters:
     thorough: int = 3  # times as many trees, after a batch
     own_trees_below: int = 5_000  # rows, with two classes: trees on a node's own attributes alone
     own_trees: int = 30
+    own_boosting_length: float = 6.0
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,9 @@ class TimingParameters:
     most_nodes: int = 5_000
     ages: int = 3  # at which each is learned
     trees: int = 30
-
-    @property
-    def boosting(self) -> dict[str, float]:
-        """A node's rows are alike, so they count as one towards the size of a leaf."""
-        sizes = dict.fromkeys(("min_samples_leaf", "l2_regularization"), 10 * self.ages)
-        return {"learning_rate": 0.12, "max_leaf_nodes": 8, **sizes}
+    boosting_length: float = 3.6  # the trees times the learning rate
+    leaves: int = 8
+    leaf_nodes: int = 10  # at least. A node's rows are alike, so they count as one.
 
 
 @dataclass(frozen=True)

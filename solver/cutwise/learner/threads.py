@@ -1,8 +1,9 @@
 """Linear algebra on one thread, so that its rounding is the same on any number of cores."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import lru_cache
 from threading import Lock, Thread
 
 from threadpoolctl import ThreadpoolController
@@ -16,17 +17,14 @@ def one_thread() -> Iterator[None]:
 
     So each user sets its own, within a shared one that lasts until the last user has left.
     """
-    import sklearn
-
     global _users
     with _lock:
-        pools = _pools()
+        pools = _pools(len(sys.modules))
         if not _users:
             _aside(lambda: _shared.callback(pools.limit(limits=1).restore_original_limits))
         _users += 1
     try:
-        # Checking a tree's parameters takes longer than growing a small one.
-        with pools.limit(limits=1), sklearn.config_context(skip_parameter_validation=True):
+        with pools.limit(limits=1):
             yield
     finally:
         with _lock:
@@ -42,9 +40,9 @@ def _aside(change: Callable[[], object]) -> None:
     thread.join()
 
 
-@cache
-def _pools() -> ThreadpoolController:
-    # The controller finds only the libraries that are loaded.
-    import sklearn.ensemble  # noqa: F401
+@lru_cache(1)
+def _pools(modules: int) -> ThreadpoolController:
+    """It finds only the libraries that are loaded, and so is made again after an import."""
+    import scipy.linalg  # noqa: F401
 
     return ThreadpoolController()

@@ -4,11 +4,10 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints, Singles
 from cutwise.learner import Context, blocks
-from cutwise.learner.models.trees import BOOSTING, BoostedTrees, boosted_trees
-from cutwise.learner.threads import one_thread
+from cutwise.learner.models.boosting import Booster, Growth, boosted
 
 _RIDGE = 1e-3  # of each feature's sum of squares
-_TREES = {"max_iter": 25, "learning_rate": 0.3, "max_leaf_nodes": 8, "min_samples_leaf": 8}
+_TREES, _BOOSTING_LENGTH, _GROWTH = 25, 7.5, Growth(leaves=8, leaf_rows=8)
 
 
 class Surrogate:
@@ -26,7 +25,7 @@ class Surrogate:
         around = graph.means(np.column_stack([logs, logs]))[:, :1]
         means = one, graph.means(one), graph.means(np.sqrt(one)), around
         self._means = np.concatenate(means, axis=1, dtype=np.float32)
-        self._trees: BoostedTrees | None = None
+        self._trees: Booster | None = None
 
     def fit(self, nodes: Ints, scores: Floats) -> None:
         features = self._features(nodes).astype(np.float64)
@@ -34,13 +33,9 @@ class Surrogate:
         squares += np.diag(_RIDGE * squares.diagonal() + 1e-6)
         self._weights = np.linalg.solve(squares, features @ scores).astype(np.float32)
         if self._table:
-            from sklearn.ensemble import HistGradientBoostingRegressor
-
             linear = self._weights @ features
-            model = HistGradientBoostingRegressor(**BOOSTING, **_TREES)
-            with one_thread():
-                model.fit(self._rows(nodes, linear), scores - linear)
-            self._trees = boosted_trees(model, float(np.mean(scores - linear)))
+            rows = self._rows(nodes, linear)
+            self._trees = boosted(rows, scores - linear, _TREES, _BOOSTING_LENGTH, _GROWTH)
 
     def predict(self, nodes: Ints) -> Singles:
         """Up to a constant."""
@@ -48,7 +43,7 @@ class Surrogate:
         for block in blocks(nodes, 32):
             found.append(np.einsum("f,fn->n", self._weights, self._features(block)))
             if self._trees:
-                found[-1] += self._trees.sums(self._rows(block, found[-1]))[:, 0]
+                found[-1] += self._trees.scores(self._rows(block, found[-1]))
         return np.concatenate(found)
 
     def _features(self, nodes: Ints) -> Singles:

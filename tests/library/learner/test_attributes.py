@@ -2,14 +2,11 @@
 
 import gc
 import weakref
-from copy import copy
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from scipy import sparse
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from cutwise import Graph, Session
@@ -17,7 +14,6 @@ from cutwise.learner import Learner, Options
 from cutwise.learner.features.label_means import LabelMeans
 from cutwise.learner.features.live_table import NO_LIVE_ROWS
 from cutwise.learner.features.table import table_of
-from cutwise.learner.models import trees
 from cutwise.learner.models.ridge import Ridge
 from cutwise.learner.parameters import TrainingParameters
 from tests.histories import HISTORIES, judged, started
@@ -264,26 +260,6 @@ def test_left_out_scores_are_those_of_a_fit_without_the_row(columns, monkeypatch
     ridge = Ridge(x, np.ones(columns), y)
     assert ridge.scores(x) == pytest.approx(exact(slice(20), slice(20)), abs=1e-4)
     assert ridge.left_out[0] == pytest.approx(exact(slice(1, 20), 0), abs=1e-3)
-
-
-def test_the_copied_trees_answer_as_scikit_learns(monkeypatch):
-    models = []
-    for kind in (HistGradientBoostingClassifier, ExtraTreeClassifier, ExtraTreeRegressor):
-        monkeypatch.setattr(
-            kind, "fit", lambda m, *a, fit=kind.fit: models.append(copy(fit(m, *a))) or m
-        )
-    rng = np.random.default_rng(0)
-    x, asked = rng.integers(9, size=(2, 1200, 6)).astype(np.float32)
-    labels = (x[:, 0] * x[:, 1] > 20 + 9 * rng.normal(size=1200)).astype(int)
-    trees.can_pack()
-    models.clear()
-    found = trees.Trees(x, labels, thorough=True).predict_proba(asked)
-    boosted, forest = models[0].predict_proba(asked)[:, 1], [m.predict(asked) for m in models[1:]]
-    second = (boosted + np.mean(forest, axis=0)) / 2
-    assert found == pytest.approx(np.column_stack([1 - second, second]), abs=1e-5)
-    models.clear()
-    found = trees.Trees(x, labels + (x[:, 2] > 6), thorough=False).predict_proba(asked)
-    assert found == pytest.approx(np.mean([m.predict_proba(asked) for m in models], 0), abs=1e-5)
 
 
 def test_words_that_no_labelled_node_has_make_no_belief_sure():

@@ -1,12 +1,12 @@
-"""The boosted trees for records, against a plain search and against scikit-learn's."""
+"""The boosted trees, against a plain search and against scikit-learn's."""
 
 import numpy as np
 import pytest
 from scipy import special
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import log_loss
 
-from cutwise.learner.records.boosting import Booster, Growth, bin_edges, binned
+from cutwise.learner.models.boosting import Booster, Growth, bin_edges, binned, boosted
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.threads import one_thread
 
@@ -37,7 +37,7 @@ def test_a_stump_takes_the_best_split_that_leaves_enough_rows_and_newtons_steps(
 
     splits = (bins[:, 0] <= bin for bin in range(255))
     allowed = [steps(left) for left in splits if 150 <= left.sum() <= 250]
-    found = Booster(bins, members, 1, 1.0, Growth(2, 5, 150)).log_odds(bins)
+    found = Booster(bins, members, 1, 1.0, RECORDS.growth_of_trees(2, 150)).scores(bins)
     best = max(allowed, key=lambda each: -gradients @ each)
     assert found - special.logit(share) == pytest.approx(best, abs=1e-3)
 
@@ -46,14 +46,14 @@ def test_a_stump_takes_the_best_split_that_leaves_enough_rows_and_newtons_steps(
 def test_a_tree_keeps_its_limits(growth, leaves):
     rows, members, edges = table(2000, 1)
     model = Booster(binned(rows, edges), members, 1, 1.0, growth, edges)
-    assert len(np.unique(model.log_odds(rows))) == leaves
+    assert len(np.unique(model.scores(rows))) == leaves
 
 
 @pytest.mark.parametrize("level", [-1.0, -6.0])
 def test_it_does_as_well_as_scikit_learn_on_rows_that_it_has_not_seen(level):
     rows, members, edges = table(12_000, 13, level)
     bins, seen, new = binned(rows, edges), slice(6000), slice(6000, None)
-    ours = Booster(bins[seen], members[seen], 50, 0.1, Growth(8, 10, 20), edges)
+    ours = Booster(bins[seen], members[seen], 50, 0.1, RECORDS.growth_of_trees(8, 20), edges)
     theirs = HistGradientBoostingClassifier(
         max_iter=50,
         max_leaf_nodes=8,
@@ -63,5 +63,22 @@ def test_it_does_as_well_as_scikit_learn_on_rows_that_it_has_not_seen(level):
     )
     with one_thread():
         peer = theirs.fit(rows[seen], members[seen]).predict_proba(rows[new])
-    loss = log_loss(members[new], special.expit(ours.log_odds(rows[new])))
+    loss = log_loss(members[new], ours.predict_proba(rows[new]))
     assert loss < 1.03 * log_loss(members[new], peer)
+
+
+def test_it_estimates_numbers_as_well_as_scikit_learn():
+    rows, seen, new = table(4000, 7)[0], slice(2000), slice(2000, None)
+    values = 100 + 5 * rows[:, 0] * rows[:, 1] + np.random.default_rng(1).normal(size=len(rows))
+    ours = boosted(rows[seen], values[seen], 50, 10.0, Growth(8))
+    theirs = HistGradientBoostingRegressor(max_iter=50, learning_rate=0.2, max_leaf_nodes=8)
+    with one_thread():
+        peer = theirs.fit(rows[seen], values[seen]).predict(rows[new])
+    errors = [np.mean((each - values[new]) ** 2) for each in (ours.scores(rows[new]), peer)]
+    assert errors[0] < 1.1 * errors[1] < values.var() / 4
+
+
+@pytest.mark.parametrize("targets", [np.full(50, 3.0), np.arange(50) < 25])
+def test_rows_that_are_alike_or_part_at_once_give_finite_scores(targets):
+    for rows in (np.ones((50, 1), np.float32), np.arange(50, dtype=np.float32)[:, None]):
+        assert np.isfinite(boosted(rows, targets, 300, 300.0, Growth(8, 10, 1)).scores(rows)).all()

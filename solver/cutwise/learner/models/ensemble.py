@@ -1,7 +1,4 @@
-"""The batch models, as fitted to one set of labels. The order of those plays no part.
-
-scikit-learn is imported where it is used: that takes a second, and a plain graph needs none of it.
-"""
+"""The batch models, as fitted to one set of labels. The order of those plays no part."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, Self
@@ -12,8 +9,9 @@ from cutwise.arrays import Floats, Ints, Singles
 from cutwise.learner.features.label_means import LabelMeans
 from cutwise.learner.features.live_table import LiveRows
 from cutwise.learner.features.table import Origin, Table
+from cutwise.learner.models.boosting import Growth, boosted
 from cutwise.learner.models.ridge import Ridge
-from cutwise.learner.models.trees import Boosted, Trees
+from cutwise.learner.models.trees import Trees
 from cutwise.learner.models.user import UserModel
 from cutwise.learner.parameters import ENSEMBLE
 from cutwise.learner.threads import one_thread
@@ -35,13 +33,7 @@ MEMBERS = {
 _ROW = {name: place for place, name in enumerate(MEMBERS)}
 _RIDGES = "own ridge", "wide ridge", "narrow ridge"
 _LOG_ODDS = 4  # for each unit of a ridge's score, as the logit's slope is at even chances
-_OWN_TREES = {
-    "learning_rate": 0.2,
-    "max_leaf_nodes": 8,
-    "min_samples_leaf": 15,
-    "l2_regularization": 0.0,
-    "max_features": 1.0,
-}
+_OWN_GROWTH = Growth(leaves=8, leaf_rows=15)
 
 
 class Classifier(Protocol):
@@ -183,7 +175,8 @@ class Ensemble:
             # node's own columns come first, so these trees can read the same rows.
             own = int((self._narrow < self._table.own).sum())
             if own and len(present) == 2 and len(rows) < ENSEMBLE.own_trees_below:
-                trees = Boosted(rows[:, :own], groups, ENSEMBLE.own_trees, **_OWN_TREES)
+                rounds, length = ENSEMBLE.own_trees, ENSEMBLE.own_boosting_length
+                trees = boosted(rows[:, :own], groups == 1, rounds, length, _OWN_GROWTH)
                 self._classifiers["own trees"] = trees
 
     def _narrow_rows(self, rows: Singles, means: Singles, wide: list[Floats]) -> Singles:

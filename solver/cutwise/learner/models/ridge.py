@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from cutwise.arrays import Floats, Singles
-from cutwise.learner.models import row_kernels
+from cutwise.jit import kernel
 
 _PENALTIES = np.geomspace(1e-3, 1e3, 19)  # times the rows' mean squared length
 _OVERFIT = 1.2  # degrees of freedom count this much, since few rows tempt the criterion to fit all
@@ -45,5 +45,15 @@ class Ridge:
 
     def scores(self, rows: Singles) -> Floats:
         out: Floats = self._intercept[None].repeat(len(rows), axis=0)
-        row_kernels.times(np.ascontiguousarray(rows), self._weights, out)
+        _times(np.ascontiguousarray(rows), self._weights, out)
         return out
+
+
+@kernel()
+def _times(rows: Singles, weights: Floats, out: Floats) -> None:
+    """Add rows [node, column] @ weights [column, class] to `out`. Unlike BLAS, it gives a row the
+    same bits in any batch."""
+    for i in range(len(rows)):
+        for column in range(len(weights)):
+            for c in range(weights.shape[1]):
+                out[i, c] += rows[i, column] * weights[column, c]

@@ -10,17 +10,17 @@ import numpy as np
 
 from cutwise.arrays import Floats, Ints
 from cutwise.learner.features.history import History
+from cutwise.learner.models.boosting import Booster, Growth, boosted
 from cutwise.learner.models.ensemble import TrainingSet, log_ratio
-from cutwise.learner.models.trees import Boosted, Forest
+from cutwise.learner.models.forest import Forest
 from cutwise.learner.parameters import ENSEMBLE, TIMING
-from cutwise.learner.threads import one_thread
 
 
 class TimingModel:
     def __init__(self, history: History, moment: int, data: TrainingSet, classes: int) -> None:
         """It is fitted to the history up to `moment`, however long that has grown since."""
         self.history, self._classes = history, classes
-        self._trees: Boosted | Forest | None = None
+        self._trees: Booster | Forest | None = None
         rng, began = np.random.default_rng(0), history.began(data.nodes)
         leading = np.argsort(-np.bincount(data.labels), kind="stable")[: ENSEMBLE.leading_classes]
         usable = (began > 0) & (began <= moment) & np.isin(data.labels, leading)
@@ -32,12 +32,12 @@ class TimingModel:
         moments = history.completed(_moments(began[chosen], moment, rng)).clip(max=moment)
         rows = history.rows(np.tile(data.nodes[chosen], TIMING.ages), moments)
         groups = np.tile(groups, TIMING.ages)
-        with one_thread():
-            self._trees = (
-                Boosted(rows, groups, TIMING.trees, **TIMING.boosting)
-                if len(self._present) == 2
-                else Forest(rows, groups, TIMING.trees, deep=False)
-            )
+        if len(self._present) > 2:
+            self._trees = Forest(rows, groups, TIMING.trees, deep=False)
+        else:
+            least, share = TIMING.leaf_nodes * TIMING.ages, rows.shape[1] ** -0.5
+            growth = Growth(TIMING.leaves, leaf_rows=least, l2=float(least), feature_share=share)
+            self._trees = boosted(rows, groups == 1, TIMING.trees, TIMING.boosting_length, growth)
 
     def stored(self) -> dict[str, Any]:
         return {name: x for name, x in vars(self).items() if name != "history"}

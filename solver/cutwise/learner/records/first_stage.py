@@ -8,8 +8,8 @@ import math
 
 from cutwise.arrays import Floats, Mask, Singles
 from cutwise.jit import bare, direct
+from cutwise.learner.models.boosting import boosted
 from cutwise.learner.records import kernels
-from cutwise.learner.records.boosting import Booster, Growth, bin_edges, binned
 from cutwise.learner.records.examples import thinned
 from cutwise.learner.records.kernels import MISSING, SCORE_COUNTERS, SCORE_FEATURES
 from cutwise.learner.records.parameters import RECORDS
@@ -24,17 +24,13 @@ class FirstStage:
         """`shift` is by how much the drawing of these rows has raised the members' log odds."""
         some, more = thinned(members, RECORDS.first_rows, 3)
         rows, members, rounds = rows[some], members[some], RECORDS.first_rounds
-        edges, growth = (
-            bin_edges(rows, members * 1),
-            Growth(RECORDS.first_leaves, RECORDS.depth, 20),
-        )
-        bins, rate = binned(rows, edges), RECORDS.first_length / rounds
-        self._trees = Booster(bins, members, rounds, rate, growth, edges)
+        growth = RECORDS.growth_of_trees(RECORDS.first_leaves, 20)
+        self._trees = boosted(rows, members, rounds, RECORDS.first_length, growth)
         self._shift = shift + more
 
     def pass_on(self, shape: kernels.Shape, data: kernels.Arrays, start: int) -> None:
         """Fill in the last features of the records from `start` on."""
-        scores = self._trees.log_odds(data.features[start:]) - self._shift
+        scores = self._trees.scores(data.features[start:]) - self._shift
         _direct_pass_on(shape, data, start, scores)
 
 

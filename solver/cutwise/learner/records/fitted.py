@@ -23,7 +23,7 @@ from cutwise.learner.records.table import Rows
 from cutwise.learner.records.timeline import Changes, Standing
 from cutwise.schema import RECORD, RecordLayout
 
-VERSION = "records 2"  # another for every change in the learner's answers or in what it stores
+VERSION = "records 3"  # another for every change in the learner's answers or in what it stores
 
 
 class Sample(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from cutwise.arrays import Floats, Ints, Mask, Singles
-from cutwise.learner.models.trees import Forest
+from cutwise.learner.models import boosting
+from cutwise.learner.models.boosting import BINS, PER_CLASS, Booster
+from cutwise.learner.models.forest import Forest
 from cutwise.learner.models.user import UserModel
-from cutwise.learner.records import boosting
-from cutwise.learner.records.boosting import BINS, PER_CLASS, Booster, Growth
 from cutwise.learner.records.examples import Examples, thinned
 from cutwise.learner.records.kernels import MISSING, NEVER
 from cutwise.learner.records.parameters import RECORDS
@@ -82,7 +82,7 @@ class _Contrast:
         steady = _boosted(capped, truth, size, rounds, RECORDS.steady_part)
         self._parts = [_Part((1 - forest) / 2, steady, shift)]
         # The more there is to learn, the larger the trees of the other model can be.
-        size = math.sqrt(_information(steady.log_odds(capped), truth) / RECORDS.leaf_nats)
+        size = math.sqrt(_information(steady.scores(capped), truth) / RECORDS.leaf_nats)
         some, shift = thinned(members, RECORDS.boosted_rows, 5)
         full = _boosted(binned[some], members[some], size, rounds)
         self._parts.append(_Part((1 - forest) / 2, full, shift))
@@ -98,13 +98,13 @@ class _Contrast:
     def log_odds(self, rows: Singles, binned: Singles) -> Floats:
         found = np.zeros(len(rows))
         for weight, trees, shift in self._parts:
-            found += weight * (trees.log_odds(binned) - shift)
+            found += weight * (trees.scores(binned) - shift)
         if self._user_weight:
             found += self._user_weight * (self._user.log_odds(rows) - found)
         return found - self._shift
 
 
-STORED = Model, _Contrast, _Part, Booster  # what a model is made of, unless it has the user's
+STORED = Model, _Contrast, _Part  # what a model is made of, unless it has the user's
 
 
 def _boosted(
@@ -115,7 +115,7 @@ def _boosted(
         min(max(int(leaves), 6), RECORDS.leaves),
         min(max(len(members) // 20, 1), 20),
     )
-    rate, growth = RECORDS.boosting_length / rounds, Growth(leaves, RECORDS.depth, leaf_rows)
+    rate, growth = RECORDS.boosting_length / rounds, RECORDS.growth_of_trees(leaves, leaf_rows)
     return Booster(binned, members, round(part * rounds), rate, growth)
 
 

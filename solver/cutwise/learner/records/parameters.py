@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cutwise.learner.models.boosting import Growth
+
 DAY = 86_400.0
 
 
@@ -40,6 +42,9 @@ class RecordParameters:
     forest_rows: int = 8000  # of the usual class
     forest_trees: int = 60
     few_members: float = 5.0  # with so many, trees and the neighbours' labels have an equal say
+
+    def growth_of_trees(self, leaves: int, leaf_rows: int) -> Growth:
+        return Growth(leaves, self.depth, leaf_rows, self.l2, self.feature_share)
 
 
 RECORDS = RecordParameters()

@@ -1,6 +1,6 @@
-"""Linear models and trees, row by row. Unlike BLAS, they give a row the same bits in any batch."""
+"""Many trees in a few plain arrays, which are quick to ask and can be stored."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +11,48 @@ from cutwise.jit import kernel
 _ABREAST = 16
 
 
+class Tree(NamedTuple):
+    """By node. A row whose feature is above the threshold goes to the node after the `left`."""
+
+    features: NDArray[Any]
+    thresholds: NDArray[Any]
+    left: Ints  # 0 for a leaf
+    values: NDArray[Any]  # [node, class]
+
+
 class Splits(NamedTuple):
     """By node of a tree. A leaf is both its own children."""
 
     features: NDArray[np.uint32]
-    thresholds: Floats
+    thresholds: Singles
     children: NDArray[np.uint32]  # [node, whether the feature is above the threshold]
     leaves: NDArray[np.uint32]  # a leaf's row of values
 
 
-@kernel()
-def times(rows: Singles, weights: Floats, out: Floats) -> None:
-    """Add rows [node, column] @ weights [column, class] to `out`."""
-    for i in range(len(rows)):
-        for column in range(len(weights)):
-            for c in range(weights.shape[1]):
-                out[i, c] += rows[i, column] * weights[column, c]
+class PackedTrees:
+    def __init__(self, trees: list[Tree]) -> None:
+        sizes = [len(tree.left) for tree in trees]
+        features, thresholds, left, values = map(np.concatenate, zip(*trees, strict=True))
+        self._roots, is_leaf = np.cumsum(sizes) - sizes, left == 0
+        children = (np.repeat(self._roots, sizes) + left)[:, None] + [0, 1]
+        children[is_leaf] = np.flatnonzero(is_leaf)[:, None]
+        self._splits = Splits(
+            (features * ~is_leaf).astype(np.uint32),
+            thresholds.astype(np.float32),
+            children.astype(np.uint32),
+            (np.cumsum(is_leaf) - is_leaf).astype(np.uint32),
+        )
+        self._leaves = values[is_leaf].astype(np.float32)
+
+    def sums(self, rows: Singles) -> Floats:
+        """Of the leaves that each row reaches."""
+        sums = np.zeros((len(rows), self._leaves.shape[1]))
+        _descend(np.ascontiguousarray(rows), self._splits, self._roots, self._leaves, sums)
+        return sums
 
 
 @kernel()
-def descend(rows: Singles, splits: Splits, roots: Ints, leaves: Singles, out: Floats) -> None:
+def _descend(rows: Singles, splits: Splits, roots: Ints, leaves: Singles, out: Floats) -> None:
     """Add the leaves [leaf, class] that each row reaches from the roots to `out`.
 
     Several pairs of a row and a tree go down side by side, so that their reads of memory overlap,

@@ -1,4 +1,4 @@
-"""Gradient boosting for two classes on binned features, with trees that grow leaf by leaf.
+"""Gradient boosting on binned features, with trees that grow leaf by leaf.
 
 It follows LightGBM (Ke and others, 2017), with its quantised gradients (Shi and others, 2022): a
 row's gradient, hessian and count share one integer, so a histogram takes one addition for each.
@@ -15,8 +15,7 @@ from scipy import special
 
 from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.jit import bare, inlined, part
-from cutwise.learner.models.trees import PackedTrees
-from cutwise.learner.records.parameters import RECORDS
+from cutwise.learner.models.packed_trees import PackedTrees, Tree
 
 Bins: TypeAlias = NDArray[np.uint8]  # [feature, row]
 
@@ -26,6 +25,7 @@ PER_CLASS = 6000  # rows, from which the bins are made
 # From the lowest bits up: the count, the hessian, and the gradient with its sign.
 _COUNT_BITS, _HESSIAN_BITS = 18, 23
 _TOTAL = 2.0**21  # what the hessians of all rows come to, and so do the sizes of their gradients
+_LEAST_L2 = 1e-3  # since a sum of hessians may be rounded to 0
 # A node's rows are `order[START:STOP]`. It would split after BIN of the tree's FEATURE.
 _START, _STOP, _DEPTH, _HISTOGRAM, _FEATURE, _BIN, _LEFT = range(7)
 
@@ -34,8 +34,10 @@ class Growth(NamedTuple):
     """The limits of a tree."""
 
     leaves: int
-    depth: int
-    leaf_rows: int  # at least
+    depth: int = 31
+    leaf_rows: int = 20  # at least
+    l2: float = 0.0  # the penalty on a leaf's value
+    feature_share: float = 1.0  # that a split may choose from
 
 
 class _Work(NamedTuple):
@@ -56,42 +58,62 @@ class Booster:
     def __init__(
         self,
         rows: Singles,
-        members: Mask,
+        targets: Mask | Floats,
         rounds: int,
         rate: float,
         growth: Growth,
         edges: Singles | None = None,
     ) -> None:
-        """The `rows` are `binned`. With those `edges`, it answers for rows that are not."""
+        """The `rows` are `binned`. With those `edges`, it answers for rows that are not.
+
+        Its scores are the log odds of `targets` that are flags, or else estimates of them.
+        """
         assert len(rows) < 1 << _COUNT_BITS
-        self._prior = float(special.logit(members.mean()))
+        mean = float(targets.mean())
+        self._prior = float(special.logit(mean)) if _are_flags(targets) else mean
         random, (size, width) = np.random.default_rng(0), rows.shape
         bins = np.ascontiguousarray(rows.astype(np.uint8).T)
         # A split sees the features' share: a tree draws its root, and a node that of the tree's.
-        share, nodes = math.sqrt(RECORDS.feature_share), 2 * growth.leaves - 1
-        drawn, log_odds = 4 * math.ceil(share * width / 4), np.full(size, self._prior)
+        share, nodes = math.sqrt(growth.feature_share), 2 * growth.leaves - 1
+        drawn, scores = 4 * math.ceil(share * width / 4), np.full(size, self._prior)
         histograms = np.empty((growth.leaves, drawn, BINS + 1), np.int64)
         dither, trees = random.random(len(rows)), []
         for _ in range(rounds):
             work = _Work(
                 np.resize(random.permutation(width), drawn).astype(np.uint32),
                 random.permuted(np.tile(np.arange(drawn) < share * drawn, (nodes, 1)), axis=1),
-                *_packed(special.expit(log_odds), members, dither),
+                *_packed(scores, targets, dither),
                 np.tile(np.arange(size, dtype=np.uint32), (2, 1)),
                 histograms,
                 np.zeros((nodes, _LEFT + 1), np.int64),
                 np.zeros(nodes),
                 np.zeros(nodes),
             )
-            made = _grow(bins, work, growth, RECORDS.l2, rate, log_odds)
+            made = _grow(bins, work, growth, rate, scores)
             place, bin, left = work.nodes[:made, _FEATURE:].T
             feature, values = work.features[place], rate * work.steps[:made, None]
             threshold = bin if edges is None else edges[feature, bin]
-            trees.append((feature, threshold, left, left + 1, left == 0, values))
+            trees.append(Tree(feature, threshold, left, values))
         self._trees = PackedTrees(trees)
 
-    def log_odds(self, rows: Singles) -> Floats:
+    def scores(self, rows: Singles) -> Floats:
         return self._prior + self._trees.sums(rows)[:, 0]
+
+    def predict_proba(self, rows: Singles) -> Floats:
+        return np.asarray(special.expit(self.scores(rows)[:, None] * [-1, 1]))
+
+
+def boosted(
+    rows: Singles, targets: Mask | Floats, rounds: int, length: float, growth: Growth
+) -> Booster:
+    """For rows that are not binned. `length` is the rounds times the learning rate."""
+    labels = targets.astype(np.int64) if _are_flags(targets) else np.zeros(len(rows), np.int64)
+    edges = bin_edges(rows, labels)
+    return Booster(binned(rows, edges), targets, rounds, length / rounds, growth, edges)
+
+
+def _are_flags(targets: Mask | Floats) -> bool:
+    return bool(targets.dtype == np.bool_)
 
 
 def bin_edges(rows: Singles, labels: Ints) -> Singles:
@@ -105,7 +127,7 @@ def bin_edges(rows: Singles, labels: Ints) -> Singles:
 
 def binned(rows: Singles, edges: Singles) -> Singles:
     """The number of edges below each value."""
-    _bin(rows, edges, out := np.zeros_like(rows))
+    _bin(np.ascontiguousarray(rows), edges, out := np.zeros(rows.shape, np.float32))
     return out
 
 
@@ -121,9 +143,12 @@ def _bin(rows: Singles, edges: Singles, out: Singles) -> None:
             step //= 2
 
 
-def _packed(chances: Floats, members: Mask, dither: Floats) -> tuple[Ints, tuple[float, float]]:
+def _packed(
+    scores: Floats, targets: Mask | Floats, dither: Floats
+) -> tuple[Ints, tuple[float, float]]:
     """Each row's integer, and the units. The `dither` makes the rounding unbiased."""
-    both = chances - members, chances * (1 - chances)
+    means = special.expit(scores) if _are_flags(targets) else scores
+    both = means - targets, means * (1 - means) if _are_flags(targets) else np.ones(len(means))
     units = [max(float(np.abs(each).sum()), 1e-9) / _TOTAL for each in both]
     gradients, hessians = (
         np.floor(each / unit + dither).astype(np.int64)
@@ -141,12 +166,12 @@ def _unpacked(total: int, units: tuple[float, float]) -> tuple[float, float, int
 
 
 @bare
-def _grow(bins: Bins, work: _Work, growth: Growth, l2: float, rate: float, log_odds: Floats) -> int:
-    """Grow a tree, and add its steps to the rows' `log_odds`. Returns the number of its nodes."""
+def _grow(bins: Bins, work: _Work, growth: Growth, rate: float, scores: Floats) -> int:
+    """Grow a tree, and add its steps to the rows' `scores`. Returns the number of its nodes."""
     nodes, histograms, made = work.nodes, work.histograms, 1
-    nodes[0, _STOP] = len(log_odds)
+    nodes[0, _STOP] = len(scores)
     _count(bins, work, 0)
-    _find_split(work, 0, growth, l2)
+    _find_split(work, 0, growth)
     while made < len(nodes):
         parent = 0
         for node in range(made):
@@ -167,12 +192,12 @@ def _grow(bins: Bins, work: _Work, growth: Growth, l2: float, rate: float, log_o
                 histograms[old, feature, bin] -= histograms[new, feature, bin]
         for node in (small, large):
             nodes[node, _DEPTH] = nodes[parent, _DEPTH] + 1
-            _find_split(work, node, growth, l2)
+            _find_split(work, node, growth)
         made += 2
     for node in range(made):
         if not nodes[node, _LEFT]:
             for row in work.order[0, nodes[node, _START] : nodes[node, _STOP]]:
-                log_odds[row] += rate * work.steps[node]
+                scores[row] += rate * work.steps[node]
     return made
 
 
@@ -196,9 +221,9 @@ def _count(bins: Bins, work: _Work, node: int) -> None:
 
 
 @part
-def _find_split(work: _Work, node: int, growth: Growth, l2: float) -> None:
+def _find_split(work: _Work, node: int, growth: Growth) -> None:
     """Note a node's step, and its best split with the gain, which stays 0 if it has none."""
-    own = work.nodes[node]
+    own, l2 = work.nodes[node], max(growth.l2, _LEAST_L2)
     histogram, total = work.histograms[own[_HISTOGRAM]], 0
     for bin in range(BINS):
         total += histogram[0, bin]
