@@ -133,15 +133,20 @@ def _caps(binned: Singles) -> Singles:
     An entity's age and its count grow with the stream, so trees can fit the days gone by with them.
     Their low values still tell a new entity from an old one.
     """
-    from scipy.stats import rankdata  # which takes a third of a second to import
-
     some, caps = binned[:: len(binned) // PER_CLASS + 1], np.zeros(binned.shape[1], np.float32)
-    ranks, times = rankdata(some, axis=0), np.arange(len(some)) - (len(some) - 1) / 2
+    (size, width), bins = some.shape, np.arange(BINS + 1)
+    times, cells = np.arange(size) - (size - 1) / 2, some.astype(int) + len(bins) * np.arange(width)
+    counts, sums = (  # [feature, bin], of the rows and of their times
+        np.bincount(cells.ravel(), weights, width * len(bins)).reshape(width, -1)
+        for weights in (None, times.repeat(width))
+    )
     for cap in np.quantile(some, _CAPS, axis=0, method="lower"):
-        above = some >= cap
-        capped = np.where(above, len(some) - (above.sum(axis=0) - 1) / 2, ranks)
-        scale = len(some) * times.std() * capped.std(axis=0)
-        caps = np.where(np.abs(times @ capped) <= RECORDS.drift * scale, cap, caps)
+        # Spearman's correlation with time, where all bins from the cap on share one rank.
+        above = bins >= cap[:, None]
+        tied = (counts * above).sum(axis=1, keepdims=True)
+        ranks = np.where(above, size - tied / 2, counts.cumsum(axis=1) - counts / 2) - size / 2
+        scale = times.std() * np.sqrt(size * (counts * ranks**2).sum(axis=1))
+        caps = np.where(np.abs((sums * ranks).sum(axis=1)) <= RECORDS.drift * scale, cap, caps)
     return np.where(caps == some.max(axis=0), np.float32(BINS), caps)
 
 
