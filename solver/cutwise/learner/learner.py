@@ -48,7 +48,7 @@ class Learner:
     one caller at a time, and never sees the session's seed.
     """
 
-    VERSION: ClassVar[str] = "stack 4"  # another for every change in its answers or in `state`
+    VERSION: ClassVar[str] = "stack 5"  # another for every change in its answers or in `state`
     EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS  # the names of its first rows of votes
 
     def __init__(

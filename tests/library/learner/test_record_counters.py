@@ -85,7 +85,7 @@ def test_a_record_reads_the_first_scores_of_its_entities_earlier_records(known):
     (counters, _), table = counted(known), known.table
     large = table.numbers[:, 0] > 250
     stage = FirstStage(counters.features.copy(), large, 0.0)
-    chances = 1 / (1 + np.exp(-stage._trees.log_odds(counters.features)))
+    chances = 1 / (1 + np.exp(-stage._trees.scores(counters.features)))
     counters.stack(stage)
     device, devices = counters.features[:, -kernels.SCORE_FEATURES :], table.ids[:, 2]
     for record in np.flatnonzero(devices >= 0).tolist():
