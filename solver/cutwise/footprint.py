@@ -1,4 +1,4 @@
-"""Estimates of the memory that a loaded graph or session holds, for a program that keeps many.
+"""Estimates of the memory that a loaded session holds, for a program that keeps many.
 
 The factors are the growth of resident memory on the public graphs, rounded up.
 """
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cutwise.cores import cores
-from cutwise.graph import Column, Graph
+from cutwise.graph import Column, Graph, graph_bytes
 from cutwise.learner.features.encoding import is_plain
 from cutwise.learner.features.relations import room_for
 from cutwise.learner.features.walks.arrays import COLUMNS
@@ -48,11 +48,6 @@ class Growth(NamedTuple):
         share = max(0, 1 - max(nodes / max(self.nodes, 1), edges / max(self.rows, 1)))
         rows, size = int(self.rows * share), int(self.stored_bytes * share)
         return Growth(max(self.nodes - nodes, 0), rows, size)
-
-
-def graph_bytes(nodes: int, edges: int, more: int = 0) -> int:
-    """The memory of a loaded graph. `more` is for its attributes and its relations."""
-    return 20_000 + 100 * nodes + 24 * edges + more
 
 
 def session_bytes(graph: Graph, settings: Settings, snapshot_bytes: int = 0) -> int:

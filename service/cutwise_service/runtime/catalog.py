@@ -5,8 +5,7 @@ from threading import Lock
 from typing import BinaryIO
 from weakref import WeakKeyDictionary, WeakValueDictionary, finalize
 
-from cutwise.footprint import graph_bytes
-from cutwise.graph import Graph
+from cutwise.graph import Graph, graph_bytes
 from cutwise_service import karate
 from cutwise_service.errors import NotFound
 from cutwise_service.runtime.cache import Cache

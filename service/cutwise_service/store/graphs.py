@@ -9,8 +9,7 @@ from itertools import count
 import msgspec
 from sqlalchemy import ColumnElement, Connection, exists, select
 
-from cutwise.footprint import graph_bytes
-from cutwise.graph import ColumnSummary, Graph, dump_graph, graph_facts, load_graph
+from cutwise.graph import ColumnSummary, Graph, dump_graph, graph_bytes, graph_facts, load_graph
 from cutwise_service.errors import NotFound, Unavailable
 from cutwise_service.settings import MAPPED_BYTES
 from cutwise_service.store import chunks

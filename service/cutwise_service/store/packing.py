@@ -1,4 +1,4 @@
-"""A graph's stored bytes. A child process imports this, so it imports no SQL."""
+"""A graph's stored bytes. A child process imports this, so it imports no SQL and no learner."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -6,8 +6,7 @@ from mmap import mmap
 from tempfile import TemporaryFile
 from typing import BinaryIO, TypeAlias
 
-from cutwise.footprint import graph_bytes
-from cutwise.graph import Graph, dump_graph, map_file, write_graph
+from cutwise.graph import Graph, dump_graph, graph_bytes, map_file, write_graph
 from cutwise_service.errors import Unavailable
 
 Data: TypeAlias = bytes | mmap

@@ -1,7 +1,13 @@
 """Ids, edges and attributes: the graph, how rows become one, and its stored form."""
 
 from cutwise.graph.columns import Attributes
-from cutwise.graph.described import ColumnSummary, describe_columns, describe_relations, graph_facts
+from cutwise.graph.described import (
+    ColumnSummary,
+    describe_columns,
+    describe_relations,
+    graph_bytes,
+    graph_facts,
+)
 from cutwise.graph.graph import AnyGraph, Graph
 from cutwise.graph.ids import Ids
 from cutwise.graph.mapped import MAGIC, map_file, write_graph
@@ -28,6 +34,7 @@ __all__ = [
     "describe_columns",
     "describe_relations",
     "dump_graph",
+    "graph_bytes",
     "graph_facts",
     "load_graph",
     "map_file",

@@ -24,6 +24,11 @@ class ColumnSummary:
     about: str
 
 
+def graph_bytes(nodes: int, edges: int, more: int = 0) -> int:
+    """The memory of a loaded graph. `more` is for its attributes and its relations."""
+    return 20_000 + 100 * nodes + 24 * edges + more
+
+
 def graph_facts(graph: Graph) -> dict[str, Any]:
     """All that a summary of the graph holds."""
     return {

@@ -13,7 +13,7 @@ from functools import partial
 import pytest
 
 from cutwise import LimitExceeded
-from cutwise.footprint import graph_bytes
+from cutwise.graph import graph_bytes
 from cutwise_service import machine
 from cutwise_service.errors import Abandoned, Unavailable
 from cutwise_service.runtime import children, footprint, reading

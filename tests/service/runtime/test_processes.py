@@ -5,6 +5,7 @@ import resource
 import signal
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -154,3 +155,9 @@ def test_what_stops_a_start_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("CUTWISE_MAX_NODES", "many")
     with pytest.raises(CannotStart, match="max_nodes"):
         run()
+
+
+def test_a_child_that_reads_a_file_imports_nothing_slow():
+    slow = {"cutwise.session", "fastapi", "numba", "sqlalchemy"}
+    code = f"import sys, cutwise_service.runtime.jobs; sys.exit(bool({slow} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -54,9 +54,11 @@ async def add_to_session(
 
 
 class _Adding:
+    """The two steps of one request, between which others may take theirs."""
+
     def __init__(self, request: Request, body: Add, key: str) -> None:
         self._request, self._body, self._key = request, body, key
-        self.wanted = [as_text(node, "A node to `predict`") for node in body.predict]
+        self.wanted: list[str] = []
         self._kept: Changes | None = None
 
     def add(self, session: Session) -> Changes | CutwiseError:
@@ -69,6 +71,7 @@ class _Adding:
 
         given = body.edges, body.attributes
         try:
+            self.wanted = [as_text(node, "A node to `predict`") for node in body.predict]
             done = session.add(*given, nodes=body.nodes, time=body.time, key=self._key, admit=admit)
         except CutwiseError as error:
             return error
