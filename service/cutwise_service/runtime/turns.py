@@ -189,8 +189,8 @@ class Turns:
         commands = [request.short for request in requests if request.short]
         if 1 < len(batches := _leading_batches(requests)) == len(requests):
             draft = self._sessions.draft(session, [partial(_in_one_call, batches, commands)])
-            if not draft:
-                return None
+            if not (draft and draft.sound):
+                return None  # nothing is kept, so each meets a fault only if it is its own
             (result,) = draft.results
             if result.value or draft.loaded:
                 draft.results = result.value or [result] * len(commands)

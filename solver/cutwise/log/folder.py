@@ -11,7 +11,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -40,6 +40,7 @@ class FolderJournal(OwnJournal):
         self.folder, self._path = folder, folder / EVENTS
         self._graphs: WeakValueDictionary[str, Graph] = WeakValueDictionary()
         self._end = 0, 0  # of the last whole command, in bytes and in events
+        self._is_locked = False
 
     def __len__(self) -> int:
         # The file has the last word, since Ctrl-C may come between a write and its being noted.
@@ -52,7 +53,7 @@ class FolderJournal(OwnJournal):
 
     def append(self, events: Sequence[Event]) -> None:
         text = encode_lines(events) + b"\n"
-        with self._writing(events[0].number), self._path.open("r+b") as file:
+        with self.writing(events[0].number), self._path.open("r+b") as file:
             file.truncate(start := file.seek(self._end[0]))
             file.write(text)
             file.flush()
@@ -88,7 +89,7 @@ class FolderJournal(OwnJournal):
         snapshot: bytes | None,
     ) -> None:
         with (
-            self._writing(closing[0].number),
+            self.writing(closing[0].number),
             replacing(self._path) as new,
             self._path.open("rb") as old,
             self._mapped() as text,
@@ -120,14 +121,18 @@ class FolderJournal(OwnJournal):
             file.write(snapshot)
 
     @contextmanager
-    def _writing(self, number: int) -> Iterator[None]:
-        """Keeps other processes out, and refuses if one of them has written that event."""
-        try:
-            with closing(FileLock(_LOCK_SECONDS)) as lock, lock.held(self._path):
-                self.check_next(number)
-                yield
-        except sqlite3.Error as error:
-            raise OSError(f"{self._path} cannot be locked for writing: {error}.") from None
+    def writing(self, number: int) -> Iterator[None]:
+        with ExitStack() as held:
+            if not self._is_locked:
+                lock = held.enter_context(closing(FileLock(_LOCK_SECONDS)))
+                try:
+                    held.enter_context(lock.held(self._path))
+                except sqlite3.Error as error:
+                    raise OSError(f"{self._path} cannot be locked for writing: {error}.") from None
+                held.callback(setattr, self, "_is_locked", False)
+                self._is_locked = True
+            self.check_next(number)
+            yield
 
     def _offset(self, text: mmap.mmap, number: int) -> int:
         """Where an event's line begins."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby, islice
 from typing import Protocol, cast
 
@@ -71,6 +72,12 @@ class OwnJournal(Journal, ABC):
         events = iter(events)
         while page := list(islice(events, _PAGE)):
             self.append(page)
+
+    @contextmanager
+    def writing(self, number: int) -> Iterator[None]:
+        """Keeps other writers out, and refuses if one of them has taken that event's number."""
+        self.check_next(number)
+        yield
 
     def check_next(self, number: int) -> None:
         if number != len(self):

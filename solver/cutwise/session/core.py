@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import groupby, islice
 from threading import RLock
@@ -11,6 +11,7 @@ from typing import Self, cast
 import numpy as np
 
 from cutwise.arrays import Ints, Mask
+from cutwise.errors import Conflict
 from cutwise.graph import Graph
 from cutwise.learner import (
     FitStore,
@@ -35,7 +36,7 @@ from cutwise.log.events import (
     Refit,
 )
 from cutwise.log.folder import FolderJournal
-from cutwise.log.journal import Journal, MemoryJournal, opening
+from cutwise.log.journal import Journal, MemoryJournal, OwnJournal, opening
 from cutwise.log.state import NONE, State
 from cutwise.monitoring import Tally
 from cutwise.programs import Programs
@@ -113,8 +114,15 @@ class Core:
         """A log in a folder gets one after each fold, so that a restart reads little of it."""
         self._snapshot_due = False
         if isinstance(self.journal, FolderJournal):
-            with suppress(OSError):  # the command is in the log, and must not seem to have failed
+            # The command is in the log, and must not seem to have failed.
+            with suppress(OSError, Conflict), self.writing():
                 self.journal.keep_snapshot(self.snapshot())
+
+    def writing(self) -> AbstractContextManager[None]:
+        """For a change of several steps, between which no other process may write or erase."""
+        if isinstance(self.journal, OwnJournal):
+            return self.journal.writing(self.state.length)
+        return nullcontext()
 
     def load(self, saved: bytes | None) -> None:
         """Read the journal, from the start or from where the snapshot `saved` was taken."""

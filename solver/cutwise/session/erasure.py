@@ -186,18 +186,18 @@ def erase_in_place(core: Core, node: str) -> None:
     journal = core.journal
     if not isinstance(journal, OwnJournal):
         raise InvalidInput("Only its keeper can rewrite this journal: give it an `Erasure`.")
-    journal.check_next(core.state.length)  # or else it may not know all graphs that are in use
-    used = journal.graph_ids() if core.state.moved_at else {core.state.setup.graph}
-    journal.retain(used)  # in case the last erasure was cut short
-    graphs = {id: without_node(old, node) for id in used if node in (old := journal.graph(id))}
-    if not (erasure := Erasure(node, graphs, journal.search)).is_needed:
-        raise UnknownNode(f"No graph of this session has the node {shown(node)}.")
-    snapshot = erasure.conclude(core, core.clock())
-    for graph in graphs.values():
-        journal.keep(graph)
-    core.dirty = True
-    journal.rewrite(erasure.numbers, erasure.rewritten, erasure.closing, snapshot)
-    journal.retain(graphs[id].id if id in graphs else id for id in used)
+    with core.writing():
+        used = journal.graph_ids() if core.state.moved_at else {core.state.setup.graph}
+        journal.retain(used)  # in case the last erasure was cut short
+        graphs = {id: without_node(x, node) for id in used if node in (x := journal.graph(id))}
+        if not (erasure := Erasure(node, graphs, journal.search)).is_needed:
+            raise UnknownNode(f"No graph of this session has the node {shown(node)}.")
+        snapshot = erasure.conclude(core, core.clock())
+        for graph in graphs.values():
+            journal.keep(graph)
+        core.dirty = True
+        journal.rewrite(erasure.numbers, erasure.rewritten, erasure.closing, snapshot)
+        journal.retain(graphs[id].id if id in graphs else id for id in used)
     core.load(snapshot)
 
 

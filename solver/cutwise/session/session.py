@@ -557,8 +557,9 @@ class Session:
         with self._core.turn() as core:
             if graph.id != core.state.graph.stored.id:
                 event = decide.move(core.state, core.game, core.requested, graph, core.clock())
-                core.journal.keep(graph)
-                core.commit([event])
+                with core.writing():
+                    core.journal.keep(graph)
+                    core.commit([event])
 
     def add_class(self, name: Name) -> None:
         """One more class from now on, unless it is there already. Labels and scores stay."""

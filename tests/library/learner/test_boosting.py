@@ -26,6 +26,13 @@ def test_a_bin_is_the_number_of_edges_below_the_value():
     assert np.array_equal(binned(rows, edges).T, expected)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rare_values_on_either_side_of_a_common_one_are_told_from_it(sign):
+    rows = sign * np.r_[np.ones(4000), np.zeros(5), -np.ones(5)].astype(np.float32)[:, None]
+    bins = binned(rows, bin_edges(rows, np.zeros(len(rows), np.int64)))[:, 0]
+    assert bins[0] not in bins[4000:]
+
+
 def test_a_stump_takes_the_best_split_that_leaves_enough_rows_and_newtons_steps():
     rows, members, edges = table(400, 1)
     bins, share = binned(rows, edges), members.mean()

@@ -64,6 +64,25 @@ def test_a_session_that_is_behind_erases_nothing(tmp_path):
     assert list(Session.open(tmp_path).graph.nodes) == ["b", "c", "d"]
 
 
+@pytest.mark.parametrize("change", ["erase", "move"])
+def test_an_erasure_spares_the_graph_that_another_is_about_to_use(tmp_path, monkeypatch, change):
+    Session(Graph.from_edges([("a", "b"), ("b", "c"), ("c", "d")])).keep_in(tmp_path)
+    first, second = Session.open(tmp_path), Session.open(tmp_path)
+    keep, late = FolderJournal.keep, []
+
+    def let_the_second_in(journal, graph):
+        keep(journal, graph)
+        late.append(thread.submit(second.erase, "nobody"))
+        wait(late, 0.3)
+
+    monkeypatch.setattr(FolderJournal, "keep", let_the_second_in)
+    with ThreadPoolExecutor(1) as thread:
+        other = Graph.from_edges([("b", "c"), ("c", "d")])
+        getattr(first, change)("a" if change == "erase" else other)
+    assert isinstance(late[0].exception(), Conflict)
+    assert list(Session.open(tmp_path).graph.nodes) == ["b", "c", "d"]
+
+
 def test_a_command_that_was_cut_short_is_not_there(tmp_path):
     session, log = busy(), tmp_path / "events.jsonl"
     session.keep_in(tmp_path)

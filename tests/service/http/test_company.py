@@ -102,3 +102,18 @@ def test_an_addition_that_the_key_may_not_make_spares_the_others(start):
     first, second, third = together(client, remote, "add", [{"edges": [edge]} for edge in edges])
     assert "opposite sign" in refusal(second, 403)
     assert ok(first)["edges"] == ok(third)["edges"] == 1
+
+
+def test_a_fault_in_one_addition_is_no_other_requests_fault(start, monkeypatch):
+    remote, _ = twins(client := start())
+    add, length = Session.add, len(remote.events())
+
+    def faulty(session, edges, *more, **named):
+        if edges[0][0] == "c":
+            raise MemoryError
+        return add(session, edges, *more, **named)
+
+    monkeypatch.setattr(Session, "add", faulty)
+    replies = together(client, remote, "add", [{"edges": [[new, NODES[0]]]} for new in "abcd"])
+    assert [reply.status_code for reply in replies] == [200, 200, 500, 200]
+    assert [event["nodes"] for event in remote.events()[length:]] == [["a"], ["b"], ["d"]]

@@ -120,7 +120,12 @@ def bin_edges(rows: Singles, labels: Ints) -> Singles:
     """[feature, edge]. Quantiles with equal weight on each class resolve the rare ones' tails."""
     rng, classes = np.random.default_rng(0), np.unique(labels)
     some = np.concatenate([rng.choice(np.flatnonzero(labels == c), PER_CLASS) for c in classes])
-    edges = np.sort(rows[some].T)[:, np.linspace(0, len(some) - 1, BINS + 1)[1:].astype(int)].copy()
+    ordered = np.sort(rows[some].T)
+    edges = ordered[:, np.linspace(0, len(some) - 1, BINS + 1)[1:].astype(int)].copy()
+    # Rare values below a common one would share its bin, so they get an edge that it has spare.
+    for own, values in zip(edges, ordered, strict=True):
+        if own[0] == own[1]:
+            own[0] = values[max(values.searchsorted(own[0]) - 1, 0)]
     edges[:, -1] = np.inf
     return edges
 
