@@ -6,7 +6,8 @@ from tests.service.web.browser import chromium, watched_page
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with ForkedServer(tmp_path_factory.mktemp("page")) as server:
+    # Tests compare the page with what they ask themselves, so no fit may take over in between.
+    with ForkedServer(tmp_path_factory.mktemp("page"), wait_for_fits=True) as server:
         yield server
 
 
