@@ -17,7 +17,7 @@ from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.jit import bare, inlined, part
 from cutwise.learner.models.packed_trees import PackedTrees, Tree
 
-Bins: TypeAlias = NDArray[np.uint8]  # [feature, row]
+Bins: TypeAlias = NDArray[np.uint8]
 
 BINS = 255
 PER_CLASS = 6000  # rows, from which the bins are made
@@ -57,7 +57,7 @@ class _Work(NamedTuple):
 class Booster:
     def __init__(
         self,
-        rows: Singles,
+        rows: Singles | Bins,
         targets: Mask | Floats,
         rounds: int,
         rate: float,
@@ -72,7 +72,7 @@ class Booster:
         mean = float(targets.mean())
         self._prior = float(special.logit(mean)) if _are_flags(targets) else mean
         random, (size, width) = np.random.default_rng(0), rows.shape
-        bins = np.ascontiguousarray(rows.astype(np.uint8).T)
+        bins = np.ascontiguousarray(rows.astype(np.uint8, copy=False).T)  # [feature, row]
         # A split sees the features' share: a tree draws its root, and a node that of the tree's.
         share, nodes = math.sqrt(growth.feature_share), 2 * growth.leaves - 1
         drawn, scores = 4 * math.ceil(share * width / 4), np.full(size, self._prior)

@@ -1,6 +1,7 @@
 """From features to probabilities, for the records or for one kind of entity."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from scipy import special
 
 from cutwise.arrays import Floats, Ints, Mask, Singles
 from cutwise.learner.models import boosting
-from cutwise.learner.models.boosting import BINS, PER_CLASS, Booster
+from cutwise.learner.models.boosting import BINS, PER_CLASS, Bins, Booster
 from cutwise.learner.models.forest import Forest
 from cutwise.learner.models.user import UserModel
+from cutwise.learner.parallel import on_every_core
 from cutwise.learner.records.examples import Examples, thinned
 from cutwise.learner.records.kernels import MISSING, NEVER
 from cutwise.learner.records.parameters import RECORDS
@@ -38,10 +40,8 @@ class Model:
         self._contrasts: dict[int, _Contrast] = {}
         if fitted := [label for label in np.flatnonzero(self._weights).tolist() if label != usual]:
             self._edges = boosting.bin_edges(rows, labels)
-            binned, rounds = (
-                boosting.binned(rows, self._edges),
-                max(RECORDS.rounds // math.isqrt(len(fitted)), 20),
-            )
+            binned = _as_bytes(rows, self._edges)
+            rounds = max(RECORDS.rounds // math.isqrt(len(fitted)), 20)
             for label in fitted:
                 some = (labels == label) | (labels == usual)
                 both = rows[some] if user else rows, binned if some.all() else binned[some]
@@ -73,23 +73,13 @@ class _Contrast:
     """
 
     def __init__(
-        self, rows: Singles, binned: Singles, members: Mask, drawn: float, rounds: int, user: Any
+        self, rows: Singles, binned: Bins, members: Mask, drawn: float, rounds: int, user: Any
     ) -> None:
         forest = max(1 - members.sum() / RECORDS.forest_members, 0) / 2
-        some, shift = thinned(members, RECORDS.boosted_rows, 4)
-        capped, truth = np.minimum(binned[some], _caps(binned[~members])), members[some]
-        size = min(math.sqrt(min(truth.sum(), (~truth).sum())) / 1.5, RECORDS.leaves / 2)
-        steady = _boosted(capped, truth, size, rounds, RECORDS.steady_part)
-        self._parts = [_Part((1 - forest) / 2, steady, shift)]
-        # The more there is to learn, the larger the trees of the other model can be.
-        size = math.sqrt(_information(steady.scores(capped), truth) / RECORDS.leaf_nats)
-        some, shift = thinned(members, RECORDS.boosted_rows, 5)
-        full = _boosted(binned[some], members[some], size, rounds)
-        self._parts.append(_Part((1 - forest) / 2, full, shift))
-        if forest:
-            some, shift = thinned(members, RECORDS.forest_rows, 2)
-            trees = Forest(binned[some], members[some] * 1, RECORDS.forest_trees, deep=True)
-            self._parts.append(_Part(forest, trees, shift))
+        with ThreadPoolExecutor(1) as aside:  # boosting keeps only one core busy
+            grown = aside.submit(_forest, binned, members, forest) if forest else None
+            self._parts = _two_boosted(binned, members, rounds, (1 - forest) / 2)
+        self._parts += [grown.result()] if grown else []
         self._user_weight, self._shift = 0.0, math.log(drawn)
         if user is not None:
             self._user = _Users(user, rows, members)
@@ -107,9 +97,37 @@ class _Contrast:
 STORED = Model, _Contrast, _Part  # what a model is made of, unless it has the user's
 
 
-def _boosted(
-    binned: Singles, members: Mask, leaves: float, rounds: int, part: float = 1
-) -> Booster:
+def _as_bytes(rows: Singles, edges: Singles) -> Bins:
+    """The rows' bins in a quarter of the memory, since a fit copies them several times."""
+
+    def bins(some: Ints) -> Any:
+        return boosting.binned(rows[some], edges).astype(np.uint8)
+
+    return np.asarray(on_every_core(bins, np.arange(len(rows))), np.uint8)
+
+
+def _two_boosted(binned: Bins, members: Mask, rounds: int, weight: float) -> list[_Part]:
+    """The steady model, and then the one that sees all of each feature."""
+    some, shift = thinned(members, RECORDS.boosted_rows, 4)
+    capped, truth = np.minimum(binned[some], _caps(binned[~members])), members[some]
+    size = min(math.sqrt(min(truth.sum(), (~truth).sum())) / 1.5, RECORDS.leaves / 2)
+    steady = _Part(weight, _boosted(capped, truth, size, rounds, RECORDS.steady_part), shift)
+    # The more there is to learn, the larger the trees of the other model can be.
+    log_odds = on_every_core(
+        lambda rows: steady.trees.scores(capped[rows].astype(np.float32)), np.arange(len(capped))
+    )
+    size = math.sqrt(_information(log_odds, truth) / RECORDS.leaf_nats)
+    some, shift = thinned(members, RECORDS.boosted_rows, 5)
+    return [steady, _Part(weight, _boosted(binned[some], members[some], size, rounds), shift)]
+
+
+def _forest(binned: Bins, members: Mask, weight: float) -> _Part:
+    some, shift = thinned(members, RECORDS.forest_rows, 2)
+    rows = binned[some].astype(np.float32)
+    return _Part(weight, Forest(rows, members[some] * 1, RECORDS.forest_trees, deep=True), shift)
+
+
+def _boosted(binned: Bins, members: Mask, leaves: float, rounds: int, part: float = 1) -> Booster:
     """It stops after that `part` of the rounds."""
     leaves, leaf_rows = (
         min(max(int(leaves), 6), RECORDS.leaves),
@@ -127,27 +145,28 @@ def _information(log_odds: Floats, members: Mask) -> float:
     )
 
 
-def _caps(binned: Singles) -> Singles:
+def _caps(binned: Bins) -> Bins:
     """For rows in order of arrival, the highest value up to which each feature does not drift.
 
     An entity's age and its count grow with the stream, so trees can fit the days gone by with them.
     Their low values still tell a new entity from an old one.
     """
-    some, caps = binned[:: len(binned) // PER_CLASS + 1], np.zeros(binned.shape[1], np.float32)
-    (size, width), bins = some.shape, np.arange(BINS + 1)
-    times, cells = np.arange(size) - (size - 1) / 2, some.astype(int) + len(bins) * np.arange(width)
+    some = binned[:: len(binned) // PER_CLASS + 1]
+    size, bins, caps = len(some), np.arange(BINS + 1), np.zeros(some.shape[1], np.uint8)
+    times = np.arange(size) - (size - 1) / 2
     counts, sums = (  # [feature, bin], of the rows and of their times
-        np.bincount(cells.ravel(), weights, width * len(bins)).reshape(width, -1)
-        for weights in (None, times.repeat(width))
+        np.array([np.bincount(column, weights, len(bins)) for column in some.T])
+        for weights in (None, times)
     )
-    for cap in np.quantile(some, _CAPS, axis=0, method="lower"):
+    for quantile in _CAPS:
+        cap = (counts.cumsum(axis=1) > quantile * (size - 1)).argmax(axis=1).astype(np.uint8)
         # Spearman's correlation with time, where all bins from the cap on share one rank.
         above = bins >= cap[:, None]
         tied = (counts * above).sum(axis=1, keepdims=True)
         ranks = np.where(above, size - tied / 2, counts.cumsum(axis=1) - counts / 2) - size / 2
         scale = times.std() * np.sqrt(size * (counts * ranks**2).sum(axis=1))
         caps = np.where(np.abs((sums * ranks).sum(axis=1)) <= RECORDS.drift * scale, cap, caps)
-    return np.where(caps == some.max(axis=0), np.float32(BINS), caps)
+    return np.where(caps == some.max(axis=0), np.uint8(BINS), caps)
 
 
 class _Users:
@@ -171,13 +190,14 @@ class _Users:
         return np.arcsinh(np.where(rows <= MISSING, -1, np.minimum(rows, NEVER ** (1 / 3))))
 
 
-def _weight_of(user: Any, rows: Singles, binned: Singles, members: Mask, rounds: int) -> float:
+def _weight_of(user: Any, rows: Singles, binned: Bins, members: Mask, rounds: int) -> float:
     """The user's part of the log odds that does best on the newest fifth, fitted to the rest."""
     old, new = slice(4 * len(rows) // 5), slice(4 * len(rows) // 5, None)
     if members[old].all() or not members[old].any():
         return 0.0
     ours = _Contrast(rows[old], binned[old], members[old], 1.0, rounds, None)
-    own, users = ours.log_odds(rows[new], binned[new]), _Users(user, rows[old], members[old])
+    own = ours.log_odds(rows[new], binned[new].astype(np.float32))
+    users = _Users(user, rows[old], members[old])
     weights = np.linspace(0, 1, 5)
     blends = own + np.outer(weights, users.log_odds(rows[new]) - own)
     return float(
