@@ -1,6 +1,6 @@
 """The latency of predictions at a steady rate, while nightly batches of labels set off fits.
 
-python -m benchmarks.service_fits [--graph] [--rate 500] [--wait] [--database postgresql]
+python -m benchmarks.service_fits [--graph] [--window 60d] [--rate 500] [--database postgresql]
 
 Requests go out by the clock, whether or not earlier ones were answered, and a latency counts from
 when its request was due. It needs Linux.
@@ -59,10 +59,10 @@ def as_graph(rows: Rows) -> dict[str, Any]:
     return {"edges": edges, "time": times, "attributes": values}
 
 
-def begin_graph(server: Server, rows: Rows) -> str:
+def begin_graph(server: Server, rows: Rows, window: str | None) -> str:
     first, classes = as_graph(rows[:1])["edges"], [("", "ok"), ("", "fraud")]
     graph = server.client.post("/v1/graphs", json={"edges": first}).raise_for_status().json()
-    path = new_session(server, graph["id"], classes, solve="when-needed")
+    path = new_session(server, graph["id"], classes, solve="when-needed", window=window)
     for start in range(0, len(rows), 5_000):
         post(server, f"{path}/add", as_graph(rows[start : start + 5_000]))
     post(server, f"{path}/labels", {"labels": [(row["id"], row["label"]) for row in rows]})
@@ -121,6 +121,7 @@ def main() -> None:
     ):
         parser.add_argument(f"--{name}", type=int, default=default, help=text)
     parser.add_argument("--graph", action="store_true", help="use a live graph, and not records")
+    parser.add_argument("--window", help="the session's setting; the payments span 120 days")
     parser.add_argument("--wait", action="store_true", help="set CUTWISE_WAIT_FOR_FITS")
     parser.add_argument("--database", choices=DATABASES, default="sqlite")
     given = parser.parse_args()
@@ -130,9 +131,10 @@ def main() -> None:
     due = sorted((at, route, json.dumps(body, default=str).encode()) for at, route, body in later)
     with serving(given.database, wait_for_fits=given.wait) as server:
         if given.graph:
-            path = begin_graph(server, table[: given.history].to_pylist())
+            path = begin_graph(server, table[: given.history].to_pylist(), given.window)
         else:
-            path = begin(server, table[: given.history]).removesuffix("/records")
+            path = begin(server, table[: given.history], window=given.window)
+            path = path.removesuffix("/records")
         post(server, f"{path}/{route}", first)  # which waits for the first fit
         before, used = metrics(server), cpu_seconds(server)
         gc.disable()  # a collection in this process would count as the server's delay

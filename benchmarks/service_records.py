@@ -17,11 +17,12 @@ HISTORY, LATER = 20_000, 50_000
 COLUMNS = {"links": ["card", "device", "merchant"], "time": "time", "id": "id", "label": "label"}
 
 
-def begin(server: Server, history: pa.Table) -> str:
+def begin(server: Server, history: pa.Table, **settings: object) -> str:
     """The path that takes a new session's records."""
     csv.write_csv(history, file := io.BytesIO())
     files = {"file": ("payments.csv", file.getvalue())}
-    reply = server.client.post("/v1/sessions/upload", files=files, data=COLUMNS | {"delay": "1d"})
+    form = COLUMNS | {"delay": "1d", "settings": json.dumps(settings)}
+    reply = server.client.post("/v1/sessions/upload", files=files, data=form)
     return f"/v1/sessions/{reply.raise_for_status().json()['id']}/records"
 
 

@@ -6,7 +6,7 @@ This is cheap and keeps up with every command. Features and fits follow from it 
 import heapq
 import math
 from array import array
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -201,12 +201,17 @@ class Timeline:
         A fit is due at once, since the counters can no longer be replayed as they were. One that
         has begun is given up.
         """
+        table, known = self._table, old.standing(FitPoint(old._records, len(old), []))
         self._make_room()
-        self._records, known = len(self._table), old.standing(FitPoint(old._records, len(old), []))
         stays = (places[known.nodes] != NONE) & (known.labels != self.assumed)
-        for node, label, _, time in zip(*(column[stays].tolist() for column in known), strict=True):
-            self._change(places.item(node), label, Source(old.sources[node]), self._records, time)
-        self._mature(self._records, self._table.latest)
+        nodes, labels, times = known.nodes[stays], known.labels[stays], known.times[stays]
+        self._records = len(table)
+        self._begin_with(places[nodes], labels, np.asarray(old.sources)[nodes], times)
+        mature_at = table.clock + self._maturity
+        self._matured = int(mature_at.searchsorted(table.latest))
+        some = np.flatnonzero(np.asarray(self.current)[table.nodes[: self._matured]] == NONE)
+        assumed = np.full(len(some), self.assumed), np.full(len(some), Source.HISTORY)
+        self._begin_with(table.nodes[some], *assumed, mature_at[some])
         self._waiting = {places.item(n): x for n, x in old._waiting.items() if places[n] != NONE}
         self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
         # Labels that have left count too, up to as many as stay. So while labels come at a steady
@@ -217,8 +222,7 @@ class Timeline:
         self._use(carried if self.deferring else self.now)
 
     def changes(self, start: int, stop: int) -> Changes:
-        columns = self.nodes, self.labels, self.positions, self.times
-        return Changes._make(np.asarray(each[start:stop]) for each in columns)
+        return Changes._make(np.asarray(each[start:stop]) for each in self._changes)
 
     def standing(self, fit: FitPoint) -> Standing:
         return self.changes(0, fit.changes).standing(self._table.head(fit.records))
@@ -250,6 +254,10 @@ class Timeline:
             *((n, x, Source(self.sources[n]), time) for n, x, time in rows if x != self.assumed),
             *((n, x, source, time) for n, (time, x, source) in self._waiting.items()),
         ]
+
+    @property
+    def _changes(self) -> "tuple[array[Any], ...]":
+        return self.nodes, self.labels, self.positions, self.times
 
     def _use(self, fit: FitPoint) -> None:
         self.fits.append(fit)
@@ -299,6 +307,18 @@ class Timeline:
         self.labels.append(label)
         self.positions.append(position)
         self.times.append(time)
+
+    def _begin_with(self, nodes: Ints, labels: Ints, sources: Ints, times: Floats) -> None:
+        """`_change` at once, for nodes that have no label."""
+        counted = np.where(labels == self.assumed, self.usual, labels)
+        np.add.at(by_source := np.array(self.counts.table), (sources, counted), 1)
+        places = counted + self.assumed * (self._table.places[nodes] == NONE)
+        self._tally = (self._tally + np.bincount(places, minlength=len(self._tally))).tolist()
+        self.counts = Counts.of(by_source)
+        np.asarray(self.current)[nodes], np.asarray(self.sources)[nodes] = labels, sources
+        new = nodes, labels, np.full(len(nodes), self._records), times
+        for column, values in zip(self._changes, new, strict=True):
+            column.frombytes(values.astype(column.typecode).tobytes())
 
     def _withdraw(self, node: int) -> None:
         """It takes back the interim fits that have seen the label, too."""
