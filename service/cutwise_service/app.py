@@ -66,7 +66,8 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     openapi.install(app, lambda: settings.api_key is not None or service.keys.in_use)
     explorer.install(app)
     web.install(app)
-    busiest = rounds.predict, rounds.reveal, records.add_records, growth.add_to_session
+    busiest: set[object] = {rounds.predict, rounds.predict_many, rounds.reveal, labels.add_labels}
+    busiest |= {records.add_records, growth.add_to_session}
     routes = [x for x in app.routes if isinstance(x, APIRoute) and x.endpoint in busiest]
     app.add_middleware(Shortcut, settings, routes)
     app.add_middleware(Visits)

@@ -16,6 +16,7 @@ from cutwise_service.store.graphs import stored_nodes
 from cutwise_service.store.tables import SHOWN, events, graph_uses, graphs, sessions
 
 PAGE_EVENTS = 5_000
+_FEW_EVENTS = 20  # for more, a second statement costs less than a guard on each
 LONG_BYTES = 1 << 14  # a longer event is read by itself, as one addition may outweigh a page
 
 _OWN = events.c.session == bindparam("session")
@@ -28,22 +29,20 @@ _RANGE = (
 )
 # It adds nothing while another writer has reserved the log, nor if the event before is missing:
 # a log never has a gap, even if the database is put back under a running server.
-_APPEND = text(
-    "INSERT INTO events (session, number, body) "
-    "SELECT session, number + 1, :body FROM events WHERE session = :session AND number = :previous "
-    "AND NOT EXISTS (SELECT 1 FROM sessions "
-    "WHERE id = :session AND reserved_by <> :writer AND reserved_until > :now) "
-    "ON CONFLICT DO NOTHING"  # an error would put the event in PostgreSQL's log
-)
-# The same for the events of several sessions, from JSON rows [session, number, body, previous].
 _APPEND_ROWS = (
     "INSERT INTO events (session, number, body) "
     "SELECT session, number, body FROM (SELECT {}) AS batch "
     "WHERE (SELECT 1 FROM events WHERE session = batch.session AND number = batch.previous) = 1 "
     "AND (SELECT 1 FROM sessions "
     "WHERE id = batch.session AND reserved_by <> :writer AND reserved_until > :now) IS NULL "
-    "ON CONFLICT DO NOTHING"
+    "ON CONFLICT DO NOTHING"  # an error would put the event in PostgreSQL's log
 )
+_APPEND = text(
+    _APPEND_ROWS.format(
+        ":session AS session, :number AS number, :body AS body, :number - 1 AS previous"
+    )
+)
+# The same for the events of several sessions, from JSON rows [session, number, body, previous].
 _APPEND_ON_SQLITE = text(
     _APPEND_ROWS.format(
         "json_extract(value, '$[0]') AS session, json_extract(value, '$[1]') AS number, "
@@ -144,9 +143,12 @@ class StoredJournal:
         """`body` is the first event, encoded."""
         first, rest = events[0], events[1:]
         kept, self._kept = self._kept, None
+        is_short = len(body) <= LONG_BYTES and not _moves(events)
+        if is_short and 0 < len(rest) < _FEW_EVENTS:
+            return _write_together(self._database, {self: events})
         values = {
             "session": self._session,
-            "previous": first.number - 1,
+            "number": first.number,
             "body": body,
             "writer": self._writer,
             "now": time.time(),
@@ -157,13 +159,13 @@ class StoredJournal:
         def insert(connection: Connection) -> None:
             if not connection.execute(_APPEND, values).rowcount:
                 raise Overtaken
-            _note_graphs(connection, self._session, [first])
+            _note_graphs(connection, self._session, _moves([first]))
             if kept and stored_nodes(connection, kept[0]) != kept[1]:
                 raise Overtaken  # an erasure came between the look at that graph and the move
             insert_rest(connection)
 
         try:
-            if not rest and not isinstance(first, GraphSet) and len(body) <= LONG_BYTES:
+            if is_short and not rest:
                 if not self._database.write(_APPEND, values):
                     raise Overtaken
             else:
@@ -233,25 +235,26 @@ class StoredJournal:
 
 def commit_held(database: Database, journals: Sequence[StoredJournal]) -> None:
     """Store what one writer's journals hold, in one transaction. Raises `Overtaken` if one is."""
-    if any(isinstance(event, GraphSet) for journal in journals for event in journal.held):
+    if any(_moves(journal.held) for journal in journals):
         if len(journals) > 1:
             raise Overtaken  # a move takes locks of its own, and so shares no transaction
         journals[0]._write(journals[0].held, encode(journals[0].held[0]).decode())
     else:
-        _write_together(database, journals)
+        _write_together(database, {journal: journal.held for journal in journals})
     for journal in journals:
         events, journal.held = journal.held, []
         journal.on_commit(events)
 
 
-def _write_together(database: Database, journals: Sequence[StoredJournal]) -> None:
+def _write_together(database: Database, journals: dict[StoredJournal, Sequence[Event]]) -> None:
+    """In one statement."""
     rows = [
-        (journal._session, event.number, encode(event).decode(), journal.held[0].number - 1)
-        for journal in journals
-        for event in journal.held
+        (journal._session, event.number, encode(event).decode(), batch[0].number - 1)
+        for journal, batch in journals.items()
+        for event in batch
     ]
     listed = msgspec.json.encode(rows).decode()
-    values = {"rows": listed, "writer": journals[0]._writer, "now": time.time()}
+    values = {"rows": listed, "writer": next(iter(journals))._writer, "now": time.time()}
     statement = _APPEND_ON_SQLITE if database.is_sqlite else _APPEND_ON_POSTGRESQL
 
     def insert(connection: Connection) -> None:
@@ -277,8 +280,7 @@ def insertion(database: Database, session: str, batch: Sequence[Event]) -> Step:
     They are encoded here, before it begins, since on SQLite all other writes wait for its end.
     """
     lines = (encode(event) for event in batch)
-    moves = [event for event in batch if isinstance(event, GraphSet)]
-    return line_insertion(database, session, batch[0].number if batch else 0, lines, moves)
+    return line_insertion(database, session, batch[0].number if batch else 0, lines, _moves(batch))
 
 
 def line_insertion(
@@ -300,12 +302,15 @@ def line_insertion(
     return insert
 
 
-def _note_graphs(connection: Connection, session: str, batch: Sequence[Event]) -> None:
-    for event in batch:
-        if isinstance(event, GraphSet):
-            # For a hidden graph this is NULL, which is refused as a missing graph would be.
-            graph = select(graphs.c.id).where(graphs.c.id == event.graph, SHOWN).scalar_subquery()
-            row = {"session": session, "number": event.number, "graph": graph}
-            connection.execute(graph_uses.insert().values(row))
-            if stored_nodes(connection, event.graph) is None:  # it was deleted while that waited
-                raise Refused
+def _moves(batch: Sequence[Event]) -> list[GraphSet]:
+    return [event for event in batch if isinstance(event, GraphSet)]
+
+
+def _note_graphs(connection: Connection, session: str, moves: Sequence[GraphSet]) -> None:
+    for event in moves:
+        # For a hidden graph this is NULL, which is refused as a missing graph would be.
+        graph = select(graphs.c.id).where(graphs.c.id == event.graph, SHOWN).scalar_subquery()
+        row = {"session": session, "number": event.number, "graph": graph}
+        connection.execute(graph_uses.insert().values(row))
+        if stored_nodes(connection, event.graph) is None:  # it was deleted while that waited
+            raise Refused

@@ -263,9 +263,9 @@ class LiveGraph:
         added = _as_timed(self.log.rows[self.log.older(time)])
         return np.concatenate([stored[stored["time"] < time], added])
 
-    def updates(self, since: Version) -> list[dict[str, Value]]:
+    def updates(self, since: Version, until: Version) -> list[dict[str, Value]]:
         """The values that were set since then, for each entry of `updated` from there on."""
-        some = b",".join(self._updates[since.updates :])
+        some = b",".join(self._updates[since.updates : until.updates])
         found: list[dict[str, Value]] = msgspec.json.decode(b"[" + some + b"]")
         return found
 
@@ -484,8 +484,7 @@ class LiveGraph:
 
     def _packed_columns(self, version: Version) -> dict[str, Column]:
         later: dict[int, dict[str, Value]] = {}
-        updates = map(msgspec.json.decode, self._updates[: version.updates])
-        for node, values in zip(self.updated, updates, strict=False):
+        for node, values in zip(self.updated, self.updates(self.first, version), strict=False):
             later[node] = later[node] | values if node in later else values
         return {
             name: column.updated(

@@ -20,7 +20,7 @@ from cutwise_service.runtime.long_lists import decode
 from cutwise_service.settings import ServerSettings
 
 BLOCK_BYTES = 1 << 18  # a body shorter than this is parsed at once
-_JSON_TYPE = re.compile(r"application/(?:[a-z0-9.-]+\+)?json\s*(?:;|$)", re.IGNORECASE)
+JSON_TYPE = re.compile(r"application/(?:[a-z0-9.-]+\+)?json\s*(?:;|$)", re.IGNORECASE)
 
 
 class StrictRoute(APIRoute):
@@ -90,7 +90,7 @@ class _Json(_Bounded):
         blocks = self._blocks()
         if not (first := await anext(blocks, b"")):
             return
-        if not _JSON_TYPE.match(self.headers.get("content-type", "")):
+        if not JSON_TYPE.match(self.headers.get("content-type", "")):
             raise InvalidInput("Send the body as JSON, with `Content-Type: application/json`.")
         self._given = True
         if len(first) < BLOCK_BYTES:

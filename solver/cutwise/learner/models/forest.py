@@ -1,6 +1,6 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), whose cost hardly grows with the
-classes. scikit-learn's take several times as long, as they sort a node's rows for every split that
-they try.
+classes. scikit-learn's take several times as long, as they partition a node's rows for every split
+that they try.
 """
 
 import math

@@ -89,7 +89,7 @@ class RecordTable(Rows):
             self._read_stored(self._codes)
         since, self._version = self._version, now
         self._places.grow(now.nodes - since.nodes)[:] = NONE
-        updates = zip(live.updated[since.updates :], live.updates(since), strict=True)
+        updates = zip(live.updated[since.updates :], live.updates(since, now), strict=True)
         records, first = {node: row for node, row in updates if NUMBER in row}, len(self)
         rows = list(records.values())
         times = np.array([row[self.layout.time] for row in rows], np.float64)
