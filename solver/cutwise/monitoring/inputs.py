@@ -1,6 +1,6 @@
 """Histograms over time of the attributes and links that a session is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from zlib import crc32
 
@@ -9,12 +9,16 @@ import pyarrow.compute as pc
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Column
+from cutwise.learner.records.table import NONE, RecordTable
 from cutwise.live import LiveGraph
+from cutwise.log.events import Added
+from cutwise.monitoring.series import Scale, Series
 from cutwise.schema import KIND, NUMBER, Value
 
 CELLS = 32
-MISSING = -1
 
+_MISSING = -1
+_HISTORY = 100_000  # the latest stored records, with which the first new ones are compared
 _MOST_COLUMNS = 64
 _FEWEST_VALUES, _MOST_VALUES = 100, 10_000  # from which a column's deciles are taken
 _POWERS = 10.0 ** (np.arange(-4, 16) / 2)
@@ -23,16 +27,56 @@ _ANY_SCALE = np.r_[-_POWERS[::2][::-1], 0, _POWERS].tolist()
 Row = Mapping[str, Value]
 
 
-class Binning:
-    """The cell of each value: a decile of the stored numbers, or a hash of a category.
+class Inputs:
+    """Each value falls into a cell: a decile of the stored numbers, or a hash of a category.
 
-    A column keeps the `edges` that it first had, so that all periods can be compared.
+    Attributes:
+        every: a histogram for each attribute and link, and under "" the number of rows.
+        flagged: the same for the records that were given another answer than the usual class.
+        edges: of the cells. A column keeps those that it first had, so that all periods can be
+            compared.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, scale: Scale) -> None:
+        self._scale = scale
+        self.every: dict[str, Series] = {}
+        self.flagged: dict[str, Series] = {}
         self.edges: dict[str, list[float]] = {}
 
-    def of_rows(self, graph: LiveGraph, rows: Sequence[Row], times: Floats) -> dict[str, Ints]:
+    def add_nodes(self, graph: LiveGraph, additions: list[Added]) -> None:
+        """A graph's node counts at the time of its addition."""
+        rows = [row for event in additions for row in event.attributes.values()]
+        times = np.repeat([x.time for x in additions], [len(x.attributes) for x in additions])
+        self._count(self.every, times, self._of_rows(graph, rows, times))
+
+    def add_records(
+        self, graph: LiveGraph, additions: list[Added], table: RecordTable, flagged: Iterable[str]
+    ) -> None:
+        """A record counts at its own time. The first ones bring the stored history with them."""
+        if not self.every:
+            stored = np.flatnonzero(table.nodes < len(graph.base))[-_HISTORY:]
+            times = table.times[stored]
+            cells = self._of_stored(graph, table.nodes[stored], times)
+            self._count(self.every, times, cells | _links(table, stored))
+        # Records join the table in the order of their additions, and none leaves before a flush.
+        rows = {node: row for x in additions for node, row in x.attributes.items() if NUMBER in row}
+        new = np.arange(len(table) - len(rows), len(table))
+        cells = self._of_rows(graph, [*rows.values()], table.times[new])
+        self._count(self.every, table.times[new], cells | _links(table, new))
+        some = [rows[node] for node in flagged if node in rows]
+        times = np.array([row[table.layout.time] for row in some], np.float64)
+        self._count(self.flagged, times, self._of_rows(graph, some, times))
+
+    def _count(self, series: dict[str, Series], times: Floats, columns: dict[str, Ints]) -> None:
+        if not len(times):
+            return
+        buckets = self._scale.buckets(times)
+        for name, cells in {"": np.zeros(len(times), int), **columns}.items():
+            if name not in series:
+                series[name] = Series(self._scale)
+            series[name].add(buckets, cells.clip(0, CELLS - 1), cells != _MISSING)
+
+    def _of_rows(self, graph: LiveGraph, rows: Sequence[Row], times: Floats) -> dict[str, Ints]:
         found = {}
         for name in _watched(graph):
             values = [row.get(name) for row in rows]
@@ -40,12 +84,11 @@ class Binning:
                 found[name] = self._cells(graph, name, graph.columns[name].holding(values), times)
         return found
 
-    def of_stored(self, graph: LiveGraph, nodes: Ints, times: Floats) -> dict[str, Ints]:
-        columns = {name: graph.columns[name] for name in _watched(graph)}
+    def _of_stored(self, graph: LiveGraph, nodes: Ints, times: Floats) -> dict[str, Ints]:
         return {
-            name: self._cells(graph, name, column.take(nodes), times)
-            for name, column in columns.items()
-            if len(column)
+            name: self._cells(graph, name, graph.columns[name].take(nodes), times)
+            for name in _watched(graph)
+            if len(nodes) and len(graph.columns[name])
         }
 
     def _cells(self, graph: LiveGraph, name: str, column: Column, times: Floats) -> Ints:
@@ -59,7 +102,13 @@ class Binning:
             if name not in self.edges:
                 self.edges[name] = _edges(graph.columns[name])
             cells = np.searchsorted(self.edges[name], _numbers(column))
-        return np.where(column.missing, MISSING, cells)
+        return np.where(column.missing, _MISSING, cells)
+
+
+def _links(table: RecordTable, records: Ints) -> dict[str, Ints]:
+    """A link has one cell, for the records that give it."""
+    given = np.where(table.ids[records] == NONE, _MISSING, 0)
+    return dict(zip(table.links, given.T, strict=False))
 
 
 def _watched(graph: LiveGraph) -> list[str]:

@@ -62,20 +62,28 @@ class _ByPeriod:
     def __getitem__(self, start: float) -> Floats:
         return self.rows.get(start, self._zeros).copy()
 
+    def take_away(self, other: "_ByPeriod") -> None:
+        self.rows |= {start: self[start] - row for start, row in other.rows.items()}
+
     def table(self, starts: Sequence[float]) -> Floats:
         return np.array([self.rows.get(x, self._zeros) for x in starts])
 
 
 class _Outcomes:
-    """The totals and one class's sums, for the buckets that ended by `until`."""
+    """The totals and one class's sums, for the buckets that ended by `until`, less the `hidden`."""
 
-    def __init__(self, tally: Tally, period: float, label: int, until: float = math.inf) -> None:
+    def __init__(self, tally: Tally, hidden: Tally | None, period: float, label: int, until: float):
         def cells(width: int) -> range:
             return range(label * len(Group) * width, (label + 1) * len(Group) * width)
 
         self.totals = _ByPeriod(tally.totals, period, range(len(Total)), until)
         self.scores = _ByPeriod(tally.scores, period, cells(BINS), until)
         self.amounts = _ByPeriod(tally.amounts, period, cells(len(Amount)), until)
+        if hidden:
+            less = _Outcomes(hidden, None, period, label, until)
+            self.totals.take_away(less.totals)
+            self.scores.take_away(less.scores)
+            self.amounts.take_away(less.amounts)
 
     def at(self, start: float) -> tuple[Floats, Floats, Floats]:
         """[total], [group, bin] and [group, amount]"""
@@ -85,11 +93,6 @@ class _Outcomes:
         known = scores[[Group.MEMBERS, Group.OTHERS]].sum()
         scores[Group.OTHERS, 0] += totals[Total.LABELLED] - known
         return totals, scores, self.amounts[start].reshape(len(Group), len(Amount)) / UNIT
-
-    def take_away(self, other: "_Outcomes") -> None:
-        for name in ("totals", "scores", "amounts"):
-            own: _ByPeriod = getattr(self, name)
-            own.rows |= {x: own[x] - row for x, row in getattr(other, name).rows.items()}
 
 
 class Sums:
@@ -108,21 +111,19 @@ class Sums:
         period: float,
         label: int,
         name: str,
-        usual: int = 0,
-        matured: float = -math.inf,
-        horizon: float = -math.inf,
-        hidden: Tally | None = None,
+        usual: int,
+        matured: float,
+        horizon: float,
+        hidden: Tally | None,
     ) -> None:
         self._name, self._is_usual, self._horizon = name, label == usual, horizon
         self.dated, self._arrived = tally.scale.dated, tally.on_records
-        asked = (label, math.inf), (label, matured), (usual, matured)
-        parts = [_Outcomes(tally, period, *each) for each in asked]
-        for part, each in zip(parts, asked, strict=True) if hidden else ():
-            part.take_away(_Outcomes(hidden or tally, period, *each))
-        self._all, self._mature, self._usual = parts
+        self._all = _Outcomes(tally, hidden, period, label, math.inf)
+        self._mature = _Outcomes(tally, hidden, period, label, matured)
+        self._usual = _Outcomes(tally, hidden, period, usual, matured)
         self._inputs, self._flagged = (
             {name: _ByPeriod(each, period, range(CELLS)) for name, each in series.items()}
-            for series in (tally.inputs, tally.flagged)
+            for series in (tally.inputs.every, tally.inputs.flagged)
         )
         self._starts = [x for x, row in self._all.totals.rows.items() if row[Total.PREDICTIONS] > 0]
         starts = np.array(self._starts, np.float64)

@@ -6,7 +6,7 @@ counts by the prediction that its label scores, as it does in the regret.
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from itertools import chain, compress
+from itertools import compress
 from typing import NamedTuple
 
 import msgspec
@@ -27,9 +27,8 @@ from cutwise.log.events import (
 )
 from cutwise.log.journal import Journal
 from cutwise.log.state import NONE, State
-from cutwise.monitoring.inputs import CELLS, MISSING, Binning, Row
+from cutwise.monitoring.inputs import Inputs
 from cutwise.monitoring.series import Scale, Series
-from cutwise.schema import NUMBER
 
 MOST_CLASSES = 16  # that have figures of their own
 UNIT = 1e6  # amounts are summed in millionths
@@ -40,7 +39,6 @@ CENTRES: Floats = expit(4 * np.sinh(_REACH * (np.arange(BINS) * 2 + 1 - BINS) / 
 
 _BATCH = 2_048  # entries that wait, to be summed as arrays
 _ENTRIES_IN_A_ROW = 6  # a row of attributes takes as long to sum
-_HISTORY = 100_000  # the latest stored records, with which the first new ones are compared
 
 
 class Group(IntEnum):
@@ -119,17 +117,13 @@ class Tally:
     Attributes:
         totals: by `Total`.
         scores, amounts: by class, `Group`, and then bin or `Amount`.
-        inputs: a histogram for each attribute and link, and under "" the number of rows.
-        flagged: the same for the records that were given another answer than the usual class.
     """
 
     def __init__(self, learner: AnyLearner) -> None:
         self.on_records = isinstance(learner, RecordLearner)
         self.scale = Scale(not isinstance(learner, RecordLearner) or learner.table.dated)
         self.totals, self.amounts = Series(self.scale, np.float64), Series(self.scale, np.float64)
-        self.scores, self._binning = Series(self.scale), Binning()
-        self.inputs: dict[str, Series] = {}
-        self.flagged: dict[str, Series] = {}
+        self.scores, self.inputs = Series(self.scale), Inputs(self.scale)
         self._firsts: dict[str, Predicted] = {}  # of the records for which the state has lost it
         self._entries = _Entries()
         self._additions: list[Added] = []
@@ -148,15 +142,17 @@ class Tally:
             return
         elif isinstance(event, Folded | GraphSet):
             self.flush(state, learner)
-            for node in event.left if self._firsts and isinstance(event, Folded) else ():
-                self._firsts.pop(node, None)
+            if self._firsts and isinstance(event, Folded):
+                for node in event.left:
+                    self._firsts.pop(node, None)
         if len(self._entries.nodes) >= self._room and event.number >= self._last_arrival:
             self.flush(state, learner)
 
     def note_history(self, events: Sequence[Labelled], state: State, journal: Journal) -> None:
         """As `note` does for labels on nodes that have no pending prediction."""
-        for event in events if self._firsts else ():
-            self._labelled(event, state, journal)
+        if self._firsts:
+            for event in events:
+                self._labelled(event, state, journal)
 
     def note_rounds(
         self, made: Sequence[Predicted], labels: Ints, state: State, learner: AnyLearner
@@ -203,30 +199,31 @@ class Tally:
         if entries.nodes and (dated := _dated(entries.rows(), state, learner)).nodes:
             arrivals = self._add_entries(dated, additions)
         if additions and isinstance(learner, RecordLearner):
-            self._add_records(additions, arrivals, state, learner)
+            usual = learner.timeline.usual
+            flagged = [node for node, answer in arrivals if answer != usual]
+            self.inputs.add_records(state.graph, additions, learner.table, flagged)
         elif additions:
-            rows = [row for event in additions for row in event.attributes.values()]
-            times = np.repeat([x.time for x in additions], [len(x.attributes) for x in additions])
-            self._add_rows(self.inputs, rows, times, state, {})
+            self.inputs.add_nodes(state.graph, additions)
 
     def state(self) -> Arrays:
         """After a `flush`."""
         latest = self.scale.latest if np.isfinite(self.scale.latest) else None
-        head = _Head(latest, self._firsts, self._binning.edges, [*self.inputs], [*self.flagged])
+        inputs = self.inputs
+        head = _Head(latest, self._firsts, inputs.edges, [*inputs.every], [*inputs.flagged])
         parts = {str(place): each.state() for place, each in enumerate(self._series())}
         return {"head": json_part(head), **nested(**parts)}
 
     def load(self, state: Arrays) -> None:
         head = msgspec.json.decode(state["head"].tobytes(), type=_Head)
         self.scale.latest = -np.inf if head.latest is None else head.latest
-        self._firsts, self._binning.edges = head.firsts, head.edges
-        self.inputs = {name: Series(self.scale) for name in head.inputs}
-        self.flagged = {name: Series(self.scale) for name in head.flagged}
+        self._firsts, self.inputs.edges = head.firsts, head.edges
+        self.inputs.every = {name: Series(self.scale) for name in head.inputs}
+        self.inputs.flagged = {name: Series(self.scale) for name in head.flagged}
         for place, each in enumerate(self._series()):
             each.load(part_of(state, str(place)))
 
     def _series(self) -> list[Series]:
-        inputs = chain(self.inputs.values(), self.flagged.values())
+        inputs = *self.inputs.every.values(), *self.inputs.flagged.values()
         return [self.totals, self.scores, self.amounts, *inputs]
 
     # Events
@@ -306,55 +303,6 @@ class Tally:
         self.scores.add(buckets, bins, (sign * arrived)[:, None])
         return compress(zip(nodes, answers.tolist(), strict=True), arrived)
 
-    def _add_records(
-        self,
-        additions: list[Added],
-        arrivals: Iterable[tuple[str, int]],
-        state: State,
-        learner: RecordLearner,
-    ) -> None:
-        table, usual = learner.table, learner.timeline.usual
-        if not self.inputs:
-            self._add_history(state, learner)
-        # Records join the table in the order of their additions, and none leaves before a flush.
-        time, pairs = (
-            table.layout.time,
-            chain.from_iterable(x.attributes.items() for x in additions),
-        )
-        rows = {node: row for node, row in pairs if NUMBER in row}
-        new = np.arange(len(table) - len(rows), len(table))
-        links = _links(learner, new)
-        self._add_rows(self.inputs, [*rows.values()], table.times[new], state, links)
-        flagged = [rows[node] for node, answer in arrivals if answer != usual and node in rows]
-        times = np.array([row[time] for row in flagged], np.float64)
-        self._add_rows(self.flagged, flagged, times, state, {})
-
-    def _add_history(self, state: State, learner: RecordLearner) -> None:
-        table = learner.table
-        stored = np.flatnonzero(table.nodes < len(state.graph.base))[-_HISTORY:]
-        if len(stored):
-            times = table.times[stored]
-            cells = self._binning.of_stored(state.graph, table.nodes[stored], times)
-            self._count(self.inputs, times, cells | _links(learner, stored))
-
-    def _add_rows(
-        self,
-        series: dict[str, Series],
-        rows: Sequence[Row],
-        times: Floats,
-        state: State,
-        links: dict[str, Ints],
-    ) -> None:
-        if rows:
-            self._count(series, times, self._binning.of_rows(state.graph, rows, times) | links)
-
-    def _count(self, series: dict[str, Series], times: Floats, columns: dict[str, Ints]) -> None:
-        buckets = self.scale.buckets(times)
-        for name, cells in {"": np.zeros(len(times), int), **columns}.items():
-            if name not in series:
-                series[name] = Series(self.scale)
-            series[name].add(buckets, cells.clip(0, CELLS - 1), cells != MISSING)
-
 
 def _dated(rows: _Rows, state: State, learner: AnyLearner) -> _Rows:
     """A record counts at its own time. An entity has none, and so does not count."""
@@ -363,12 +311,6 @@ def _dated(rows: _Rows, state: State, learner: AnyLearner) -> _Rows:
     nodes = state.graph.indices(rows.nodes)
     places = np.where(nodes == NONE, NONE, learner.table.places[nodes])
     return rows.among(places != NONE)._replace(times=learner.table.times[places[places != NONE]])
-
-
-def _links(learner: RecordLearner, records: Ints) -> dict[str, Ints]:
-    """A link has one cell, for the records that give it."""
-    given = np.where(learner.table.ids[records] == NONE, MISSING, 0)
-    return dict(zip(learner.table.links, given.T, strict=False))
 
 
 def _stays(
