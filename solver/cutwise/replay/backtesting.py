@@ -169,12 +169,13 @@ def _ground_truth(rows: Rows, settings: Settings) -> tuple[GroundTruth, list[str
         findings.append(
             f"The figures leave out the scored rows that {why}: {left_out:,} of {len(times):,}."
         )
-    if not rows.known(rows.history)[1].any():
+    _, known = rows.known(rows.history)
+    if not known.any():
         findings.append(
             f"No label {shown(positive)} was known when the first row was scored, so the early "
             "scores had nothing to go by."
         )
-    elif rows.known(rows.history)[1].all():
+    elif known.all():
         findings.append(
             f"Only labels {shown(positive)} were known when the first row was scored, so the early "
             "scores only rank the rows, and the trees had no other class to learn from. Give a "

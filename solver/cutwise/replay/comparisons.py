@@ -9,6 +9,7 @@ from scipy import special
 from cutwise.arrays import Floats, Ints, Mask
 from cutwise.graph import Column
 from cutwise.learner.threads import one_thread
+from cutwise.replay.measures import sample_by_class
 from cutwise.replay.records import Rows
 from cutwise.schema.durations import DAY
 from cutwise.session.baseline import model_answers
@@ -36,7 +37,9 @@ def own_column_scores(rows: Rows) -> Iterator[Floats]:
         if members.all() or not members.any() or begin == end:
             yield np.full(end - begin, float(members.any()))
             continue
-        kept, offset = _sample(members)
+        kept = sample_by_class(members, _ROWS_PER_CLASS)
+        others, own = np.maximum(np.bincount(members) / _ROWS_PER_CLASS, 1)
+        offset = np.log(own / others)  # by which the sample lowers the members' log odds
         both = np.concatenate([known[kept], np.arange(begin, end)])
         table = np.column_stack(
             [
@@ -52,14 +55,6 @@ def baseline_scores(column: Column, name: str, classes: tuple[str, ...]) -> Floa
     """The chance of the second class in each row, read as the session reads it. NaN if missing."""
     votes = map(model_answers(column, name, classes), range(len(column)))
     return np.array([vote[1] if isinstance(vote, list) else vote for vote in votes], np.float64)
-
-
-def _sample(members: Mask) -> tuple[Ints, float]:
-    """Some rows of each class, and what must be added to the log odds that are fitted to those."""
-    shuffled = np.random.default_rng(0).permutation(len(members))
-    classes = [shuffled[members[shuffled] == each] for each in (False, True)]
-    others, own = (max(len(rows) / _ROWS_PER_CLASS, 1) for rows in classes)
-    return np.concatenate([rows[:_ROWS_PER_CLASS] for rows in classes]), float(np.log(own / others))
 
 
 def _commonest(codes: Ints, fitted: int) -> Floats:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from cutwise.arrays import Floats, Ints
 from cutwise.graph import Column
+from cutwise.replay.measures import sample_by_class
 from cutwise.values import shown
 
 _ROWS_PER_CLASS = 2000
@@ -27,11 +28,7 @@ def leaking_columns(
     most_errors: float = _ERRORS,
 ) -> dict[str, list[str]]:
     """From each such column to the classes that it tells. `truth` is for its rows `nodes`."""
-    sizes = np.bincount(truth)
-    shuffled = np.random.default_rng(0).permutation(len(truth))
-    rows = np.concatenate(
-        [shuffled[truth[shuffled] == c][:_ROWS_PER_CLASS] for c in range(len(sizes))]
-    )
+    sizes, rows = np.bincount(truth), sample_by_class(truth, _ROWS_PER_CLASS)
     nodes, truth = nodes[rows], truth[rows]
     # Each row stands for those of its class that the sample leaves out.
     weights = np.maximum(sizes / _ROWS_PER_CLASS, 1)[truth]

@@ -91,6 +91,12 @@ def clearly_better(right: Mask, other_right: Mask) -> bool:
     return wins - losses > SIGNIFICANT * math.sqrt(wins + losses)
 
 
+def sample_by_class(truth: Ints | Mask, most: int) -> Ints:
+    """Up to `most` random rows of each class, class by class."""
+    shuffled = np.random.default_rng(0).permutation(len(truth))
+    return np.concatenate([shuffled[truth[shuffled] == c][:most] for c in np.unique(truth)])
+
+
 def counts_before(truth: Ints, classes: int) -> Floats:
     """For each row, how many earlier rows were in each class."""
     one_hot = np.eye(classes)[truth]
