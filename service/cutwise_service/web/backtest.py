@@ -57,7 +57,7 @@ def render_backtest(title: str, result: Backtest, facts: Mapping[str, str] | Non
     headings, *rows = backtest_table(result)
     periods = [
         [
-            _span(ours),
+            f"{place + 1}. {_span(ours)}",
             f"{ours.rows:,}",
             f"{ours.expected:,.0f}",
             f"{ours.found:,}",
@@ -73,18 +73,10 @@ def render_backtest(title: str, result: Backtest, facts: Mapping[str, str] | Non
         "report/backtest.js",
         chart_data(result),
         conclusion=escape(result.conclusion),
-        compared=_table(["Scores from", *headings[1:]], rows),
+        compared=table([["Scores from", *headings[1:]], *rows]),
         findings=findings_card(result.findings),
-        periods=_table(
-            ["Period", "Rows", "Expected", "Found", *titled],
-            [[f"{place}. {span}", *rest] for place, (span, *rest) in enumerate(periods, 1)],
-        ),
+        periods=table([["Period", "Rows", "Expected", "Found", *titled], *periods]),
     )
-
-
-def _table(headings: list[str], rows: list[list[str]]) -> str:
-    cells = {name: "".join(f"<td>{cell}</td>" for cell in rest) for name, *rest in rows}
-    return table(headings, cells)
 
 
 def _span(period: Period) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -47,12 +47,15 @@ def document(
     )
 
 
-def table(headings: Iterable[str], rows: Mapping[str, str]) -> str:
-    """Headings and row names are text; a row's cells are markup."""
-    head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
-    body = "".join(
-        f'<tr><th scope="row">{escape(name)}</th>{cells}</tr>' for name, cells in rows.items()
-    )
+def table(rows: Sequence[Sequence[str]], shades: Sequence[Sequence[int]] = ()) -> str:
+    """The first row and the first column are headings. `shades` has one for each other cell."""
+    head, body = "".join(f'<th scope="col">{escape(text)}</th>' for text in rows[0]), ""
+    for row, (name, *cells) in enumerate(rows[1:]):
+        body += f'<tr><th scope="row">{escape(name)}</th>'
+        for column, text in enumerate(cells):
+            style = f' class="shade-{shades[row][column]}"' if shades else ""
+            body += f"<td{style}>{escape(text)}</td>"
+        body += "</tr>"
     return f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
 
 

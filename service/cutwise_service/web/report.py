@@ -64,34 +64,29 @@ def _sources(replay: Replay) -> str:
     if not replay.sources:
         return ""
     rarest = replay.evaluation.rarest
-    rows = {
-        SOURCE_TITLES[name]: f"<td>{percent(scores.accuracy)}</td><td>{scores.log_loss:.3f}</td>"
-        f"<td>{percent(scores.average_precision[rarest])}</td>"
-        for name, scores in replay.sources.items()
-    }
-    cells = table(["Learning from", "Accuracy", "Log loss", f"Average precision of {rarest}"], rows)
+    rows = [["Learning from", "Accuracy", "Log loss", f"Average precision of {rarest}"]]
+    for name, each in replay.sources.items():
+        average = percent(each.average_precision[rarest])
+        rows.append([SOURCE_TITLES[name], percent(each.accuracy), f"{each.log_loss:.3f}", average])
     return (
         '<section class="card stack"><h2>What edges and attributes are worth</h2>'
-        f'<div class="scroll" tabindex="0"><table id="sources">{cells}</table></div></section>'
+        f'<div class="scroll" tabindex="0"><table id="sources">{table(rows)}</table></div>'
+        "</section>"
     )
 
 
 def _by_class(evaluation: Evaluation) -> str:
-    rows = {
-        name: f"<td>{scores.rows:,}</td>"
-        + "".join(
-            f"<td>{percent(getattr(scores, field))}</td>" for field in _CLASS_COLUMNS.values()
-        )
-        for name, scores in evaluation.by_class.items()
-    }
-    return table(["Class", "Rounds", *_CLASS_COLUMNS], rows)
+    rows = [["Class", "Rounds", *_CLASS_COLUMNS]]
+    for name, scores in evaluation.by_class.items():
+        shares = (getattr(scores, field) for field in _CLASS_COLUMNS.values())
+        rows.append([name, f"{scores.rows:,}", *map(percent, shares)])
+    return table(rows)
 
 
 def _confusion(classes: tuple[str, ...], confusion: list[list[int]]) -> str:
-    def cells(row: list[int]) -> str:
-        total = max(sum(row), 1)
-        return "".join(
-            f'<td class="shade-{math.ceil(_SHADES * n / total)}">{n:,}</td>' for n in row
-        )
-
-    return table(["True class", *classes], dict(zip(classes, map(cells, confusion), strict=True)))
+    rows, shades = [["True class", *classes]], []
+    for name, counts in zip(classes, confusion, strict=True):
+        total = max(sum(counts), 1)
+        rows.append([name, *(f"{n:,}" for n in counts)])
+        shades.append([math.ceil(_SHADES * n / total) for n in counts])
+    return table(rows, shades)

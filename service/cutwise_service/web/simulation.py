@@ -34,8 +34,6 @@ def render_simulation(title: str, result: Simulation, origin: Origin | None = No
         figures["Of the class, in all"] = f"{result.members:,}"
         figures["Expected in the reviews"] = f"{result.belief:.1%}"
         figures["Found in the reviews"] = f"{last.cutwise / last.reviews:.1%}"
-    headings, *rows = simulation_table(result)
-    cells = {row[0]: "".join(f"<td>{cell}</td>" for cell in row[1:]) for row in rows}
     return document(
         title,
         origin,
@@ -45,5 +43,5 @@ def render_simulation(title: str, result: Simulation, origin: Origin | None = No
         {"find": result.find, "points": [asdict(point) for point in result.points]},
         conclusion=escape(result.conclusion),
         figures=definitions(figures),
-        points=table(headings, cells),
+        points=table(simulation_table(result)),
     )
