@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from cutwise_service.cli.options import Json, LayoutFlags, RecordSettingFlags, TableFlags
+from cutwise_service.cli.options import Json, LayoutFlags, RecordSettingFlags, Report, TableFlags
+from cutwise_service.cli.terminal import (
+    check_output,
+    errors_in_words,
+    fail,
+    print_json,
+    progress_bar,
+    tell,
+    write_report,
+)
 
 
 def backtest(
@@ -22,9 +31,7 @@ def backtest(
         Path | None,
         typer.Option("--output", "-o", help="Write each scored row's chances, as CSV or .parquet."),
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write an HTML report with curves.")
-    ] = None,
+    report: Report = None,
     *,
     layout: LayoutFlags,
     flags: RecordSettingFlags,
@@ -37,15 +44,6 @@ def backtest(
     from cutwise import replay
     from cutwise_service.cli.loading import class_settings
     from cutwise_service.cli.summary import print_backtest
-    from cutwise_service.cli.terminal import (
-        check_output,
-        errors_in_words,
-        fail,
-        print_json,
-        progress_bar,
-        tell,
-        write_report,
-    )
     from cutwise_service.web.backtest import backtest_facts, render_backtest
 
     if Path("-") in (output, report):

@@ -15,6 +15,15 @@ from cutwise_service.cli.options import (
     LabelFlags,
     LabelsPath,
 )
+from cutwise_service.cli.terminal import (
+    check_output,
+    errors_in_words,
+    fail,
+    print_json,
+    printable,
+    progress_bar,
+    tell,
+)
 
 _SUFFIX = ".check.json"
 
@@ -39,7 +48,6 @@ def check(
         typer.Option(
             metavar="CLASS",
             help="Check only the nodes that are likely to be this class, for its precision.",
-            show_default=False,
         ),
     ] = None,
     confidence: Annotated[float, typer.Option(help="The chance that the result holds.")] = 0.95,
@@ -56,13 +64,6 @@ def check(
     from cutwise.session import checked_terms, write_check, write_sample
     from cutwise.values import counted, shown
     from cutwise_service.cli.loading import load_labelled
-    from cutwise_service.cli.terminal import (
-        check_output,
-        errors_in_words,
-        fail,
-        printable,
-        progress_bar,
-    )
 
     check_output(output, graph, labels, reading.attributes)
     frozen = output.with_suffix(_SUFFIX)
@@ -90,9 +91,7 @@ def check(
 
 
 def checked(
-    verdicts: Annotated[
-        Path, typer.Argument(metavar="VERDICTS", help="The sample, filled in.", show_default=False)
-    ],
+    verdicts: Annotated[Path, typer.Argument(metavar="VERDICTS", help="The sample, filled in.")],
     frozen: Annotated[
         Path | None,
         typer.Option(
@@ -113,7 +112,6 @@ def checked(
     """Read a check's verdicts, and tell how many answers are wrong and which may be accepted."""
     from cutwise.session import CheckFile, write_accepted
     from cutwise_service.cli.summary import print_check
-    from cutwise_service.cli.terminal import check_output, errors_in_words, fail, print_json, tell
 
     if not verdicts.is_file():
         fail(f"{verdicts} is no file. Name the sample that `cutwise check` wrote.")

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,8 +12,17 @@ from cutwise_service.cli.options import (
     Json,
     LabelFlags,
     LabelsPath,
+    Report,
     SettingFlags,
     TimeFlags,
+)
+from cutwise_service.cli.terminal import (
+    check_output,
+    errors_in_words,
+    fail,
+    print_json,
+    progress_bar,
+    write_report,
 )
 
 if TYPE_CHECKING:
@@ -56,9 +64,7 @@ def evaluate(
     draws: Annotated[
         int, typer.Option(min=0, metavar="N", help="Estimate the Rademacher bound from N solves.")
     ] = 0,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write an HTML report with curves.")
-    ] = None,
+    report: Report = None,
     *,
     timing: TimeFlags,
     loop: LoopFlags,
@@ -78,14 +84,6 @@ def evaluate(
     from cutwise.schema import Duration
     from cutwise.session import Settings
     from cutwise_service.cli.loading import load_labelled
-    from cutwise_service.cli.terminal import (
-        check_output,
-        errors_in_words,
-        fail,
-        print_json,
-        progress_bar,
-        write_report,
-    )
     from cutwise_service.web.origin import Origin
 
     check_output(report, graph, labels, reading.attributes)
@@ -178,7 +176,6 @@ def _simulate(
 ) -> "Simulation":
     from cutwise.readers import match_class
     from cutwise.replay import rehearse
-    from cutwise_service.cli.terminal import errors_in_words, progress_bar
 
     # The picks do not depend on the programs, so none is solved for show.
     if settings["solve"] == "auto":
@@ -193,8 +190,6 @@ def _simulate(
 
 def _check_chances(graph: "Graph", name: str, classes: tuple[str, ...]) -> None:
     """Classes that were only sorted as text do not say whose chances a column holds."""
-    from cutwise_service.cli.terminal import fail
-
     column = graph.attributes.get(name)
     chances = column is not None and column.kind == "number" and (column.values % 1 > 0).any()
     if chances and len(classes) == 2 and tuple(map(str.lower, classes)) not in _ORDERED:

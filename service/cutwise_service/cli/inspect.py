@@ -10,6 +10,7 @@ import typer
 
 from cutwise.options import RECORD_OPTIONS
 from cutwise_service.cli.options import GraphFlags, Json
+from cutwise_service.cli.terminal import errors_in_words, print_json, printable, progress_bar
 
 if TYPE_CHECKING:
     from cutwise.readers import GraphFile, Suggestion
@@ -20,11 +21,7 @@ _Lines = list[tuple[str, str]]
 def inspect(
     path: Annotated[
         Path,
-        typer.Argument(
-            metavar="FILE",
-            help="An edge table, a graph file or a table of records.",
-            show_default=False,
-        ),
+        typer.Argument(metavar="FILE", help="An edge table, a graph file or a table of records."),
     ],
     reading: GraphFlags,
     as_json: Json = False,
@@ -35,7 +32,6 @@ def inspect(
     """
     from cutwise.errors import InvalidInput
     from cutwise.readers import read_graph, suggest_layout
-    from cutwise_service.cli.terminal import errors_in_words, print_json, printable, progress_bar
 
     defaults = asdict(GraphFlags())
     given = {name: value for name, value in asdict(reading).items() if value != defaults[name]}

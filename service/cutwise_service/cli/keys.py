@@ -19,7 +19,7 @@ keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke a server's 
 # Typer's own error would quote stray arguments, though they may hold a password.
 _EXTRA = {"allow_extra_args": True}
 
-Name = Annotated[str, typer.Argument(help="Whose key it is.", show_default=False)]
+Name = Annotated[str, typer.Argument(help="Whose key it is.")]
 
 
 class Role(StrEnum):
@@ -32,7 +32,7 @@ class Role(StrEnum):
 def add(
     context: typer.Context,
     name: Name,
-    role: Annotated[Role, typer.Option(help="What it may do.", show_default=False)],
+    role: Annotated[Role, typer.Option(help="What it may do.")],
     database: DatabaseUrl = None,
 ) -> None:
     """Print a new key, once. From the first one on, every request needs a key."""

@@ -13,20 +13,20 @@ from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS, RECO
 
 LABELS_PREFIX = "labels_"
 
-_graph = partial(typer.Option, rich_help_panel="Reading the graph", show_default=False)
-_attributes = partial(typer.Option, rich_help_panel="Reading the attributes", show_default=False)
-_labels = partial(typer.Option, rich_help_panel="Reading the labels", show_default=False)
-_timed = partial(typer.Option, rich_help_panel="In order of time", show_default=False)
-_layout = partial(typer.Option, rich_help_panel="The table's columns", show_default=False)
-_table = partial(typer.Option, rich_help_panel="Reading the table", show_default=False)
+_graph = partial(typer.Option, rich_help_panel="Reading the graph")
+_attributes = partial(typer.Option, rich_help_panel="Reading the attributes")
+_labels = partial(typer.Option, rich_help_panel="Reading the labels")
+_timed = partial(typer.Option, rich_help_panel="In order of time")
+_layout = partial(typer.Option, rich_help_panel="The table's columns")
+_table = partial(typer.Option, rich_help_panel="Reading the table")
 _setting = partial(typer.Option, rich_help_panel="Session settings")
 
-GraphPath = Annotated[
-    Path, typer.Argument(metavar="GRAPH", help="An edge table or a graph file.", show_default=False)
-]
+GraphPath = Annotated[Path, typer.Argument(metavar="GRAPH", help="An edge table or a graph file.")]
 LabelsPath = Annotated[
-    Path | None,
-    typer.Argument(metavar="LABELS", help="A table of node, label.", show_default=False),
+    Path | None, typer.Argument(metavar="LABELS", help="A table of node, label.")
+]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also write an HTML report with curves.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int | None, _setting(help="Makes a run repeat.", show_default="random")]
@@ -69,7 +69,7 @@ def _flags(options: Mapping[str, Option], flag: Callable[..., Any], prefix: str 
         kind = bool | None if each.is_switch else str | None
         # Beside its negation, so long a name would be cut short. The help of --attributes has it.
         hidden = each.is_switch and name in PREFIXED_OPTIONS
-        option = flag(help=each.help, hidden=hidden)
+        option = flag(help=each.help, hidden=hidden, show_default=False)
         fields.append((prefix + name, Annotated[kind, option], each.default))
     return make_dataclass("Flags", fields)
 
@@ -178,9 +178,7 @@ class SettingFlags:
     """The settings of a session, but for those that `LabelFlags` has."""
 
     rule: Annotated[str, _setting(help="guarded, minimax, paper or experts.")] = "guarded"
-    K: Annotated[
-        float | None, _setting("--K", "--k", "-K", help="The bound on f'Lf.", show_default=False)
-    ] = None
+    K: Annotated[float | None, _setting("--K", "--k", "-K", help="The bound on f'Lf.")] = None
     cut_fraction: Annotated[
         float | None, _setting(help="K as a share of the edge weight cut.", show_default="0.04")
     ] = None
@@ -194,7 +192,6 @@ class SettingFlags:
             metavar="COLUMN",
             help="The attribute with your present model's answers: a class, or with two classes "
             "the chance of the second, which --positive names.",
-            show_default=False,
         ),
     ] = None
 
@@ -240,15 +237,12 @@ class RecordSettingFlags:
         _setting(
             metavar="DURATION",
             help="A row that is this old, such as 30d, and has no label counts as the usual class.",
-            show_default=False,
         ),
     ] = None
     window: Annotated[
         str | None,
         _setting(
-            metavar="DURATION",
-            help="Rows that are older than this, such as 90d, leave the graph.",
-            show_default=False,
+            metavar="DURATION", help="Rows that are older than this, such as 90d, leave the graph."
         ),
     ] = None
     baseline: Annotated[
@@ -256,7 +250,6 @@ class RecordSettingFlags:
         _setting(
             metavar="COLUMN",
             help="Your present model's answers, to compare with: classes, or chances from 0 to 1.",
-            show_default=False,
         ),
     ] = None
     shares: Shares = None

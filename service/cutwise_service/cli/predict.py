@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cutwise_service.cli.options import GraphFlags, GraphPath, LabelFlags, LabelsPath
+from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
 
 
 def predict(
@@ -28,7 +29,6 @@ def predict(
     from cutwise import Session
     from cutwise.values import counted
     from cutwise_service.cli.loading import load_labelled
-    from cutwise_service.cli.terminal import check_output, errors_in_words, progress_bar
 
     output = None if output == Path("-") else output
     check_output(output, graph, labels, reading.attributes)

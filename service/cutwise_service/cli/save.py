@@ -7,10 +7,9 @@ import typer
 
 from cutwise.options import TIME_OPTIONS
 from cutwise_service.cli.options import GraphFlags, GraphPath, TimeFlags
+from cutwise_service.cli.terminal import check_output, errors_in_words, printable, tell
 
-SavedPath = Annotated[
-    Path, typer.Argument(metavar="SAVED", help="The file to write.", show_default=False)
-]
+SavedPath = Annotated[Path, typer.Argument(metavar="SAVED", help="The file to write.")]
 
 
 def save(
@@ -24,7 +23,6 @@ def save(
     """Load a graph, and write it to a file that any command opens at once as its GRAPH."""
     from cutwise.values import counted
     from cutwise_service.cli.loading import load_graph
-    from cutwise_service.cli.terminal import check_output, errors_in_words, printable, tell
 
     check_output(saved, path, reading.attributes)
     graph = load_graph(path, reading, TimeFlags(time, dates=dates)).graph

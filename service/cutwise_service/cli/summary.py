@@ -173,16 +173,14 @@ def print_check(result: CheckResult) -> None:
 
 def _accepting(result: CheckResult) -> str:
     bound = _at_most(result.error_bound)
-    if result.label is not None and result.accepted:
-        return printable(
-            f"You may accept as {result.label} the {counted(result.accepted, 'node')} whose frozen "
-            f"chance is at least {result.threshold!r}: with {_sure(result)}, at most "
-            f"{result.most_wrong:,} of them ({bound}) are wrong."
-        )
     if result.accepted:
-        return (
-            f"You may accept {counted(result.accepted, 'answer')}: with {_sure(result)}, at most "
-            f"{result.most_wrong:,} of them ({bound}) are wrong."
+        which = counted(result.accepted, "answer")
+        if result.label is not None:
+            nodes, least = counted(result.accepted, "node"), result.threshold
+            which = f"as {result.label} the {nodes} whose frozen chance is at least {least!r}"
+        return printable(
+            f"You may accept {which}: with {_sure(result)}, at most {result.most_wrong:,} of them "
+            f"({bound}) are wrong."
         )
     if result.size == result.nodes:
         return "The sample holds every answer, so none is left to accept."

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from cutwise.errors import CutwiseError
 from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, PREFIXED_OPTIONS
@@ -98,6 +96,10 @@ def check_output(path: Path | None, *inputs: Path | None) -> None:
 @contextmanager
 def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, int, int], None]]:
     """A function of (stage, done, total) that draws on a terminal, and else does nothing."""
+    # Every command imports this module, and `serve` and `--version` draw nothing.
+    from rich.console import Console
+    from rich.progress import Progress
+
     console = Console(stderr=True)
     hidden = not (wanted and console.is_terminal)
     with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
