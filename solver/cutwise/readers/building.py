@@ -1,7 +1,7 @@
 """From what a file or a frame holds to a graph, with notes on what deserves a look."""
 
 import unicodedata
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,27 @@ from cutwise.errors import InvalidInput
 from cutwise.graph import Attributes, Graph, Ids
 from cutwise.graph.edges import EdgeRows
 from cutwise.limits import Limits
-from cutwise.readers.network import Contents
 from cutwise.readers.options import Options
+from cutwise.schema import Schema
 from cutwise.schema.cells import first
 
 _SAMPLE_ROWS = 200_000
 _FEW = 0.02  # this share of the pairs may be slips
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A file as read. An attribute maps a place in `rows.ids` to that node's value.
+
+    `one_way` is whether the file says that edges have a direction. `schema` says how their ends and
+    times were read.
+    """
+
+    rows: EdgeRows
+    notes: list[str]
+    attributes: dict[str, dict[int, str]] = field(default_factory=dict)
+    one_way: bool = False
+    schema: Schema = field(default_factory=Schema)
 
 
 class Built(NamedTuple):

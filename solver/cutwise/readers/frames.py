@@ -10,8 +10,7 @@ from cutwise.graph.edges import EdgeRows, collect_rows, declared_ids
 from cutwise.limits import Limits
 from cutwise.live import LiveGraph
 from cutwise.options import GRAPH_OPTIONS, LABEL_OPTIONS, TIME_OPTIONS
-from cutwise.readers.building import build
-from cutwise.readers.network import Contents
+from cutwise.readers.building import Contents, build
 from cutwise.readers.options import Options, checked
 from cutwise.readers.tables import edge_table, label_table
 from cutwise.readers.tables.edge_columns import names_ends

@@ -9,8 +9,8 @@ from cutwise.errors import InvalidInput
 from cutwise.readers.graph import Graph
 from cutwise.readers.labels import Labels, collect_labels
 from cutwise.readers.loading import load
-from cutwise.readers.network import find_attribute
 from cutwise.readers.source import File
+from cutwise.schema.names import find_attribute
 from cutwise.values import as_count, as_text, shown
 
 

@@ -11,10 +11,9 @@ from cutwise.graph import MAGIC
 from cutwise.limits import DEFAULT_LIMITS, Limits
 from cutwise.options import FORMATS, GRAPH_OPTIONS, LAYOUTS, TABLES, TIME_OPTIONS
 from cutwise.readers.attributes.beside import add_attributes, split_options
-from cutwise.readers.building import Built, build
+from cutwise.readers.building import Built, Contents, build
 from cutwise.readers.detection import format_of
 from cutwise.readers.frames import table_edges
-from cutwise.readers.network import Contents
 from cutwise.readers.opening import opened
 from cutwise.readers.options import Options, checked
 from cutwise.readers.saved import read_saved

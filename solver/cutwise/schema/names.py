@@ -94,5 +94,21 @@ def find_column(wanted: str, names: Sequence[str] | None, width: int, option: st
     )
 
 
+def find_attribute(
+    wanted: str, there: Collection[str], owner: str, way_out: str, *options: str
+) -> str:
+    """The attribute that the user means; `way_out` starts the advice, and names the `options`."""
+    if len(found := spellings(wanted, there)) == 1:
+        return found[0]
+    if not there:
+        raise InvalidInput(
+            f"There is no {owner} attribute {shown(wanted)}, nor any other. Leave that option out."
+        )
+    raise InvalidInput(
+        f"There is no {owner} attribute {shown(wanted)}. {way_out} one of {listed(there, 30)}.",
+        *options,
+    )
+
+
 def is_column_number(wanted: str) -> bool:
     return bool(re.fullmatch("[0-9]{1,6}", wanted))

@@ -1,11 +1,13 @@
+import io
 import json
 
+import networkx as nx
 import pytest
 
 from cutwise import Graph
 from cutwise.errors import InvalidInput
 from cutwise.readers import match_class, read_graph
-from tests.library.readers.files import load, stream, told, weights
+from tests.library.readers.files import load, relations, stream, told, weights
 from tests.support import data_file
 
 NAMED = {("Ann", "Bob"): 2.5, ("Bob", "Cy"): 1.0}
@@ -177,6 +179,43 @@ def test_the_seed_alone_orders_labels_from_an_attribute():
         one.labels("club", -1)
 
 
+def test_gml_text_changes_only_at_whole_entities():
+    graph = load('graph [ node [ id 1 label "R&amp;D &#x41;&eacute; ?a&copy=1 &no; &#9999999;" ] ]')
+    assert graph.nodes == ("R&D Aé ?a&copy=1 &no; &#9999999;",)
+
+
+def test_gml_lists_as_networkx_writes_them():
+    club, file = nx.path_graph(3), io.BytesIO()
+    nx.set_node_attributes(club, {0: ["a", "b", "c"], 1: ["a"], 2: []}, "likes")
+    nx.write_gml(club, file)
+    likes = load(file.getvalue(), node_attributes=True).attributes["likes"]
+    assert likes.tolist() == [["a", "b", "c"], ["a"], []]
+
+
+def test_gml_may_say_last_that_it_has_no_directions():
+    with pytest.raises(InvalidInput, match="no direction"):
+        load(GML[:-1] + "directed 0 ]", directed=True)
+
+
+def test_brackets_in_json_text_are_no_nesting():
+    names = ["\\", '"' + "[" * 100]
+    assert sorted(load(as_json(names, links=[names])).nodes) == sorted(names)
+    with pytest.raises(InvalidInput, match="max_nesting"):
+        load('["\\\\", ' + "[" * 100, format="json")
+
+
+def test_edges_keep_their_values_and_places_across_batches(monkeypatch):
+    monkeypatch.setattr("cutwise.readers.formats.network._BATCH", 3)
+    links = [{"source": i, "target": i + 1, "kind": "xy"[i % 2]} for i in range(9)]
+    links[4]["weight"] = 2.5
+    graph = load(json.dumps(links), relation="kind")
+    assert weights(graph) == {(str(i), str(i + 1)): 2.5 if i == 4 else 1 for i in range(9)}
+    assert set(relations(graph)["y"]) == {"12", "21", "34", "43", "56", "65", "78", "87"}
+    links[7]["target"] = ["8"]
+    with pytest.raises(InvalidInput, match=r"Item 8: an edge's target is \['8'\]"):
+        load(json.dumps(links))
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -189,8 +228,13 @@ def test_the_seed_alone_orders_labels_from_an_attribute():
         ('<?xml version="1.0" encoding="odd"?><gexf/>\n<gexf>', "encoding"),
         (GEXF.replace(' target="2"', ""), "Line 5: an edge's target is missing"),
         (GML.replace("25e-1", "heavy").replace("value", "weight"), "Line 10: the weight 'heavy'"),
-        (GML.replace("target 1", "target 9"), "undefined target '9'"),
-        (GML[:-1], "found EOF on line"),
+        (GML.replace("target 1", "target 9"), "Line 10: an edge names the node '9'"),
+        (GML[:-1], "Line 12: the file ends before a list is closed"),
+        (GML + "]", "Line 13: GML needs a name here, not ']'"),
+        (GML.replace("id 1", "id 1 7"), "Line 7: GML needs a name here, not '7'"),
+        (GML.replace('"é"', '"é'), "Line 9: GML needs a whole value for 'club'"),
+        (GML + "\n" + GML, "Line 19 is in a second graph"),
+        ("graph [ node [ id 1 ] edge 1 ]", "with all those brackets"),
         (PAJEK + "*Edges\n1 2 heavy", "Line 6: the weight 'heavy'"),
         (PAJEK + "*Edges\n1 4", "Line 6: '4' is not the number"),
         (PAJEK + "*Matrix\n0 1 0", "Line 5: this section needs 9 entries"),

@@ -1,89 +1,114 @@
-"""GML, through NetworkX, after a pass that rewrites what its parser would refuse or misread."""
+"""GML: names with values, where a value may be a list of more such pairs in brackets.
+
+NetworkX's reader takes 1e-05 for 1 and 007 for 7, and refuses many names and repeated edges.
+"""
 
 import re
+import sys
 from collections.abc import Iterator
-
-import networkx as nx
+from html.entities import name2codepoint
+from typing import Any
 
 from cutwise.errors import InvalidInput
-from cutwise.limits import Limits
-from cutwise.readers.network import Contents, Network
+from cutwise.readers.building import Contents
+from cutwise.readers.formats.network import Network
 from cutwise.readers.options import Options
-from cutwise.readers.source import Source
+from cutwise.readers.source import Source, line_of
 from cutwise.values import shown
 
-_TOKEN = re.compile(r'"[^"]*+"?|#.*|[\[\]\n]|[^\s\[\]"]+')
-_LINE = "cutwise_line"
-_STRUCTURE = {"graph", "node", "edge", "id", "source", "target"}
+_GAP, _WORD = r"\s*+(?:#.*+\s*+)*+", r'[^\s\[\]"]'
+_NAME = rf"(?={_WORD}*?[^\W\d_]){_WORD}++"  # a word with a letter
+# A name with a word, a text in quotes or a "["; or a "]"; or whatever stands in their place.
+_PAIR = re.compile(rf'{_GAP}(?:({_NAME}){_GAP}(?:({_WORD}++)|"([^"]*+)"|\[)|(\]|{_WORD}++|.|\Z))')
+_ENTITY = re.compile(r"&(?:(\w+)|#([0-9]{1,7})|#x([0-9A-Fa-f]{1,6}));")
+_LIST_START = "_networkx_list_start"  # makes a list of the one value that follows it
+_REPORT_EVERY = 1 << 20  # characters
 
 
 def read(source: Source, options: Options) -> Contents:
-    keys: dict[str, str] = {}
-    text = "".join(_rewritten(source.text(), keys, source.limits))
-    try:
-        graph = nx.parse_gml(source.reported("Parsing", text.split("\n")), label=None)
-    except (nx.NetworkXError, AttributeError, TypeError, ValueError, RecursionError) as error:
-        cause = re.sub(r"at \((\d+), \d+\)", r"on line \1", str(error))[:200]
+    network, graph = Network(source, options), None
+    for name, values, line in _graph_parts(source):
+        if graph is not None:
+            raise InvalidInput(f"Line {line} is in a second graph. Save each in its own file.")
+        if name == "edge":
+            network.add_edge(values.pop("source", None), values.pop("target", None), values, line)
+        elif name == "node":
+            network.add_node(values.pop("id", None), values, line)
+        else:
+            graph = values
+    if graph is None or "node" in graph or "edge" in graph:
         raise InvalidInput(
-            f"The file is not valid GML: {cause}. Export it again, or set `format`.", "format"
-        ) from None
-    names = {alias: key for key, alias in keys.items()}
-    network = Network(source, options)
-    said = graph.graph.get(keys.get("directed"))
-    network.directed = said == "1" if said in ("0", "1") else None
-    for node, data in graph.nodes(data=True):
-        line = data.pop(_LINE)
-        values = {names.get(key, key): value for key, value in data.items()}
-        network.add_node(node, values, line)
-    for one, other, data in graph.edges(data=True):
-        line = data.pop(_LINE)
-        network.add_edge(one, other, {names.get(k, k): v for k, v in data.items()}, line)
+            "GML has the form graph [ node [ ... ] edge [ ... ] ], with all those brackets. Export "
+            "the file again, or set `format`.",
+            "format",
+        )
+    network.directed = graph["directed"] == "1" if graph.get("directed") in ("0", "1") else None
     return network.finish(("label", "name"))
 
 
-def _rewritten(text: str, keys: dict[str, str], limits: Limits) -> Iterator[str]:
-    """The same graph on the same lines, in the form that NetworkX reads exactly.
-
-    It is declared a directed multigraph, so every edge is kept as listed. Values are quoted, or
-    1e-05 would be read as 1 and 007 as 7. Attributes get the aliases in `keys`, as NetworkX
-    refuses some names and gives others a meaning.
-    """
-    line, depth = 1, 0
-    key: str | None = None
-    for match in _TOKEN.finditer(text):
-        token = match[0]
-        if token == "\n":
-            line += 1
-            yield token
-        elif token[0] == "#":
+def _graph_parts(source: Source) -> Iterator[tuple[str, dict[str, Any], int]]:
+    """The name, values and line of each node and edge as it ends, and last of their graph."""
+    text, values = source.text(), dict[str, Any]()
+    path: list[tuple[str, dict[str, Any], int]] = []  # each open list's name, parent and line
+    line, counted, reported = 1, 0, 0
+    for match in _PAIR.finditer(text):
+        name, value, quoted, other = match.groups()
+        if name is None:
+            if other == "" and not path:
+                break
+            if other != "]" or not path:
+                raise _unexpected(text, match.start(4), other)
+            value, (name, values, start) = values, path.pop()
+            if _is_part(name, path):
+                yield name, value, start
+                continue
+        elif value is None and quoted is None:
+            line += text.count("\n", counted, counted := match.end())
+            path.append((name, values, line))
+            values = {}
+            source.limits.check("max_nesting", len(path), "levels of nesting or more")
+            if counted > reported + _REPORT_EVERY:
+                source.progress("Parsing", reported := counted, len(text))
             continue
-        elif token == "]" and key is None:
-            depth -= 1
-            yield "] "
-        elif key is None:
-            if token[0] in '"[' or not any(map(str.isalpha, token)):
-                raise _unexpected(line, "a name", token)
-            key = token
-            yield f"{key} " if key in _STRUCTURE else keys.setdefault(key, f"k{len(keys)}") + " "
-        elif token == "[":
-            depth += 1
-            limits.check("max_nesting", depth, "levels of nesting or more")
-            if (key, depth) == ("graph", 1):
-                yield "[ directed 1 multigraph 1 "
-            else:
-                yield f"[ {_LINE} {line} " if key in ("node", "edge") and depth == 2 else "[ "
-            key = None
+        elif value is None or "&" in value:
+            value = _unescaped(value or quoted)
+            value = [] if value in ("()", "[]") and name != "label" else value  # NetworkX's
+        if name in values:
+            _repeat(values, name, value)
         else:
-            if token == "]" or token.count('"') == 1:
-                raise _unexpected(line, f"a whole value for {shown(key)}", token)
-            breaks = token.count("\n")
-            line, key = line + breaks, None
-            yield '"' + token.strip('"').replace("\n", "&#10;") + '" ' + "\n" * breaks
+            values[name] = value
+    source.progress("Parsing", len(text), len(text))
 
 
-def _unexpected(line: int, wanted: str, token: str) -> InvalidInput:
-    return InvalidInput(
-        f"Line {line}: GML needs {wanted} here, not {shown(token)}. Correct the line, or set "
-        "`format`.",
-        "format",
-    )
+def _is_part(name: str, path: list[Any]) -> bool:
+    if len(path) == 1:
+        return name in ("node", "edge") and path[0][0] == "graph"
+    return name == "graph" and not path
+
+
+def _repeat(values: dict[str, Any], name: str, value: Any) -> None:
+    """A name that recurs has a list of values."""
+    if not isinstance(first := values[name], list):
+        values[name] = [] if first == _LIST_START else [first]
+    values[name].append(value)
+
+
+def _unescaped(text: str) -> str:
+    """`html.unescape` would also change the &copy in a URL, and drop control characters."""
+
+    def character(entity: re.Match[str]) -> str:
+        name, decimal, hex = entity.groups()
+        code = name2codepoint.get(name, -1) if name else int(decimal or hex, 10 if decimal else 16)
+        return chr(code) if 0 <= code <= sys.maxunicode else entity[0]
+
+    return _ENTITY.sub(character, text) if "&" in text else text
+
+
+def _unexpected(text: str, position: int, token: str) -> InvalidInput:
+    fault = f"GML needs a name here, not {shown(token)}"
+    if not token:
+        fault, position = "the file ends before a list is closed with ]", position - 1
+    elif re.fullmatch(_NAME, token):
+        fault = f"GML needs a whole value for {shown(token)} here"
+    message = f"Line {line_of(text, position)}: {fault}. Correct the line, or set `format`."
+    return InvalidInput(message, "format")

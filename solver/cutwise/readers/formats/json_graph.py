@@ -1,19 +1,20 @@
 """Node-link JSON (NetworkX, D3, the body of the HTTP API) and Cytoscape JSON."""
 
 import json
-import re
 from typing import Any
 
 import numpy as np
 
 from cutwise.errors import InvalidInput, refusing
 from cutwise.limits import Limits
-from cutwise.readers.network import Contents, Network
+from cutwise.readers.building import Contents
+from cutwise.readers.formats.network import Network
 from cutwise.readers.options import Options
 from cutwise.readers.source import Source
 from cutwise.values import shown
 
-_NOT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++)++', re.DOTALL)
+_UNMARKED = bytes(set(range(256)) - set(b'[]{}"'))
+_INNER = ("data", "attributes", "metadata")
 _SHAPES = (
     'Export it as node-link JSON, {"nodes": [{"id": ...}], "links": [{"source": ..., '
     '"target": ...}]}, or as Cytoscape JSON.'
@@ -26,33 +27,40 @@ def read(source: Source, options: Options) -> Contents:
     nodes, edges, cytoscape = _lists(document)
     del document
     nodes = [_fields(node) if isinstance(node, dict) else {"id": node} for node in nodes]
-    edges = [_edge(edge, place, options) for place, edge in enumerate(edges, 1)]
+    ends, values = _edges(edges, options)
     network = Network(source, options, unit="Item")
     network.directed = said if isinstance(said, bool) else None
     key = next((k for k in ("id", "key", "name") if any(k in node for node in nodes)), "id")
     ids = [node.get(key) for node in nodes]
-    by_place = _links_by_place(ids, edges, named=key == "name")
+    by_place = _links_by_place(ids, ends, named=key == "name")
     if by_place and (key == "name" or all(id is None for id in ids)):
         key, ids = "id", list(range(len(nodes)))
     elif by_place:
         network.notes.append("Read the ends of the links as places in the list of nodes.")
     for place, (id, node) in enumerate(zip(ids, nodes, strict=True), 1):
         network.add_node(id, {name: value for name, value in node.items() if name != key}, place)
-    for place, (one, other, values) in enumerate(source.reported("Parsing", edges), 1):
-        ends = (ids[one], ids[other]) if by_place else (one, other)
-        network.add_edge(*ends, values, place)
+    ends = [ids[end] for end in ends] if by_place else ends
+    rows = zip(ends[0::2], ends[1::2], source.reported("Parsing", values), strict=True)
+    for place, (one, other, fields) in enumerate(rows, 1):
+        network.add_edge(one, other, fields, place)
     return network.finish(("name", "shared_name", "label"), serial_only=not cytoscape)
 
 
 def _parse(text: str, limits: Limits) -> Any:
-    brackets = np.frombuffer(_NOT_BRACKETS.sub("", text).encode(), np.uint8)
-    steps = np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1))
-    limits.check(
-        "max_nesting", int(steps.cumsum(dtype=np.int32).max(initial=0)), "levels of nesting"
-    )
+    limits.check("max_nesting", _depth(text), "levels of nesting")
     message = "The JSON is damaged or cut short ({cause}). Export it again, or set `format`."
     with refusing((ValueError, RecursionError), message, "format"):
         return json.loads(text)
+
+
+def _depth(text: str) -> int:
+    """How deep the brackets nest that are not within quotes."""
+    unescaped = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _UNMARKED), np.uint8)
+    quotes = marks == ord('"')
+    brackets = marks[~(quotes | np.logical_xor.accumulate(quotes))]
+    steps = np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1))
+    return int(steps.cumsum(dtype=np.int32).max(initial=0))
 
 
 def _lists(document: Any) -> tuple[list[Any], list[Any], bool]:
@@ -87,31 +95,40 @@ def _lists(document: Any) -> tuple[list[Any], list[Any], bool]:
 
 def _fields(item: dict[str, Any]) -> dict[str, Any]:
     """Cytoscape keeps all fields under "data"; others keep some in an inner object."""
+    if item.keys().isdisjoint(_INNER):
+        return item
     if isinstance(item.get("data"), dict) and not {"id", "source"} & item.keys():
         return dict(item["data"])
-    for inner in ("data", "attributes", "metadata"):
+    for inner in _INNER:
         if isinstance(item.get(inner), dict):
             item = item[inner] | {name: value for name, value in item.items() if name != inner}
     return item
 
 
-def _edge(edge: Any, place: int, options: Options) -> tuple[Any, Any, dict[str, Any]]:
-    if isinstance(edge, list) and len(edge) in (2, 3):
-        values = {"weight": edge[2]} if edge[2:] else {}
-        return edge[0], edge[1], edge[2] if edge[2:] and isinstance(edge[2], dict) else values
-    if not isinstance(edge, dict):
-        raise InvalidInput(f"Item {place}: {shown(edge)} is not an edge. {_SHAPES}")
-    fields = _fields(edge)
-    one = fields.pop(options.get("source") or ("source" if "source" in fields else "from"), None)
-    other = fields.pop(options.get("target") or ("target" if "target" in fields else "to"), None)
+def _edges(edges: list[Any], options: Options) -> tuple[list[Any], list[dict[str, Any]]]:
+    """The source and the target of each edge in turn, and each edge's other fields."""
+    ends, values = [], []
+    source, target = options.get("source"), options.get("target")
+    for place, edge in enumerate(edges, 1):
+        if isinstance(edge, dict):
+            fields = _fields(edge)
+            ends.append(fields.pop(source or ("source" if "source" in fields else "from"), None))
+            ends.append(fields.pop(target or ("target" if "target" in fields else "to"), None))
+        elif isinstance(edge, list) and len(edge) in (2, 3):
+            ends += edge[:2]
+            third = edge[2] if edge[2:] else {}
+            fields = third if isinstance(third, dict) else {"weight": third}
+        else:
+            raise InvalidInput(f"Item {place}: {shown(edge)} is not an edge. {_SHAPES}")
+        values.append(fields)
     # D3 puts the nodes themselves in place of their ids.
-    one, other = (end.get("id") if isinstance(end, dict) else end for end in (one, other))
-    return one, other, fields
+    return [end.get("id") if type(end) is dict else end for end in ends], values
 
 
-def _links_by_place(ids: list[Any], edges: list[tuple[Any, Any, Any]], named: bool) -> bool:
+def _links_by_place(ids: list[Any], ends: list[Any], named: bool) -> bool:
     """D3 and NetworkX 1 name the ends of a link by their place in the list of nodes."""
-    ends = [end for edge in edges for end in edge[:2]]
-    if not ids or not all(type(end) is int and 0 <= end < len(ids) for end in ends):
+    if not ids or set(map(type, ends)) - {int}:
         return False
-    return named or not set(map(str, ends)) <= set(map(str, ids))
+    places = set(ends)
+    in_range = all(0 <= place < len(ids) for place in places)
+    return in_range and (named or not set(map(str, places)) <= set(map(str, ids)))

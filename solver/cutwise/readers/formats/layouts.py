@@ -11,8 +11,9 @@ from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.graph.ids import SIDES
 from cutwise.limits import Limits
+from cutwise.readers.building import Contents
+from cutwise.readers.formats.network import Network
 from cutwise.readers.ids import LIST, check_known
-from cutwise.readers.network import Contents, Network
 from cutwise.readers.options import Options, check_plain_matrix, field_of, unweighted
 from cutwise.readers.source import Source
 from cutwise.readers.tables.cells import Splitter

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
-from cutwise.readers.network import Contents
+from cutwise.readers.building import Contents
 from cutwise.readers.options import Options, check_plain_matrix, unweighted
 from cutwise.readers.source import Source, line_of
 from cutwise.schema.cells import first

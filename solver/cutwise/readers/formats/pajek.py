@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from cutwise.errors import InvalidInput
-from cutwise.readers.network import Contents, Network
+from cutwise.readers.building import Contents
+from cutwise.readers.formats.network import Network
 from cutwise.readers.options import Options
 from cutwise.readers.source import Source
 from cutwise.schema.numbers import is_number
@@ -55,6 +56,7 @@ class _Reader:
         self._source = source
         self._network = Network(source, options)
         self._section = ""
+        self._directed: bool | None = None
         self._relation: dict[str, str] = {}  # that of the section's edges
         self._relation_names: dict[str, str] = {}
         self._count: int | None = None
@@ -72,7 +74,7 @@ class _Reader:
             self._edge(line, words)
         elif self._section in ("arcslist", "edgeslist"):
             for other in words[1:]:
-                self._network.add_edge(self._end(words[0]), self._end(other), self._relation, line)
+                self._add_edge(words[0], other, self._relation, line)
         elif self._section == "matrix":
             for word in words:
                 self._entry(line, word)
@@ -102,7 +104,7 @@ class _Reader:
             return  # these repeat the count
         self._end_section()
         self._section, self._filled = section, 0
-        self._network.directed = _DIRECTED.get(section.removesuffix("list"))
+        self._directed = _DIRECTED.get(section.removesuffix("list"))
         self._relation = {}
         if rest and rest[0].startswith(":"):  # *Arcs :2 "pays"
             self._relation_names[rest[0][1:]] = " ".join(rest[1:]) or rest[0][1:]
@@ -156,15 +158,15 @@ class _Reader:
         self._vertices[number] = values | ({"name": words[1]} if words[1:] else {})
 
     def _edge(self, line: int, words: list[str]) -> None:
-        relation = self._relation
+        values = self._relation.copy()
         if words[0].endswith(":"):  # the number of a relation
-            relation = {"relation": self._relation_names.get(words[0][:-1], words[0][:-1])}
+            values["relation"] = self._relation_names.get(words[0][:-1], words[0][:-1])
             words = words[1:]
         if len(words) < 2:
             raise _Fault("an edge needs two vertices.")
-        drawn = len(words) > 3 and words[2] in _DRAWING
-        values = {"weight": words[2]} if words[2:] and not drawn else {}
-        self._network.add_edge(self._end(words[0]), self._end(words[1]), values | relation, line)
+        if len(words) == 3 or (len(words) > 3 and words[2] not in _DRAWING):
+            values["weight"] = words[2]
+        self._add_edge(words[0], words[1], values, line)
 
     def _entry(self, line: int, word: str) -> None:
         place, self._filled = self._filled, self._filled + 1
@@ -172,12 +174,16 @@ class _Reader:
             raise _Fault("there are more entries than *Vertices allows.")
         if not re.fullmatch(r"0(\.0*)?", word):
             row, column = divmod(place, len(self._vertices) - self._first_mode)
-            ends = self._end(str(row + 1)), self._end(str(self._first_mode + column + 1))
-            self._network.add_edge(*ends, {"weight": word} | self._relation, line)
+            ends = str(row + 1), str(self._first_mode + column + 1)
+            self._add_edge(*ends, {"weight": word} | self._relation, line)
 
-    def _end(self, word: str) -> str:
-        number = word if word in self._vertices else word.lstrip("0")
-        if number not in self._vertices:
+    def _add_edge(self, one: str, other: str, values: dict[str, str], line: int) -> None:
+        if one not in self._vertices or other not in self._vertices:
+            one, other = self._unpadded(one), self._unpadded(other)
+        self._network.add_edge(one, other, values, line, self._directed)
+
+    def _unpadded(self, word: str) -> str:
+        if (number := word if word in self._vertices else word.lstrip("0")) not in self._vertices:
             raise _Fault(f"{shown(word)} is not the number of one of the {self._count:,} vertices.")
         return number
 

@@ -10,7 +10,7 @@ import numpy as np
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
 from cutwise.limits import Limits
-from cutwise.readers.network import Contents
+from cutwise.readers.building import Contents
 from cutwise.readers.options import Options, unweighted
 from cutwise.readers.source import Source
 from cutwise.readers.tables import open_table

@@ -1,11 +1,12 @@
-"""What the formats that declare nodes have in common: names, attributes and weights."""
+"""What the formats that declare nodes have in common: they list nodes and edges one by one."""
 
 import json
 import re
-import sys
 from array import array
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,55 +14,43 @@ import pyarrow as pa
 from cutwise.arrays import Floats
 from cutwise.errors import InvalidInput
 from cutwise.graph.edges import EdgeRows
+from cutwise.readers.building import Contents
 from cutwise.readers.ids import respelled
 from cutwise.readers.numbering import encoded_kinds, with_kinds
 from cutwise.readers.options import Options, field_of, unweighted
 from cutwise.readers.source import Source
 from cutwise.readers.weights import parse_weights
-from cutwise.schema import Schema
-from cutwise.schema.names import LIKELY_WEIGHTS, WEIGHTS, plain, spellings
+from cutwise.schema.names import LIKELY_WEIGHTS, WEIGHTS, find_attribute, plain, spellings
 from cutwise.schema.numbers import is_number
 from cutwise.values import as_text, counted, listed, shown
 
 _BYTES_PER_VALUE = 40
+_BATCH = 5000  # edges and their values, which are taken in together
 _NAN, _CAPTIONS = ("NaN", "NAN"), ("name", "label", "id")  # only a caption can be NaN
 _SERIAL = re.compile(r"n?[0-9]+(::n[0-9]+)*")
-
-
-@dataclass(frozen=True)
-class Contents:
-    """A file as read. An attribute maps a place in `rows.ids` to that node's value.
-
-    `one_way` is whether the file says that edges have a direction. `schema` says how their ends and
-    times were read.
-    """
-
-    rows: EdgeRows
-    notes: list[str]
-    attributes: dict[str, dict[int, str]] = field(default_factory=dict)
-    one_way: bool = False
-    schema: Schema = field(default_factory=Schema)
 
 
 class Network:
     """Collects nodes and edges in any order. `at` is the number of the `unit` each stands in.
 
-    `directed` is what the file says of the edges that follow, if anything.
+    `directed` is what the file says, if anything, of the edges that do not say it themselves.
     """
 
     def __init__(self, source: Source, options: Options, unit: str = "Line") -> None:
         self._options, self._limits, self._unit = options, source.limits, unit
-        self._packed_size, self._values = source.packed_size, 0
+        self._packed_size = source.packed_size
+        self._values = self._waiting_size = 0
+        self._waiting_ends: list[object] = []
+        self._waiting_attributes: list[Mapping[str, object]] = []
         self.notes: list[str] = []
         self.directed: bool | None = None
-        self._two_way, self._one_way = array("b"), False
-        self._kinds: list[str] = []
         self._numbers: dict[str, int] = {}
         self._undeclared: dict[str, int] = {}
         self._attributes: dict[str, dict[int, str]] = {}
         self._ends, self._edges_at = array("i"), array("q")
-        # Every edge attribute by name; the values only of those that may be the weight.
-        self._weights: dict[str, list[str | None] | None] = {}
+        self._directions: list[bool | None] = []
+        # Every edge attribute by name; the values only of those that may be the weight or the kind.
+        self._columns: dict[str, list[Any] | None] = {}
         self._numeric: list[str] = []
         given = options.get("weight")
         self._weight_names = (plain(given),) if given else (*WEIGHTS, *LIKELY_WEIGHTS)
@@ -73,7 +62,7 @@ class Network:
                 f"{self._unit} {at}: a second node has the id {shown(node)}. Give each its own."
             )
         number = self._number(node)
-        self._count_values(attributes)
+        self._count_values(len(attributes))
         for name, value in attributes.items():
             if isinstance(value, list) and self._options.get("node_attributes"):
                 value = json.dumps(value)
@@ -88,32 +77,17 @@ class Network:
         at: int,
         directed: bool | None = None,
     ) -> None:
-        for end, what in ((source, "an edge's source"), (target, "an edge's target")):
-            node = self._id(end, at, what)
-            if node not in self._numbers:
-                self._undeclared[node] = at
-            self._ends.append(self._number(node))
-        self._count_values(attributes)
-        row = len(self._edges_at)
         self._edges_at.append(at)
-        self._limits.check("max_edges", row + 1, "edges or more")
-        directed = self.directed if directed is None else directed
-        self._two_way.append(directed is False)
-        self._one_way |= directed is True
-        if relation := self._options.get("relation"):
-            found = [attributes[name] for name in spellings(relation, attributes)]
-            self._kinds.append(sys.intern((_text(found[0]) or "").strip()) if found else "")
-        for name, value in attributes.items():
-            if name not in self._weights:
-                self._weights[name] = [] if plain(name) in self._weight_names else None
-                if is_number(str(value)) and plain(name) not in ("id", "suid", "key", "relation"):
-                    self._numeric.append(name)
-            if (column := self._weights[name]) is not None and value not in (None, ""):
-                column += [None] * (row - len(column))
-                column.append(value.strip() if isinstance(value, str) else json.dumps(value))
+        self._directions.append(directed)
+        self._waiting_ends += source, target
+        self._waiting_attributes.append(attributes)
+        self._waiting_size += 1 + len(attributes)
+        if self._waiting_size > _BATCH:
+            self._take_waiting()
 
     def add_undeclared(self, nodes: Iterable[str]) -> None:
         """For a format in which any mention makes a node."""
+        self._take_waiting()
         for node in nodes:
             self._number(self._id(node, 0, "a node's id"))
         self._undeclared.clear()
@@ -123,6 +97,7 @@ class Network:
 
         With `serial_only`, that happens only if the file's own ids are mere numbers.
         """
+        self._take_waiting()
         if self._undeclared and len(self._undeclared) < len(self._numbers):
             node, at = next(iter(self._undeclared.items()))
             raise InvalidInput(
@@ -135,20 +110,41 @@ class Network:
         elif not serial_only or all(map(_SERIAL.fullmatch, ids)):
             ids = self._named_ids(names, ids)
         ends = np.array(self._ends, np.int32)
-        rows = EdgeRows(ids, ends[0::2], ends[1::2], self._chosen_weights())
-        rows = replace(rows, two_way=np.array(self._two_way, bool))
-        if self._kinds and (relation := self._options.get("relation")):
-            find_attribute(relation, self._weights, "edge", "Set `relation` to", "relation")
-            kinds = encoded_kinds(pa.array(self._kinds, pa.string()), self._place, self._limits)
-            rows = with_kinds(rows, [kinds])
-        return Contents(rows, self.notes, self._attributes, self._one_way)
+        directions = [self.directed if each is None else each for each in self._directions]
+        two_way = np.array([each is False for each in directions], bool)
+        rows = EdgeRows(ids, ends[0::2], ends[1::2], self._weights(), two_way=two_way)
+        if self._edges_at and (relation := self._options.get("relation")):
+            name = find_attribute(relation, self._columns, "edge", "Set `relation` to", "relation")
+            kinds = pa.array([(_text(cell) or "").strip() for cell in self._cells(name)])
+            rows = with_kinds(rows, [encoded_kinds(kinds, self._place, self._limits)])
+        return Contents(rows, self.notes, self._attributes, one_way=any(directions))
 
     def _place(self, edge: int) -> str:
         return f"{self._unit} {self._edges_at[edge]}"
 
-    def _count_values(self, attributes: Mapping[str, object]) -> None:
+    def _take_waiting(self) -> None:
+        """Edges are taken in batches, so that the loops over them run in C."""
+        ends, attributes = self._waiting_ends, self._waiting_attributes
+        self._waiting_ends, self._waiting_attributes, self._waiting_size = [], [], 0
+        self._limits.check("max_edges", len(self._edges_at), "edges or more")
+        self._count_values(sum(map(len, attributes)))
+        first = len(self._edges_at) - len(attributes)
+        numbers: list[Any] = [None] * len(ends)
+        if set(map(type, ends)) <= {str, int}:
+            numbers = list(map(self._numbers.get, map(str, ends)))
+        for place in [place for place, number in enumerate(numbers) if number is None]:
+            numbers[place] = self._end(ends[place], 2 * first + place)
+        self._ends.fromlist(numbers)
+        for name in dict.fromkeys(chain.from_iterable(attributes)):
+            if name not in self._columns:
+                self._add_column(name, next(each[name] for each in attributes if name in each))
+            if (column := self._columns[name]) is not None:
+                column += [None] * (first - len(column))
+                column += [each.get(name) for each in attributes]
+
+    def _count_values(self, count: int) -> None:
         # Defaults let a small file give each of many nodes many attributes.
-        self._values += len(attributes)
+        self._values += count
         self._limits.check_unpacked(self._values * _BYTES_PER_VALUE, self._packed_size)
 
     def _id(self, value: object, at: int, what: str) -> str:
@@ -166,6 +162,14 @@ class Network:
             number = self._numbers[node] = len(self._numbers)
             self._limits.check("max_nodes", number + 1, "nodes or more")
         return number
+
+    def _end(self, value: object, place: int) -> int:
+        """The number of a node that may be new. Each edge has two places, for its two ends."""
+        at = self._edges_at[place // 2]
+        what = "an edge's target" if place % 2 else "an edge's source"
+        if (node := self._id(value, at, what)) not in self._numbers:
+            self._undeclared[node] = at
+        return self._number(node)
 
     def _named_ids(self, names: Sequence[str], ids: list[str]) -> list[str]:
         candidates = [each for name in names for each in spellings(name, self._attributes)]
@@ -199,31 +203,43 @@ class Network:
             seen.add(value)
         return None
 
-    def _chosen_weights(self) -> Floats:
-        count = len(self._edges_at)
-        name = None if unweighted(self._options) or not count else self._weight_name()
+    def _add_column(self, name: str, first: object) -> None:
+        key, relation = plain(name), self._options.get("relation")
+        wanted = key in self._weight_names or (relation and spellings(relation, [name]))
+        self._columns[name] = [] if wanted else None
+        if is_number(str(first)) and key not in ("id", "suid", "key", "relation"):
+            self._numeric.append(name)
+
+    def _cells(self, name: str) -> list[Any]:
+        """An attribute's value for each edge, or None."""
+        column = self._columns[name] or []
+        return column + [None] * (len(self._edges_at) - len(column))
+
+    def _weights(self) -> Floats:
+        name = None if unweighted(self._options) or not self._edges_at else self._weight_name()
         if name is None:
-            return np.ones(count)
-        cells = self._weights[name] or []
-        if missing := count - len(cells) + cells.count(None):
+            return np.ones(len(self._edges_at))
+        cells = self._cells(name)
+        if missing := cells.count(None) + cells.count(""):
             self.notes.append(f"Gave weight 1 to {counted(missing, 'edge')} with no {shown(name)}.")
-        texts = ["1" if cell is None else cell for cell in cells] + ["1"] * (count - len(cells))
-        return parse_weights(
-            pa.array([cell.encode(errors="replace") for cell in texts], pa.string()),
-            self._place,
-            field_of(self._options, ""),
-            self.notes,
-        )
+            cells = [1 if cell in (None, "") else cell for cell in cells]
+        if (types := set(map(type, cells))) <= {int, float}:  # JSON's own numbers need no parser
+            with suppress(OverflowError):
+                if np.isfinite(weights := np.array(cells, np.float64)).all():
+                    return weights
+        written = map(str.strip if types == {str} else _written, cells)
+        texts = pa.array((cell.encode(errors="replace") for cell in written), pa.string())
+        return parse_weights(texts, self._place, field_of(self._options, ""), self.notes)
 
     def _weight_name(self) -> str | None:
-        there = self._weights
+        there = self._columns
         if wanted := self._options.get("weight"):
             return find_attribute(wanted, there, "edge", "Set `weight` to none or", "weight")
         for key in self._weight_names:
             for name in spellings(key, there):
                 if key in WEIGHTS:
                     return name
-                if any(is_number(cell or "") for cell in self._weights[name] or ()):
+                if any(is_number(_written(cell)) for cell in there[name] or ()):
                     self.notes.append(f"Took the weights from the attribute {shown(name)}.")
                     return name
         if self._numeric:
@@ -233,26 +249,16 @@ class Network:
         return None
 
 
-def find_attribute(
-    wanted: str, there: Collection[str], owner: str, way_out: str, *options: str
-) -> str:
-    """The attribute that the user means; `way_out` starts the advice, and names the `options`."""
-    if len(found := spellings(wanted, there)) == 1:
-        return found[0]
-    if not there:
-        raise InvalidInput(
-            f"There is no {owner} attribute {shown(wanted)}, nor any other. Leave that option out."
-        )
-    raise InvalidInput(
-        f"There is no {owner} attribute {shown(wanted)}. {way_out} one of {listed(there, 30)}.",
-        *options,
-    )
-
-
 def _text(value: object) -> str | None:
     """A single value as text; None for a list, a missing value and the like."""
     if isinstance(value, str):
         return value if value.isascii() else as_text(value, "Text in the file")
     if isinstance(value, int | float) and value == value:
-        return json.dumps(value)
+        return _written(value)
     return None
+
+
+def _written(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    return str(value) if type(value) is int else json.dumps(value)
