@@ -1,6 +1,7 @@
 """What the learner says before a label, in the form that the rule and the log take."""
 
 from collections.abc import Sequence
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -14,9 +15,11 @@ BLOCK = 512  # nodes that the learner takes in one call
 
 
 def on_nodes(core: Core, nodes: Sequence[int]) -> Advice:
-    for start in range(0, len(nodes), BLOCK):
+    def on_block(start: int) -> Advice:
         probabilities, votes = core.learner.assess(nodes[start : start + BLOCK])
-        yield from as_lists(core, probabilities, _in_log_order(core, votes))
+        return as_lists(core, probabilities, _in_log_order(core, votes))
+
+    return chain.from_iterable(map(on_block, range(0, len(nodes), BLOCK)))
 
 
 def on_rounds(core: Core, rows: Rows) -> Advised:
@@ -29,10 +32,11 @@ def on_rounds(core: Core, rows: Rows) -> Advised:
 
 
 def as_lists(core: Core, probabilities: Floats, votes: Floats) -> Advice:
-    experts, chances = len(core.state.setup.experts), probabilities.tolist()
-    for place, rows in enumerate(votes.tolist()):
-        alone = rows.pop() if len(rows) > experts else []
-        yield chances[place], rows, alone if any(alone) else None
+    by_node = votes.tolist()
+    if votes.shape[1] == len(core.state.setup.experts):
+        return zip(probabilities.tolist(), by_node, repeat(None))
+    alone = [vote if any(vote := rows.pop()) else None for rows in by_node]
+    return zip(probabilities.tolist(), by_node, alone, strict=True)
 
 
 def _in_log_order(core: Core, votes: Floats) -> Floats:
