@@ -49,6 +49,8 @@ class Host(Protocol):
         self, start: Start, backlog: Backlog, trainer: Trainer | None = None
     ) -> None: ...
 
+    def stop_deferring(self) -> None: ...
+
 
 @dataclass
 class _Begun:
@@ -147,6 +149,8 @@ class Fits:
         elif step in ("defer", "wait"):
             self.deferring = step == "defer"
             self.note_restart()
+            if not self.deferring:
+                learner.stop_deferring()
         elif begun and step == "take over":
             learner.start_from(begun.start, begun.backlog())
             unseen = [change.batch for change in begun.changes if _is_unseen(change)]

@@ -46,9 +46,12 @@ class Learner:
     It catches up with the labels only when it is asked something, so a run of changes is paid for
     once, and a graph that nobody asks about is never read. Nodes and classes are indices. It has
     one caller at a time, and never sees the session's seed.
+
+    A fold numbers the nodes anew, which no model survives. So while fits are deferred, the learner
+    from before the fold answers as its `_predecessor`, until the next fit takes over.
     """
 
-    VERSION: ClassVar[str] = "stack 5"  # another for every change in its answers or in `state`
+    VERSION: ClassVar[str] = "stack 6"  # another for every change in its answers or in `state`
     EXPERTS: ClassVar[tuple[str, ...]] = EXPERTS  # the names of its first rows of votes
 
     def __init__(
@@ -65,6 +68,7 @@ class Learner:
         self.changes = 0  # which rises whenever the answers may have changed
         self.interrupted = False  # True if Ctrl-C or a fault cut it short while it caught up
         self._backlog: Backlog = []
+        self._predecessor: Learner | None = None
         self.fits = Fits(self)
         self._restart()
 
@@ -97,6 +101,8 @@ class Learner:
         """
         for node in nodes:
             self._label_of(node)
+        if old := self._predecessor:
+            return old.assess(old.live.places_of(self.live, np.array(nodes)).tolist())
         return self._catch_up().predict(nodes)
 
     def probabilities(self, nodes: Ints) -> Floats:
@@ -105,6 +111,8 @@ class Learner:
             return np.empty((0, self.classes))
         self._label_of(int(np.min(nodes)))
         self._label_of(int(np.max(nodes)))
+        if old := self._predecessor:
+            return old.probabilities(old.live.places_of(self.live, nodes))
         trainer = self._catch_up()
         return on_every_core(lambda some: trainer.predict(some)[0], nodes)
 
@@ -115,6 +123,8 @@ class Learner:
 
     def weigh(self, node: int, limit: int) -> list[Weight]:
         """Up to `limit` attributes and relations that weigh most there, for or against."""
+        if old := self._predecessor:
+            return old.weigh(old.live.index(self.live.name(node)), limit)
         label, trainer = int(self.assess([node])[0].argmax()), self._catch_up()
         found = [x for x in attributions(trainer.stack, trainer.context, node, label) if x.weight]
         return sorted(found, key=lambda each: -abs(each.weight))[:limit]
@@ -153,6 +163,8 @@ class Learner:
         """Correct a known label, or withdraw it with -1."""
         if self._label_of(node) == NONE or not NONE <= label < self.classes:
             raise ValueError(f"Node {node} has no label to change to {label}.")
+        if old := self._predecessor:
+            self._pass_on(old.relabel, old.live.index(self.live.name(node)), label, batch)
         self.changes, self._calibrated = self.changes + 1, None
         self._take(self._labels.replace(int(node), int(label), batch), self._undo.amend)
 
@@ -169,9 +181,12 @@ class Learner:
         trainer, sources = self._catch_up(), sources or {}
         experts = len(EXPERTS) + bool(trainer.context.graph.attributes)
         found = [(np.empty((0, self.classes)), np.empty((0, experts, self.classes)))]
+        singly = self._predecessor is not None
         for node, label in zip(nodes, labels, strict=True):
+            found += [self.assess([node])] if singly else []
             self.learn(node, label, sources.get(node, Source.ROUND))
-        self._undo.flush(trainer, found)
+        if not singly:
+            self._undo.flush(trainer, found)
         probabilities, votes = map(np.concatenate, zip(*found, strict=True))
         return probabilities, votes
 
@@ -197,6 +212,9 @@ class Learner:
         if self._backlog and not changes:
             changes = self._backlog.pop()[0]
         self._backlog.append((changes, self._version))
+        if old := self._predecessor:
+            old.live.follow(self.live, before)
+            self._pass_on(old.grow)
 
     def set_shares(self, shares: Mapping[int, float]) -> None:
         assumptions = replace(self.options.assumptions, shares=shares)
@@ -212,13 +230,18 @@ class Learner:
             forget(self.live.stored)
         return moved
 
-    def folded(self, places: Ints) -> Self:
+    def folded(self, places: Ints, unfolded: LiveGraph) -> Self:
         """The same, after its own graph was folded. No labelled node has left that."""
         if self._context:
             forget(self._context.graph)
         moved = self.moved(self.live, places, self.classes, self.options)
         if self.options.sliding:
             moved._renew()
+        if self.fits.deferring:
+            moved.fits.deferring, moved._predecessor = True, self._predecessor or self
+            self.live = unfolded
+            if self._context:
+                self._context.move_to(unfolded)
         return moved
 
     def after_erasure(self) -> None:
@@ -234,8 +257,8 @@ class Learner:
     @property
     def is_stale(self) -> bool:
         """As far as it has caught up. Whoever has not asked yet waits for the first fit anyway."""
-        if not (trainer := self._trainer):
-            return False
+        if self._predecessor or not (trainer := self._trainer):
+            return self._predecessor is not None
         return trainer.is_stale or is_ageing(self._made, self._version, self._paying_rows())
 
     def start_now(self, batch: int, thorough: bool = True) -> Start:
@@ -248,10 +271,14 @@ class Learner:
         self._drop_context(start.version)
         self._undo.close()
         self._start, self._backlog, self._trainer = start, backlog, trainer
-        self.changes += 1
+        self.changes, self._predecessor = self.changes + 1, None
         if trainer:
             self._context = trainer.context
             trainer.context.move_to(self.live)
+
+    def stop_deferring(self) -> None:
+        if self._predecessor:
+            self._renew()
 
     # Saving
 
@@ -261,8 +288,10 @@ class Learner:
         deferred = (
             {"models": trainer.models(trained), **self.fits.state()} if self.fits.deferring else {}
         )
+        old = self._predecessor
         return nested(
             fits=deferred,
+            predecessor=nested(live=old.live.state(), learner=old.state()) if old else {},
             head={"json": json_part(_Head(self._made, changes, self._undo.open))},
             labels=self._labels.state(),
             context=labels._asdict(),
@@ -281,6 +310,10 @@ class Learner:
         if deferred := part_of(state, "fits"):
             self.fits.load(deferred)
             trainer.stack.adopt(deferred["models"].tobytes())
+        if old := part_of(state, "predecessor"):
+            (unfolded := LiveGraph(self.live.stored)).load(part_of(old, "live"))
+            self._predecessor = type(self)(unfolded, self.classes, self.options)
+            self._predecessor.load(part_of(old, "learner"))
 
     # Catching up
 
@@ -292,6 +325,8 @@ class Learner:
     def _new_label(self, node: int, label: int, source: Source, batch: int) -> Change:
         if self._label_of(node) != NONE or not 0 <= label < self.classes:
             raise ValueError(f"Node {node} cannot take the new label {label}.")
+        if old := self._predecessor:
+            self._pass_on(old.learn, old.live.index(self.live.name(node)), label, source, batch)
         self.changes, self._calibrated = self.changes + 1, None
         return self._labels.add(int(node), int(label), source, batch)
 
@@ -301,10 +336,18 @@ class Learner:
         if change.deferred and self.fits.note(change):
             self._restart(change.batch)
 
+    def _pass_on(self, change: Callable[..., None], *arguments: object) -> None:
+        """If the predecessor would have to start again after this, a fit of its own is better."""
+        assert self._predecessor
+        start = self._predecessor._start
+        change(*arguments)
+        if self._predecessor._start is not start:
+            self._renew()
+
     def _restart(self, batch: int = 0, thorough: bool = True) -> None:
         """Let the trainer go. The next one learns the labels as they are now."""
         self._start, self._trainer = self.start_now(batch, thorough), None
-        self._backlog = []
+        self._backlog, self._predecessor = [], None
         self._undo.close()
         self.fits.note_restart()
         self.changes += 1
@@ -336,7 +379,10 @@ class Learner:
             start = self._start
             data = self.options.store.fit(start.key) if start.key else None
             self._trainer = trainer = self._new_trainer(start.version, start.counts)
-            begin(trainer, start, data)
+            if self._predecessor:  # then it only serves those who ask for the `context`
+                trainer.count(start.labels, start.picked_at)
+            else:
+                begin(trainer, start, data)
             if start.key and not data and (data := stored(trainer)):
                 self.options.store.keep_fit(start.key, data)
         if self._backlog:

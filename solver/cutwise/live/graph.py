@@ -222,6 +222,21 @@ class LiveGraph:
             self.added_weight = float(np.abs(timed["weight"]).sum())
         self.version = self._version()
 
+    def follow(self, folded: LiveGraph, since: Version) -> None:
+        """Copy the changes of a graph that was folded from this one, and has no new kind or column.
+
+        It is enough for a learner that follows them. No later version can be packed.
+        """
+        for node in folded.nodes.added[since.nodes - folded.first.nodes :]:
+            if node not in self:  # or else it left, and has come back
+                self.nodes.append(node)
+        rows, kinds = folded.log.rows[since.rows :], [*map(self.kinds.index, folded.kinds)] or [0]
+        ends = self.places_of(folded, rows["source"]), self.places_of(folded, rows["target"])
+        self.log.add(*ends, rows["weight"], np.take(kinds, rows["kind"]), rows["time"], until=0)
+        for place in range(since.updates, len(folded.updated)):
+            self._update(self.index(folded.name(folded.updated[place])), folded._updates[place])
+        self.version = self._version()
+
     def stand_on(self, stored: Graph) -> None:
         """Right after a fold, take what an erasure has left of the stored graph in its place."""
         self.stored, self.base.notes = stored, stored.notes
@@ -310,9 +325,9 @@ class LiveGraph:
         updated = np.array(self.updated[since.updates : until.updates], np.int64)
         return np.unique(np.r_[since.nodes : until.nodes, rows["source"], rows["target"], updated])
 
-    def places_of(self, other: LiveGraph) -> Ints:
-        """The index here of each node of `other`, or -1 where this graph lacks it."""
-        return self.indices(other.nodes.first(len(other)))
+    def places_of(self, other: LiveGraph, nodes: Ints | None = None) -> Ints:
+        """The index here of these or all nodes of `other`, or -1 where this graph lacks one."""
+        return self.indices(other.nodes.first(len(other)) if nodes is None else other.names(nodes))
 
     def components(self) -> Ints:
         """The number of each node's component. Rows that cancel each other still connect."""
@@ -483,15 +498,12 @@ class LiveGraph:
         return type(stored)(self.nodes.first(n), matrix, stored.notes, None, attributes, relations)
 
     def _packed_columns(self, version: Version) -> dict[str, Column]:
-        later: dict[int, dict[str, Value]] = {}
-        for node, values in zip(self.updated, self.updates(self.first, version), strict=False):
-            later[node] = later[node] | values if node in later else values
-        return {
-            name: column.updated(
-                version.nodes, {at: x[name] for at, x in later.items() if name in x}
-            )
-            for name, column in self._columns(version).items()
-        }
+        updates, packed = self.updates(self.first, version), {}
+        for name, column in self._columns(version).items():
+            by_node = zip(self.updated, updates, strict=False)
+            latest = {node: values[name] for node, values in by_node if name in values}
+            packed[name] = column.updated(version.nodes, latest)
+        return packed
 
     def _frozen(self, version: Version) -> Graph:
         graph = self.packed(version)

@@ -62,6 +62,8 @@ class LiveIds(Sequence[str]):
         return places
 
     def names(self, places: Ints) -> list[str]:
+        if len(places) <= FEW:
+            return [self[place] for place in places.tolist()]
         ids, places = self._holding(places)
         return ids.names(places)
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from copy import copy
 from dataclasses import replace
 from itertools import groupby, islice
 from threading import RLock
@@ -310,6 +311,7 @@ class Core:
         state, old_graph, classes = self.state, self.state.graph, self.state.classes
         if isinstance(event, Folded):
             places = places_without(len(old_graph), old_graph.indices(event.left))
+            unfolded = copy(old_graph)  # a fold replaces each part, and changes none
         state.apply(event, self.journal)
         if isinstance(event, Corrected):
             node = state.graph.index(event.node)
@@ -321,7 +323,7 @@ class Core:
             self.learner.grow()
             self.game = self._game_for(state)
         elif isinstance(event, Folded):
-            self.learner = self.learner.folded(places)
+            self.learner = self.learner.folded(places, unfolded)
             self.game, self._selector = self._game_for(state), None
             self._snapshot_due = True
             self.pass_on_shares()

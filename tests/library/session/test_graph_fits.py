@@ -10,6 +10,7 @@ from cutwise.learner import fits
 from cutwise.learner.models.ensemble import Ensemble
 from cutwise.learner.models.timing import TimingModel
 from cutwise.log.events import Refit
+from cutwise.session import window
 from tests.library.session.test_fits import Store, again, finish, steps
 
 RNG = np.random.default_rng(0)
@@ -48,9 +49,9 @@ def made(monkeypatch):
     return found
 
 
-def deferring(store, known=220):
+def deferring(store, known=220, **settings):
     graph = Graph.from_edges([("n0", "n1")]).with_attributes({"n0": {"amount": 0.5}})
-    first = Session(graph, classes=["a", "b"], seed=0, solve="when-needed", rule="guarded")
+    first = Session(graph, classes=["a", "b"], seed=0, solve="when-needed", **settings)
     session = Session.resume(first.requested, first.journal, store=store)
     edges, values = arrivals(2, FIRST)
     session.add(edges, values, time=list(range(-len(edges), 0)))
@@ -161,3 +162,91 @@ def test_a_withdrawn_label_leaves_the_trees_at_once(made):
     session.scores(["n7"])
     assert len(made) == 1
     assert steps(session) == [("defer", None)]
+
+
+def sliding(store):
+    session = deferring(store, 150, window=1600)
+    session.add([("gone", "n0"), ("back", "n1")], time=-1500)
+    for node in range(600, 620):
+        session.add(*arrivals(node, node + 1), time=50 * (node - 599))
+        if session.live.garbage > 1500:
+            break
+    session.scores(["n599"])
+    return session
+
+
+def folded(store):
+    """A session whose graph has just been folded, which some unlabelled nodes have left."""
+    (session := sliding(store)).slide()
+    assert "gone" not in session.live
+    return session
+
+
+def test_the_old_models_answer_after_a_fold_until_a_fit_takes_over(made):
+    session, snapshots = folded(store := Store()), []
+    made.clear()
+
+    def check():
+        snapshots.append(session.snapshot())
+        scores = session.scores_table()
+        for snapshot in snapshots:
+            assert again(session, snapshot, store).scores_table() == scores
+        assert not made
+        assert again(session, None, store).scores_table() == scores
+        made.clear()
+
+    check()
+    right = [b.label == "ab"[TRUTH[int(b.node[1:])]] for b in session.scores()]
+    assert np.mean(right) > 0.8
+    begun = session.fits.step(beside=True)
+    session.add([("back", "n500"), ("new", "back")], {"new": {"amount": 4.0}}, time=700)
+    assert session.predict("new").label == "b"
+    assert session.explain("new").weights[0].name == "amount"
+    session.reveal("new", "a")
+    session.reveal("new", "b", replace=True)
+    session.remove([("back", "n500")])
+    assert len(session.claim(count=3)) == 3
+    check()
+    store[begun.job.key] = data = begun.job.run()
+    before = session.scores_table()
+    assert session.fits.take_over(begun, session.fits.preparation(begun, data)())
+    made.clear()
+    assert session.scores_table() != before
+    check()
+    assert not session.fits.is_needed(beside=True)
+
+
+def test_a_fold_changes_no_answer_while_fits_are_deferred(monkeypatch):
+    session = folded(Store())
+    monkeypatch.setattr(window, "fold_of_edges", lambda core, named: None)
+    twin = sliding(Store())
+    assert not twin.live.folded
+    nodes = [f"m{i}" for i in range(20)]
+    for each in session, twin:
+        edges = [(node, f"n{500 + i}") for i, node in enumerate(nodes)]
+        each.add(edges, {node: {"amount": i / 8} for i, node in enumerate(nodes)}, time=700)
+        each.remove([("m0", "n500")])
+        each.play([(node, "ab"[i % 2]) for i, node in enumerate(nodes[:10])])
+    found = ([b.probabilities["b"] for b in each.scores(nodes[10:])] for each in (session, twin))
+    assert next(found) == pytest.approx(next(found), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda session: session.fits.step(beside=False),
+        lambda session: session.add(nodes=range(900)),
+        lambda session: session.add(attributes={"n500": {"age": 3}}),
+        lambda session: session.reveal_many({b.node: "a" for b in session.scores()[:200]}),
+        lambda session: session.erase("n500"),
+    ],
+    ids=["fits wait", "no room", "a column", "most labels are new", "an erasure"],
+)
+def test_the_models_from_before_a_fold_are_given_up(change, made):
+    session = folded(Store())
+    made.clear()
+    change(session)
+    scores = session.scores_table()
+    assert made
+    assert session._core.learner._predecessor is None
+    assert scores == again(session).scores_table()

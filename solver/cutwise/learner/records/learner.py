@@ -166,7 +166,7 @@ class RecordLearner:
             moved.learn(int(places[node]), label, source, len(given), time)
         return moved
 
-    def folded(self, places: Ints) -> Self:
+    def folded(self, places: Ints, unfolded: LiveGraph) -> Self:
         """After its own graph was folded, so that node i is `places[i]`, or has left."""
         before, models = self.timeline, self.fits.to_carry()
         table = RecordTable(self.table.live, self.table if before.deferring else None)

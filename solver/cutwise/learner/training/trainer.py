@@ -46,12 +46,16 @@ class Trainer:
 
     def start(self, labels: Ints, picked_at: Ints, batch: int, thorough: bool) -> None:
         """Take all nodes' labels, which the schedule has counted, and learn them."""
+        self.count(labels, picked_at)
+        self._work(self._schedule.task(Work.RELEARN), batch, thorough)
+
+    def count(self, labels: Ints, picked_at: Ints) -> None:
+        """Only put them in the features."""
         context, n = self.context, len(labels)
         nodes = np.flatnonzero(
             (context.labels[:n] != labels) | (context.picked_at[:n] != picked_at)
         )
         context.set_labels(nodes, labels[nodes], picked_at[nodes])
-        self._work(self._schedule.task(Work.RELEARN), batch, thorough)
 
     def apply(
         self, changes: Sequence[Change], predictions: list[tuple[Floats, Floats]] | None = None
