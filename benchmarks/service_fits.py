@@ -64,8 +64,8 @@ def begin_graph(server: Server, rows: Rows, window: str | None) -> str:
     graph = server.client.post("/v1/graphs", json={"edges": first}).raise_for_status().json()
     path = new_session(server, graph["id"], classes, solve="when-needed", window=window)
     for start in range(0, len(rows), 5_000):
-        post(server, f"{path}/add", as_graph(rows[start : start + 5_000]))
-    post(server, f"{path}/labels", {"labels": [(row["id"], row["label"]) for row in rows]})
+        post(server, f"{path}/add", as_graph(some := rows[start : start + 5_000]))
+        post(server, f"{path}/labels", {"labels": [(row["id"], row["label"]) for row in some]})
     return path
 
 
