@@ -79,7 +79,7 @@ def _use_times() -> None:
     edges = {"source": nodes, "target": np.roll(nodes, 1), "time": nodes}
     session = Session(Graph.from_edges(edges, time="time"), classes=(0, 1), seed=0)
     session.reveal_many({node: node % 2 for node in nodes[1:].tolist()})
-    session.predict(0)
+    session.play([(0, 0)])  # the baselines disagree on it, which takes one more kernel
 
 
 def _use_records() -> None:

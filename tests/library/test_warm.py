@@ -28,6 +28,10 @@ session = Session(Graph.from_edges(edges, time="time", directed=True), classes=[
 session.reveal_many({node: "abc"[node % 3] for node in range(10, 300)})
 session.add([("new", 3)], time=400)
 session.predict("new")
+session.play([(node, "a") for node in range(10)])
+session.remove(before=100)
+session.regret()
+session.performance()
 print(wanted)
 """
 

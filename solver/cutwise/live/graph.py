@@ -24,6 +24,7 @@ from cutwise.live.rows import (
     SPARE,
     RowLog,
     cuts_of,
+    is_among,
     keys_of,
     pair_keys,
     summed,
@@ -257,9 +258,9 @@ class LiveGraph:
         """For each pair, whether it has a stored edge or an added one: any, or one of a `sign`."""
         keys, (edges, cuts) = pair_keys(sources, targets), self.log.standing(self.log.length)
         edges = edges[edges["weight"] * sign > 0] if sign else edges
-        added, cut = (np.isin(keys, keys_of(x)) for x in (edges, cuts))
+        added, cut = (is_among(keys, keys_of(x)) for x in (edges, cuts))
         if not sign:  # rows that cancel each other have no weight now, but will once one expires
-            added |= ~cut & np.isin(keys, keys_of(self.base.timed))
+            added |= ~cut & is_among(keys, keys_of(self.base.timed))
         stored = np.flatnonzero(~cut & (np.maximum(sources, targets) < len(self.base)))
         arrays = (self.base.adjacency(), *self.base.relations.values()) if len(stored) else ()
         for each in arrays:

@@ -98,6 +98,12 @@ def keys_of(rows: NDArray[Any]) -> Any:
     return pair_keys(rows["source"], rows["target"])
 
 
+def is_among(keys: Ints, others: Ints) -> Mask:
+    """As `np.isin`, which hashes all of `others` and then takes ten times as long."""
+    others = np.sort(others)
+    return others.searchsorted(keys) < others.searchsorted(keys, "right")
+
+
 def widened(matrix: Any, n: int) -> Any:
     """A CSR array with empty rows and columns up to `n`. It shares the entries."""
     indptr = np.pad(matrix.indptr, (0, n - matrix.shape[0]), "edge")

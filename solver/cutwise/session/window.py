@@ -133,7 +133,8 @@ def fold_of_records(core: Core, learner: RecordLearner) -> Folded | None:
     horizon = latest - _length(core.requested.window)
     left = _unheld(core, table.nodes[table.times < horizon])
     staying = np.delete(table.ids, table.places[core.state.graph.indices(left)], axis=0)
-    entities = np.setdiff1d(np.flatnonzero(table.places == NONE), staying[:, : len(table.links)])
+    entities = np.flatnonzero(table.places == NONE)
+    entities = entities[~np.isin(entities, staying[:, : len(table.links)], kind="table")]
     return _fold(core, left + _unheld(core, _unlabelled(core, entities)), horizon)
 
 
