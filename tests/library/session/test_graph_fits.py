@@ -250,3 +250,39 @@ def test_the_models_from_before_a_fold_are_given_up(change, made):
     assert made
     assert session._core.learner._predecessor is None
     assert scores == again(session).scores_table()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_restarts_agree_whatever_comes_between_folds_and_fits(seed, monkeypatch):
+    monkeypatch.setattr(window, "paying_rows", lambda labels: 0)
+    rng, store, kinds = np.random.default_rng(seed), Store(), ["pays", "knows"]
+    graph = Graph.from_edges([(0, 1, 1, "pays"), (1, 2, 1, "knows")], directed=seed % 2)
+    graph = graph.with_attributes({0: {"amount": 0.5}})
+    first = Session(graph, classes=["a", "b"], seed=0, solve="when-needed", window=12)
+    session = Session.resume(first.requested, first.journal, store=store)
+    begun, snapshot, answered_across = None, None, 0
+    for now in range(40):
+        ends = (rng.integers(100, size=(30, 2)) + 5 * now).tolist()
+        edges = [(u, v, 1, kinds[(u + v) % 2]) for u, v in ends]
+        session.add(edges, {u: {"amount": u % 2 + rng.normal()} for u, _ in ends}, time=now)
+        for node in {u for u, _ in ends[:6]}.difference(map(int, session.labels())):
+            session.predict(node)
+            session.reveal(node, "ab"[node % 2])
+        labelled, chance = rng.choice(list(session.labels())), rng.random()
+        if chance < 0.1:
+            session.withdraw(labelled)
+        elif chance < 0.2:
+            session.reveal(labelled, "a", replace=True)
+        elif chance < 0.3:
+            session.remove([ends[0]])
+        elif chance < 0.5:
+            session.reveal(session.claim()[0].node, "b")
+        elif chance < 0.7 and begun and session.fits.preparation(begun, b""):
+            finish(session, begun)
+        begun = session.fits.step(beside=True)
+        if session._core.learner._predecessor:
+            answered_across += 1
+            assert again(session, snapshot, store).scores_table() == session.scores_table()
+            snapshot = session.snapshot()
+    assert answered_across > 5
+    assert again(session, None, store).scores_table() == session.scores_table()
