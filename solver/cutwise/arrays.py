@@ -3,10 +3,12 @@
 import io
 from collections.abc import Mapping
 from threading import Lock
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
+from zipfile import ZipFile
 
 import msgspec
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -19,12 +21,37 @@ Mask: TypeAlias = NDArray[np.bool_]
 # NumPy reads a header with `ast`, which is not safe for threads in early releases of Python 3.11
 # and 3.12 (CPython's issue 106905).
 _PARSING = Lock()
+_PIECE_BYTES = 1 << 19
 
 
 def read_array(data: bytes) -> NDArray[Any]:
     """The array in a `.npy` file."""
     with _PARSING:
-        return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+        return npy.read_array(io.BytesIO(data), allow_pickle=False)
+
+
+class _Pieces(list[bytes]):
+    """A file that keeps each write apart."""
+
+    def write(self, data: bytes) -> int:
+        self.append(bytes(data))
+        return len(data)
+
+    def flush(self) -> None: ...
+
+
+def npz_pieces(arrays: Arrays) -> list[bytes]:
+    """What `np.savez` writes. That copies megabytes at a time, for which all other threads wait."""
+    pieces = _Pieces()
+    with ZipFile(cast(Any, pieces), "w") as archive:
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                header = npy.header_data_from_array_1_0(values := np.asarray(values, order="C"))
+                npy.write_array_header_1_0(file, header)
+                data = values.reshape(-1).view(np.uint8)
+                for start in range(0, len(data), _PIECE_BYTES):
+                    file.write(data[start : start + _PIECE_BYTES].data)
+    return pieces
 
 
 def json_part(value: object) -> NDArray[np.uint8]:

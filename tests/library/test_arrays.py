@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 
-from cutwise.arrays import read_array
+from cutwise.arrays import npz_pieces, read_array
 
 
 def test_another_thread_may_begin_to_read_at_any_collection_within_a_read():
@@ -37,3 +37,20 @@ def test_another_thread_may_begin_to_read_at_any_collection_within_a_read():
         thread.join()
     assert others
     assert found == [[0, 1, 2]] * (len(others) + 1)
+
+
+def test_numpy_reads_the_short_pieces_of_an_archive():
+    given = {
+        "long": np.arange(300_000.0),
+        "transposed": np.arange(6).reshape(2, 3).T,
+        "strided": np.arange(9)[::2],
+        "number": np.array(2.5),
+        "empty": np.empty((0, 3), bool),
+        "rows": np.array([(1, 2.0)], [("node", "i4"), ("time", "f8")]),
+    }
+    pieces = npz_pieces(given)
+    assert max(map(len, pieces)) < 1 << 20
+    found = np.load(io.BytesIO(b"".join(pieces)))
+    assert list(found) == list(given)
+    for name, values in given.items():
+        np.testing.assert_array_equal(found[name], values, strict=True)

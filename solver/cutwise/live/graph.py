@@ -35,6 +35,8 @@ from cutwise.live.stored_rows import untimed_rows
 from cutwise.schema import Field, Value
 from cutwise.values import Name, as_text, listed, shown
 
+_AT_ONCE = 2_000  # updates that are decoded while no other thread can run
+
 
 class Version(NamedTuple):
     """How many nodes, rows of edges, updates of attributes, kinds of edge and columns there are.
@@ -281,8 +283,9 @@ class LiveGraph:
 
     def updates(self, since: Version, until: Version) -> list[dict[str, Value]]:
         """The values that were set since then, for each entry of `updated` from there on."""
-        some = b",".join(self._updates[since.updates : until.updates])
-        found: list[dict[str, Value]] = msgspec.json.decode(b"[" + some + b"]")
+        some, found = self._updates[since.updates : until.updates], list[dict[str, Value]]()
+        for start in range(0, len(some), _AT_ONCE):
+            found += msgspec.json.decode(b"[%s]" % b",".join(some[start : start + _AT_ONCE]))
         return found
 
     def was_updated(self, node: int, since: Version, until: Version) -> bool:

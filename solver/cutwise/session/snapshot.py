@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +12,7 @@ from zipfile import ZipFile
 import msgspec
 import numpy as np
 
-from cutwise.arrays import Arrays, json_part, nested, part_of, read_array
+from cutwise.arrays import Arrays, json_part, nested, npz_pieces, part_of, read_array
 from cutwise.graph import Graph
 from cutwise.learner import AnyLearner, Learner, Options, RecordLearner, learner_for
 from cutwise.live import GraphSnapshot, LiveGraph
@@ -68,11 +68,10 @@ class Captured:
     def dump(self, pause: Callable[[], object] = lambda: None) -> bytes:
         """`pause` is called between short pieces of work, so that it can let other threads run."""
         head = {name: _encoded(value, pause) for name, value in self._head.items()}
-        arrays, buffer = self._arrays | nested(live=self._graph.state()), io.BytesIO()
+        arrays = self._arrays | nested(live=self._graph.state())
         pause()
-        np.savez(buffer, allow_pickle=False, head=json_part(head), **arrays)
-        buffer.write(_seal(buffer.getbuffer(), self._settings, self._version))
-        return buffer.getvalue()
+        pieces = npz_pieces({"head": json_part(head), **arrays})
+        return b"".join([*pieces, _seal(pieces, self._settings, self._version)])
 
 
 def _held(value: object) -> Any:
@@ -115,7 +114,7 @@ def load(
 ) -> tuple[State, AnyLearner, Tally] | None:
     """The state and the learner, or None if `data` is damaged or of another code or log."""
     body, seal = memoryview(data)[:-_SEAL_BYTES], data[-_SEAL_BYTES:]
-    if not any(seal == _seal(body, settings, each.VERSION) for each in (kind, RecordLearner)):
+    if not any(seal == _seal([body], settings, each.VERSION) for each in (kind, RecordLearner)):
         return None
     with ZipFile(io.BytesIO(body)) as archive:
         arrays = {x.removesuffix(".npy"): read_array(archive.read(x)) for x in archive.namelist()}
@@ -150,11 +149,12 @@ def _shape(graph: Graph) -> list[int]:
     return [len(graph), graph.edges, len(graph.relations), len(graph.attributes)]
 
 
-def _seal(body: bytes | memoryview, settings: Settings, learner: str) -> bytes:
+def _seal(pieces: Iterable[bytes | memoryview], settings: Settings, learner: str) -> bytes:
     """A digest of every byte, and of all that gives the bytes their meaning."""
     meaning = _VERSION, learner, replace(settings, name=None, model=repr(settings.model))
     digest = hashlib.sha256(msgspec.json.encode(meaning))
-    digest.update(body)
+    for piece in pieces:
+        digest.update(piece)
     return digest.digest()
 
 
