@@ -22,7 +22,7 @@ _FEW = 0.02  # this share of the pairs may be slips
 
 @dataclass(frozen=True)
 class Contents:
-    """A file as read. An attribute maps a place in `rows.ids` to that node's value.
+    """A file as read. `attributes` has the values of each node attribute by id.
 
     `one_way` is whether the file says that edges have a direction. `schema` says how their ends and
     times were read.
@@ -30,7 +30,7 @@ class Contents:
 
     rows: EdgeRows
     notes: list[str]
-    attributes: dict[str, dict[int, str]] = field(default_factory=dict)
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
     one_way: bool = False
     schema: Schema = field(default_factory=Schema)
 
@@ -47,10 +47,7 @@ class Built(NamedTuple):
 def build(contents: Contents, options: Options, limits: Limits) -> Built:
     ids = Ids.of(contents.rows.ids)
     notes = [*contents.notes, *_look_alikes(ids)]
-    attributes = {
-        name: {ids[number]: value for number, value in values.items()}
-        for name, values in contents.attributes.items()
-    }
+    attributes = contents.attributes
     rows = replace(contents.rows, ids=ids, directed=bool(options.get("directed")))
     if rows.directed and rows.two_way is not None and len(rows.weights) and rows.two_way.all():
         raise InvalidInput(

@@ -9,7 +9,7 @@ import pyarrow as pa
 from cutwise.errors import InvalidInput
 from cutwise.graph import MAGIC
 from cutwise.limits import DEFAULT_LIMITS, Limits
-from cutwise.options import FORMATS, GRAPH_OPTIONS, LAYOUTS, TABLES, TIME_OPTIONS
+from cutwise.options import FORMATS, GRAPH_OPTIONS, TABLES, TIME_OPTIONS
 from cutwise.readers.attributes.beside import add_attributes, split_options
 from cutwise.readers.building import Built, Contents, build
 from cutwise.readers.detection import format_of
@@ -24,8 +24,7 @@ from cutwise.values import Frame, is_table
 _MODULES = (
     {name: f"formats.{name}" for name in FORMATS}
     | dict.fromkeys(TABLES, "tables.edge_table")
-    | dict.fromkeys(LAYOUTS, "formats.layouts")
-    | {"mtx": "formats.matrix_market", "json": "formats.json_graph"}
+    | {"sif": "formats.adjlist", "mtx": "formats.matrix_market", "json": "formats.json_graph"}
 )
 
 

@@ -5,14 +5,13 @@ import gzip
 import io
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, BinaryIO, TypeAlias, TypeVar
+from typing import Any, BinaryIO, TypeAlias
 
 from cutwise.errors import InvalidInput, LimitExceeded
 from cutwise.limits import Limits
 
 File: TypeAlias = str | os.PathLike[str] | BinaryIO
 Progress: TypeAlias = Callable[[str, int, int], None]
-_Item = TypeVar("_Item")
 
 CHUNK_BYTES = 1 << 20
 LONGEST_LINE = 1 << 22
@@ -59,14 +58,6 @@ class Source:
         while chunk := self.stream.read(self.chunk_bytes):
             yield chunk
             self.progress("Reading", self.stream.tell(), self.size)
-
-    def reported(self, stage: str, items: Sequence[_Item]) -> Iterator[_Item]:
-        """The items, as a stage of progress."""
-        for done, item in enumerate(items):
-            if done % 50_000 == 0:
-                self.progress(stage, done, len(items))
-            yield item
-        self.progress(stage, len(items), len(items))
 
     def text(self) -> str:
         """All the text, with "\\n" for every kind of line end and after the last line."""

@@ -148,7 +148,7 @@ def test_progress_ends_each_stage_and_the_stream_stays_open(pack):
 def test_a_table_needs_no_library_of_another_format():
     code = (
         "import io, sys; from cutwise.readers import read_graph; read_graph(io.BytesIO(b'1,2'));"
-        "print({'networkx', 'scipy.io', 'pyarrow.parquet', 'defusedxml'} & set(sys.modules))"
+        "print({'networkx', 'scipy.io', 'pyarrow.parquet', 'xml.etree'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
     assert done.stdout.strip() == "set()"

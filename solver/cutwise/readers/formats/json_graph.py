@@ -14,6 +14,7 @@ from cutwise.readers.source import Source
 from cutwise.values import shown
 
 _UNMARKED = bytes(set(range(256)) - set(b'[]{}"'))
+_REPORT_EVERY = 50_000  # edges
 _INNER = ("data", "attributes", "metadata")
 _SHAPES = (
     'Export it as node-link JSON, {"nodes": [{"id": ...}], "links": [{"source": ..., '
@@ -40,9 +41,11 @@ def read(source: Source, options: Options) -> Contents:
     for place, (id, node) in enumerate(zip(ids, nodes, strict=True), 1):
         network.add_node(id, {name: value for name, value in node.items() if name != key}, place)
     ends = [ids[end] for end in ends] if by_place else ends
-    rows = zip(ends[0::2], ends[1::2], source.reported("Parsing", values), strict=True)
-    for place, (one, other, fields) in enumerate(rows, 1):
-        network.add_edge(one, other, fields, place)
+    for place, (one, other, fields) in enumerate(zip(ends[::2], ends[1::2], values, strict=True)):
+        if place % _REPORT_EVERY == 0:
+            source.progress("Parsing", place, len(values))
+        network.add_edge(one, other, fields, place + 1)
+    source.progress("Parsing", len(values), len(values))
     return network.finish(("name", "shared_name", "label"), serial_only=not cytoscape)
 
 

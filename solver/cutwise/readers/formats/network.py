@@ -48,7 +48,7 @@ class Network:
         self._undeclared: dict[str, int] = {}
         self._attributes: dict[str, dict[int, str]] = {}
         self._ends, self._edges_at = array("i"), array("q")
-        self._directions: list[bool | None] = []
+        self._directions = array("b")  # whether each edge is directed, or -1 if it does not say
         # Every edge attribute by name; the values only of those that may be the weight or the kind.
         self._columns: dict[str, list[Any] | None] = {}
         self._numeric: list[str] = []
@@ -78,7 +78,7 @@ class Network:
         directed: bool | None = None,
     ) -> None:
         self._edges_at.append(at)
-        self._directions.append(directed)
+        self._directions.append(-1 if directed is None else directed)
         self._waiting_ends += source, target
         self._waiting_attributes.append(attributes)
         self._waiting_size += 1 + len(attributes)
@@ -110,14 +110,19 @@ class Network:
         elif not serial_only or all(map(_SERIAL.fullmatch, ids)):
             ids = self._named_ids(names, ids)
         ends = np.array(self._ends, np.int32)
-        directions = [self.directed if each is None else each for each in self._directions]
-        two_way = np.array([each is False for each in directions], bool)
-        rows = EdgeRows(ids, ends[0::2], ends[1::2], self._weights(), two_way=two_way)
+        directions = np.array(self._directions, np.int8)
+        if self.directed is not None:
+            directions[directions < 0] = self.directed
+        rows = EdgeRows(ids, ends[0::2], ends[1::2], self._weights(), two_way=directions == 0)
         if self._edges_at and (relation := self._options.get("relation")):
             name = find_attribute(relation, self._columns, "edge", "Set `relation` to", "relation")
             kinds = pa.array([(_text(cell) or "").strip() for cell in self._cells(name)])
             rows = with_kinds(rows, [encoded_kinds(kinds, self._place, self._limits)])
-        return Contents(rows, self.notes, self._attributes, one_way=any(directions))
+        attributes = {
+            name: {ids[number]: value for number, value in values.items()}
+            for name, values in self._attributes.items()
+        }
+        return Contents(rows, self.notes, attributes, one_way=1 in directions)
 
     def _place(self, edge: int) -> str:
         return f"{self._unit} {self._edges_at[edge]}"

@@ -1,7 +1,6 @@
-"""Rows of cells that are not one edge each: a matrix, lists of neighbours, SIF and TGF."""
+"""An adjacency matrix in a text table or a sheet."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -12,89 +11,19 @@ from cutwise.graph.edges import EdgeRows
 from cutwise.graph.ids import SIDES
 from cutwise.limits import Limits
 from cutwise.readers.building import Contents
-from cutwise.readers.formats.network import Network
-from cutwise.readers.ids import LIST, check_known
 from cutwise.readers.options import Options, check_plain_matrix, field_of, unweighted
 from cutwise.readers.source import Source
-from cutwise.readers.tables.cells import Splitter
 from cutwise.readers.tables.text_table import TextTable
 from cutwise.readers.weights import parse_weights
 from cutwise.schema.names import TOTAL
 from cutwise.schema.numbers import is_number
 from cutwise.values import shown, unknown_words
 
-_ITEM = re.compile(r"""'[^']*'|"[^"]*"|[^][\s,;|]+""")
-
 
 def read(source: Source, options: Options) -> Contents:
-    if options.get("format") == "matrix":
-        table = TextTable(source, options | {"header": False}, lambda row: False)
-        with table.previewed():
-            return _matrix(table, options, source.limits)
-    network = Network(source, options)
-    if options.get("format") == "tgf":
-        _add_tgf(network, source, options)
-        return network.finish(("label",))
-    sides = SIDES if options.get("bipartite") else ("", "")
-    missing, lone = unknown_words(options.get("unknown")) | {""}, {}
-    for line, (node, *others) in _lists(source, options):
-        kind = {"relation": others.pop(0)} if options.get("format") == "sif" and others else {}
-        if kind and not others:
-            raise InvalidInput(f"Line {line}: a relation needs a node after it. Add one.")
-        if len(others) == 1 and LIST.fullmatch(others[0]):
-            others = [item[0].strip("'\"") for item in _ITEM.finditer(others[0])]
-        check_known([node, *others], options.get("unknown"), "a node")
-        for other in (other for other in others if other not in missing):
-            network.add_edge(sides[0] + node, sides[1] + other, kind, line)
-        lone[sides[0] + node] = line
-    network.add_undeclared(lone)
-    return network.finish(())
-
-
-def _lists(source: Source, options: Options) -> Iterator[tuple[int, list[str]]]:
-    """Each node with its neighbours. "1: 2 3" and "1: 2, 3" are lists too."""
-    start, top = (options.get("skip") or 0) + 1, source.head(1 << 16)
-    top = re.sub(rb'(?m)^[#%].*|"[^"]*"', b"", top.split(b"\n", min(start - 1, len(top)))[-1])
-    sif = options.get("format") == "sif"
-    found = [each for each in ("\t" if sif else "\t;,|") if each.encode() in top]
-    delimiter = "," if source.is_sheet else options.get("delimiter") or [*found, " "][0]
-    if not sif and re.match(rb"\s*[^\s,;:]+:\s", top):
-        delimiter, source.rewrite = " ", lambda block: re.sub(r"(?m):(?=\s|$)|,", " ", block)
-    splitter, header = Splitter(delimiter, options.get("comments")), options.get("header")
-    if header is None and not sif and re.match(rb"\s*[^\d\n]+\n\s*\d+\W[\d\W]*$", top):
-        table = TextTable(source, options | {"header": False}, lambda row: False)
-        with table.previewed():
-            raise table.header_question("a node's list")
-    for run in splitter.runs(source.blocks(start)):
-        for line, cells, marked in splitter.rows(*run):
-            if marked and line > start:
-                raise InvalidInput(
-                    f"Line {line} starts like a comment. Set `comments` to true to skip such "
-                    "lines, or to false to read them.",
-                    "comments",
-                )
-            if not (header or marked):  # NetworkX's first line is "#" and the program's name
-                yield line, cells
-            header = header and marked
-
-
-def _add_tgf(network: Network, source: Source, options: Options) -> None:
-    """Lines of an id and a caption, then a "#", then lines of two ids and a caption."""
-    edges = False
-    for first, block in source.blocks((options.get("skip") or 0) + 1):
-        for line, text in enumerate(block.split("\n"), first):
-            words = text.strip().split(maxsplit=1 + edges)
-            if words == ["#"]:
-                edges = True
-            elif words and edges:
-                one, other, caption = [*words, "", ""][:3]
-                network.add_edge(one, other, {"label": caption} if caption else {}, line)
-            elif words:
-                network.add_node(words[0], {"label": words[1]} if words[1:] else {}, line)
-    if not edges:
-        raise InvalidInput(
-            "A TGF file has a line # above its edges. Add it, or set `format`.", "format"
-        )
+    table = TextTable(source, options | {"header": False}, lambda row: False)
+    with table.previewed():
+        return _matrix(table, options, source.limits)
 
 
 def _matrix(table: TextTable, options: Options, limits: Limits) -> Contents:
