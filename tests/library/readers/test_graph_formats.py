@@ -204,6 +204,11 @@ def test_brackets_in_json_text_are_no_nesting():
         load('["\\\\", ' + "[" * 100, format="json")
 
 
+def test_each_edge_may_spell_the_name_of_its_kind_its_own_way():
+    links = [{"source": 1, "target": 2, "kind": "x"}, {"source": 2, "target": 3, "Kind": "y"}]
+    assert set(relations(load(json.dumps(links), relation="kind"))) == {"x", "y"}
+
+
 def test_edges_keep_their_values_and_places_across_batches(monkeypatch):
     monkeypatch.setattr("cutwise.readers.formats.network._BATCH", 3)
     links = [{"source": i, "target": i + 1, "kind": "xy"[i % 2]} for i in range(9)]

@@ -116,7 +116,12 @@ class Network:
         rows = EdgeRows(ids, ends[0::2], ends[1::2], self._weights(), two_way=directions == 0)
         if self._edges_at and (relation := self._options.get("relation")):
             name = find_attribute(relation, self._columns, "edge", "Set `relation` to", "relation")
-            kinds = pa.array([(_text(cell) or "").strip() for cell in self._cells(name)])
+            cells = self._cells(name)
+            for other in spellings(name, [each for each in self._columns if each != name]):
+                cells = [
+                    b if a is None else a for a, b in zip(cells, self._cells(other), strict=True)
+                ]
+            kinds = pa.array([(_text(cell) or "").strip() for cell in cells])
             rows = with_kinds(rows, [encoded_kinds(kinds, self._place, self._limits)])
         attributes = {
             name: {ids[number]: value for number, value in values.items()}
