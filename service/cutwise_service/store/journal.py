@@ -16,7 +16,6 @@ from cutwise_service.store.graphs import stored_nodes
 from cutwise_service.store.tables import SHOWN, events, graph_uses, graphs, sessions
 
 PAGE_EVENTS = 5_000
-_FEW_EVENTS = 20  # for more, a second statement costs less than a guard on each
 LONG_BYTES = 1 << 14  # a longer event is read by itself, as one addition may outweigh a page
 
 _OWN = events.c.session == bindparam("session")
@@ -143,9 +142,6 @@ class StoredJournal:
         """`body` is the first event, encoded."""
         first, rest = events[0], events[1:]
         kept, self._kept = self._kept, None
-        is_short = len(body) <= LONG_BYTES and not _moves(events)
-        if is_short and 0 < len(rest) < _FEW_EVENTS:
-            return _write_together(self._database, {self: events})
         values = {
             "session": self._session,
             "number": first.number,
@@ -165,7 +161,7 @@ class StoredJournal:
             insert_rest(connection)
 
         try:
-            if is_short and not rest:
+            if not rest and not isinstance(first, GraphSet) and len(body) <= LONG_BYTES:
                 if not self._database.write(_APPEND, values):
                     raise Overtaken
             else:
@@ -240,21 +236,20 @@ def commit_held(database: Database, journals: Sequence[StoredJournal]) -> None:
             raise Overtaken  # a move takes locks of its own, and so shares no transaction
         journals[0]._write(journals[0].held, encode(journals[0].held[0]).decode())
     else:
-        _write_together(database, {journal: journal.held for journal in journals})
+        _write_together(database, journals)
     for journal in journals:
         events, journal.held = journal.held, []
         journal.on_commit(events)
 
 
-def _write_together(database: Database, journals: dict[StoredJournal, Sequence[Event]]) -> None:
-    """In one statement."""
+def _write_together(database: Database, journals: Sequence[StoredJournal]) -> None:
     rows = [
-        (journal._session, event.number, encode(event).decode(), batch[0].number - 1)
-        for journal, batch in journals.items()
-        for event in batch
+        (journal._session, event.number, encode(event).decode(), journal.held[0].number - 1)
+        for journal in journals
+        for event in journal.held
     ]
     listed = msgspec.json.encode(rows).decode()
-    values = {"rows": listed, "writer": next(iter(journals))._writer, "now": time.time()}
+    values = {"rows": listed, "writer": journals[0]._writer, "now": time.time()}
     statement = _APPEND_ON_SQLITE if database.is_sqlite else _APPEND_ON_POSTGRESQL
 
     def insert(connection: Connection) -> None:

@@ -209,7 +209,6 @@ def test_a_batch_is_encoded_before_others_have_to_wait(db, session, monkeypatch)
 
 def test_a_batch_whose_last_page_fails_is_not_kept(db, session, monkeypatch):
     monkeypatch.setattr(journal_module, "PAGE_EVENTS", 2)
-    monkeypatch.setattr(journal_module, "_FEW_EVENTS", 2)
 
     @event.listens_for(db.engine, "before_execute")
     def fail(connection, statement, many, values, options):
