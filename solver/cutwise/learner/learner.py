@@ -66,7 +66,7 @@ class Learner:
         self._trainer: Trainer | None = None
         self._calibrated: bool | None = None
         self.changes = 0  # which rises whenever the answers may have changed
-        self.interrupted = False  # True if Ctrl-C or a fault cut it short while it caught up
+        self._catching_up = False
         self._backlog: Backlog = []
         self._predecessor: Learner | None = None
         self.fits = Fits(self)
@@ -90,6 +90,11 @@ class Learner:
         if self._calibrated is None:
             self._calibrated = self.options.assumptions.calibrated(self._labels.counts)
         return self._calibrated
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C or a fault cut it short while it caught up."""
+        return self._catching_up or bool(self._predecessor and self._predecessor.interrupted)
 
     def notes(self, classes: Sequence[str]) -> tuple[str, ...]:
         return self.options.assumptions.notes(self._labels.counts, classes, self._version.nodes)
@@ -237,8 +242,11 @@ class Learner:
         moved = self.moved(self.live, places, self.classes, self.options)
         if self.options.sliding:
             moved._renew()
-        if self.fits.deferring:
-            moved.fits.deferring, moved._predecessor = True, self._predecessor or self
+        # If folds come faster than fits, a request has to wait, or no fit would ever take over.
+        serves = self.fits.deferring and moved.fits.is_slow and not self._predecessor
+        # A negative row that was part of a stored sum is on its own after the fold.
+        if serves and unfolded.version.signed >= self.live.version.signed:
+            moved.fits.deferring, moved._predecessor = True, self
             self.live = unfolded
             if self._context:
                 self._context.move_to(unfolded)
@@ -374,7 +382,7 @@ class Learner:
         return new_trainer(self._context, options, version, counts)
 
     def _catch_up(self) -> Trainer:
-        self.interrupted = True
+        self._catching_up = True
         if not (trainer := self._trainer):
             start = self._start
             data = self.options.store.fit(start.key) if start.key else None
@@ -390,5 +398,5 @@ class Learner:
             self._backlog = []
         if self._undo.waiting:
             self._undo.flush(trainer)
-        self.interrupted = False
+        self._catching_up = False
         return trainer

@@ -231,7 +231,9 @@ class LiveGraph:
         It is enough for a learner that follows them. No later version can be packed.
         """
         for node in folded.nodes.added[since.nodes - folded.first.nodes :]:
-            if node not in self:  # or else it left, and has come back
+            if node in self:  # it left with its attributes, and has come back
+                self._update(self.index(node), msgspec.json.encode(dict.fromkeys(self.columns)))
+            else:
                 self.nodes.append(node)
         rows, kinds = folded.log.rows[since.rows :], [*map(self.kinds.index, folded.kinds)] or [0]
         ends = self.places_of(folded, rows["source"]), self.places_of(folded, rows["target"])

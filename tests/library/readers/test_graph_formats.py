@@ -30,7 +30,8 @@ YED = """<graphml xmlns:y="y"><key id="d" for="node" yfiles.type="nodegraphics"/
 </y:NodeLabel></y:ShapeNode></data><graph>
 <node id="n0::n0"><data key="d"><y:ShapeNode><y:NodeLabel>Bob</y:NodeLabel></y:ShapeNode></data>
 </node></graph></node>
-<node id="n1"><data key="d"><y:ShapeNode><y:NodeLabel>Cy</y:NodeLabel></y:ShapeNode></data></node>
+<node id="n1"><data key="d"><y:ShapeNode><y:NodeLabel><y:LabelModel/>Cy</y:NodeLabel>
+</y:ShapeNode></data></node>
 <edge source="n0" target="n0::n0" weight="2.5"/><edge source="n0::n0" target="n1"/>
 </graph></graphml>"""
 
@@ -207,6 +208,11 @@ def test_brackets_in_json_text_are_no_nesting():
 def test_each_edge_may_spell_the_name_of_its_kind_its_own_way():
     links = [{"source": 1, "target": 2, "kind": "x"}, {"source": 2, "target": 3, "Kind": "y"}]
     assert set(relations(load(json.dumps(links), relation="kind"))) == {"x", "y"}
+
+
+def test_the_decimal_mark_is_for_text_and_leaves_json_numbers_alone():
+    links = [{"source": 1, "target": v, "weight": w} for v, w in [(2, 1.234), (3, "2,5")]]
+    assert weights(load(json.dumps(links), decimal=",")) == {("1", "2"): 1.234, ("1", "3"): 2.5}
 
 
 def test_edges_keep_their_values_and_places_across_batches(monkeypatch):

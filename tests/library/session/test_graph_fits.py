@@ -1,6 +1,7 @@
 """Fits beside the commands, on a live graph with attributes and times."""
 
 import copy
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from cutwise import Graph, Session
 from cutwise.learner import fits
 from cutwise.learner.models.ensemble import Ensemble
 from cutwise.learner.models.timing import TimingModel
+from cutwise.learner.training.trainer import Trainer
 from cutwise.log.events import Refit
 from cutwise.session import window
 from tests.library.session.test_fits import Store, again, finish, steps
@@ -166,7 +168,7 @@ def test_a_withdrawn_label_leaves_the_trees_at_once(made):
 
 def sliding(store):
     session = deferring(store, 150, window=1600)
-    session.add([("gone", "n0"), ("back", "n1")], time=-1500)
+    session.add([("gone", "n0"), ("back", "n1")], {"back": {"amount": 5.0}}, time=-1500)
     for node in range(600, 620):
         session.add(*arrivals(node, node + 1), time=50 * (node - 599))
         if session.live.garbage > 1500:
@@ -216,6 +218,37 @@ def test_the_old_models_answer_after_a_fold_until_a_fit_takes_over(made):
     assert not session.fits.is_needed(beside=True)
 
 
+def test_a_node_that_comes_back_after_a_fold_has_lost_its_attributes():
+    plain, emptied = folded(Store()), folded(Store())
+    plain.add([("back", "n500")])
+    emptied.add([("back", "n500")], {"back": {"amount": None}})
+    assert plain.scores(["back"]) == emptied.scores(["back"])
+
+
+def test_ctrl_c_while_the_old_models_learn_loses_nothing(monkeypatch):
+    session = folded(Store())
+    session.predict("n500")
+    session.reveal("n500", "a")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Trainer, "apply", Mock(side_effect=KeyboardInterrupt))
+        session.predict("n501")
+    assert session.scores_table() == again(session).scores_table()
+
+
+def test_a_negative_edge_counts_after_a_fold_has_split_a_stored_sum():
+    rows = [(i, i + 1, 1, 9 * (i % 4 == 0)) for i in range(800)] + [(0, 9, 3, 9), (0, 9, -1, 9)]
+    edges = dict(zip(["source", "target", "weight", "time"], zip(*rows, strict=True), strict=True))
+    graph = Graph.from_edges(edges, time="time", duplicates="sum")
+    session = Session(graph, classes=["a", "b"], seed=0, solve="when-needed", window=10)
+    session.reveal_many([(node, "ab"[node // 40 % 2]) for node in range(0, 800, 20)])
+    session.fits.step(beside=True)
+    session.add([(1, 3)], time=11)
+    session.slide()
+    assert session.live.folded
+    session.add([("enemy", 0, -5.0)], time=11)
+    assert session.predict("enemy").label == "b"
+
+
 def test_a_fold_changes_no_answer_while_fits_are_deferred(monkeypatch):
     session = folded(Store())
     monkeypatch.setattr(window, "fold_of_edges", lambda core, named: None)
@@ -239,8 +272,9 @@ def test_a_fold_changes_no_answer_while_fits_are_deferred(monkeypatch):
         lambda session: session.add(attributes={"n500": {"age": 3}}),
         lambda session: session.reveal_many({b.node: "a" for b in session.scores()[:200]}),
         lambda session: session.erase("n500"),
+        lambda session: session._core.commit([window._fold(session._core, [], None)]),
     ],
-    ids=["fits wait", "no room", "a column", "most labels are new", "an erasure"],
+    ids=["fits wait", "no room", "a column", "most labels are new", "an erasure", "another fold"],
 )
 def test_the_models_from_before_a_fold_are_given_up(change, made):
     session = folded(Store())

@@ -1,7 +1,6 @@
 """From features to probabilities, for the records or for one kind of entity."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,10 +75,8 @@ class _Contrast:
         self, rows: Singles, binned: Bins, members: Mask, drawn: float, rounds: int, user: Any
     ) -> None:
         forest = max(1 - members.sum() / RECORDS.forest_members, 0) / 2
-        with ThreadPoolExecutor(1) as aside:  # boosting keeps only one core busy
-            grown = aside.submit(_forest, binned, members, forest) if forest else None
-            self._parts = _two_boosted(binned, members, rounds, (1 - forest) / 2)
-        self._parts += [grown.result()] if grown else []
+        self._parts = _two_boosted(binned, members, rounds, (1 - forest) / 2)
+        self._parts += [_forest(binned, members, forest)] if forest else []
         self._user_weight, self._shift = 0.0, math.log(drawn)
         if user is not None:
             self._user = _Users(user, rows, members)

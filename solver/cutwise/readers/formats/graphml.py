@@ -57,8 +57,10 @@ class _Reader:
                 id = data.get("key", "")
                 name, type = self._keys[kind].get(id) or (id, None)
                 values[name] = typed(data.text or "", type, kind)
-            elif caption := data.findtext(".//NodeLabel", "").strip():  # in yEd's drawing of it
-                values.setdefault("label", caption)
+            elif (drawn := data.find(".//NodeLabel")) is not None:  # by yEd
+                pieces = [drawn.text, *(child.tail for child in drawn)]
+                if caption := "".join(filter(None, pieces)).strip():
+                    values.setdefault("label", caption)
         return self._defaults[kind] | values
 
 

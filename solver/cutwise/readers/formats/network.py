@@ -2,9 +2,9 @@
 
 import json
 import re
+import sys
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -24,7 +24,7 @@ from cutwise.schema.names import LIKELY_WEIGHTS, WEIGHTS, find_attribute, plain,
 from cutwise.schema.numbers import is_number
 from cutwise.values import as_text, counted, listed, shown
 
-_BYTES_PER_VALUE = 40
+_BYTES_PER_VALUE, _LARGEST = 40, sys.float_info.max
 _BATCH = 5000  # edges and their values, which are taken in together
 _NAN, _CAPTIONS = ("NaN", "NAN"), ("name", "label", "id")  # only a caption can be NaN
 _SERIAL = re.compile(r"n?[0-9]+(::n[0-9]+)*")
@@ -233,13 +233,14 @@ class Network:
         if missing := cells.count(None) + cells.count(""):
             self.notes.append(f"Gave weight 1 to {counted(missing, 'edge')} with no {shown(name)}.")
             cells = [1 if cell in (None, "") else cell for cell in cells]
-        if (types := set(map(type, cells))) <= {int, float}:  # JSON's own numbers need no parser
-            with suppress(OverflowError):
-                if np.isfinite(weights := np.array(cells, np.float64)).all():
-                    return weights
-        written = map(str.strip if types == {str} else _written, cells)
-        texts = pa.array((cell.encode(errors="replace") for cell in written), pa.string())
-        return parse_weights(texts, self._place, field_of(self._options, ""), self.notes)
+        # JSON's own numbers are no text, whatever `decimal` says.
+        given = (x if type(x) in (int, float) and abs(x) < _LARGEST else np.nan for x in cells)
+        weights = np.fromiter(given, np.float64, len(cells))
+        if len(rest := np.flatnonzero(np.isnan(weights))):
+            written = (_written(cells[edge]).encode(errors="replace") for edge in rest.tolist())
+            texts, field = pa.array(written, pa.string()), field_of(self._options, "")
+            weights[rest] = parse_weights(texts, lambda i: self._place(rest[i]), field, self.notes)
+        return weights
 
     def _weight_name(self) -> str | None:
         there = self._columns
