@@ -20,9 +20,14 @@ from tests.service.twins import plain, played, twin
 ROWS = karate.labels()
 
 
-@pytest.fixture
-def client(start, database, monkeypatch):
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """So that the machine's speed does not decide which requests share a turn."""
     monkeypatch.setattr(sessions, "DRAFT_SECONDS", 60)
+
+
+@pytest.fixture
+def client(start, database):
     return start(database=database)
 
 
