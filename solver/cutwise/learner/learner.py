@@ -188,7 +188,8 @@ class Learner:
         found = [(np.empty((0, self.classes)), np.empty((0, experts, self.classes)))]
         singly = self._predecessor is not None
         for node, label in zip(nodes, labels, strict=True):
-            found += [self.assess([node])] if singly else []
+            if singly:
+                found.append(self.assess([node]))
             self.learn(node, label, sources.get(node, Source.ROUND))
         if not singly:
             self._undo.flush(trainer, found)
@@ -265,8 +266,10 @@ class Learner:
     @property
     def is_stale(self) -> bool:
         """As far as it has caught up. Whoever has not asked yet waits for the first fit anyway."""
-        if self._predecessor or not (trainer := self._trainer):
-            return self._predecessor is not None
+        if self._predecessor:
+            return True
+        if not (trainer := self._trainer):
+            return False
         return trainer.is_stale or is_ageing(self._made, self._version, self._paying_rows())
 
     def start_now(self, batch: int, thorough: bool = True) -> Start:
@@ -388,7 +391,7 @@ class Learner:
             data = self.options.store.fit(start.key) if start.key else None
             self._trainer = trainer = self._new_trainer(start.version, start.counts)
             if self._predecessor:  # then it only serves those who ask for the `context`
-                trainer.count(start.labels, start.picked_at)
+                trainer.take_labels(start.labels, start.picked_at)
             else:
                 begin(trainer, start, data)
             if start.key and not data and (data := stored(trainer)):

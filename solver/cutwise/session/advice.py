@@ -1,7 +1,6 @@
 """What the learner says before a label, in the form that the rule and the log take."""
 
 from collections.abc import Sequence
-from itertools import chain, repeat
 
 import numpy as np
 
@@ -15,11 +14,9 @@ BLOCK = 512  # nodes that the learner takes in one call
 
 
 def on_nodes(core: Core, nodes: Sequence[int]) -> Advice:
-    def on_block(start: int) -> Advice:
+    for start in range(0, len(nodes), BLOCK):
         probabilities, votes = core.learner.assess(nodes[start : start + BLOCK])
-        return as_lists(core, probabilities, _in_log_order(core, votes))
-
-    return chain.from_iterable(map(on_block, range(0, len(nodes), BLOCK)))
+        yield from as_lists(core, probabilities, _in_log_order(core, votes))
 
 
 def on_rounds(core: Core, rows: Rows) -> Advised:
@@ -32,11 +29,10 @@ def on_rounds(core: Core, rows: Rows) -> Advised:
 
 
 def as_lists(core: Core, probabilities: Floats, votes: Floats) -> Advice:
-    by_node = votes.tolist()
-    if votes.shape[1] == len(core.state.setup.experts):
-        return zip(probabilities.tolist(), by_node, repeat(None))
-    alone = [vote if any(vote := rows.pop()) else None for rows in by_node]
-    return zip(probabilities.tolist(), by_node, alone, strict=True)
+    experts, chances = len(core.state.setup.experts), probabilities.tolist()
+    for place, rows in enumerate(votes.tolist()):
+        alone = rows.pop() if len(rows) > experts else []
+        yield chances[place], rows, alone if any(alone) else None
 
 
 def _in_log_order(core: Core, votes: Floats) -> Floats:

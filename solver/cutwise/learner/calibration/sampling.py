@@ -84,8 +84,6 @@ class Assumptions:
         random = self.declared and not self.rare  # however lopsided or sorted
         if (every := sum(labels)) in labels and not (random and every):
             return False
-        if not (self.shares or self.rare or any(chosen) or any(counts.table[Source.RUN])):
-            return not self._ambiguous(counts)  # all that follows comes to this
         doubtful, sampling = set(self._ambiguous(counts)), self.sampling(counts)
         if sampling.weight:
             doubtful.update(sampling.rare)

@@ -155,12 +155,13 @@ def _caps(binned: Bins) -> Bins:
         np.array([np.bincount(column, weights, len(bins)) for column in some.T])
         for weights in (None, times)
     )
+    up_to = counts.cumsum(axis=1)
     for quantile in _CAPS:
-        cap = (counts.cumsum(axis=1) > quantile * (size - 1)).argmax(axis=1).astype(np.uint8)
+        cap = (up_to > quantile * (size - 1)).argmax(axis=1).astype(np.uint8)
         # Spearman's correlation with time, where all bins from the cap on share one rank.
         above = bins >= cap[:, None]
         tied = (counts * above).sum(axis=1, keepdims=True)
-        ranks = np.where(above, size - tied / 2, counts.cumsum(axis=1) - counts / 2) - size / 2
+        ranks = np.where(above, size - tied / 2, up_to - counts / 2) - size / 2
         scale = times.std() * np.sqrt(size * (counts * ranks**2).sum(axis=1))
         caps = np.where(np.abs((sums * ranks).sum(axis=1)) <= RECORDS.drift * scale, cap, caps)
     return np.where(caps == some.max(axis=0), np.uint8(BINS), caps)

@@ -46,10 +46,10 @@ class Trainer:
 
     def start(self, labels: Ints, picked_at: Ints, batch: int, thorough: bool) -> None:
         """Take all nodes' labels, which the schedule has counted, and learn them."""
-        self.count(labels, picked_at)
+        self.take_labels(labels, picked_at)
         self._work(self._schedule.task(Work.RELEARN), batch, thorough)
 
-    def count(self, labels: Ints, picked_at: Ints) -> None:
+    def take_labels(self, labels: Ints, picked_at: Ints) -> None:
         """Only put them in the features."""
         context, n = self.context, len(labels)
         nodes = np.flatnonzero(
