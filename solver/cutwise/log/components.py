@@ -18,7 +18,7 @@ class Components:
         self._parents = array("q", np.arange(count).tobytes())
 
     def has_label(self, node: int) -> bool:
-        return self._labels[self._root(node)] > 0
+        return self._labels[self.root(node)] > 0
 
     def have_labels(self, nodes: Ints, in_turn: bool = False) -> Mask:
         """`has_label` for each node. With `in_turn`, each counts as labelled for those after it."""
@@ -29,7 +29,7 @@ class Components:
         return found
 
     def count_label(self, node: int, more: int) -> None:
-        self._labels[self._root(node)] += more
+        self._labels[self.root(node)] += more
 
     def count_labels(self, nodes: Ints) -> None:
         np.add.at(np.asarray(self._labels), self._roots(nodes), 1)
@@ -38,13 +38,13 @@ class Components:
         self._parents.extend(range(len(self._labels), len(self._labels) + nodes))
         self._labels.extend([0] * nodes)
         for one, other in edges:
-            older, newer = self._root(one), self._root(other)
+            older, newer = self.root(one), self.root(other)
             if older != newer:
                 older, newer = (older, newer) if older < newer else (newer, older)
                 self._parents[newer] = older
                 self._labels[older] += self._labels[newer]
 
-    def _root(self, node: int) -> int:
+    def root(self, node: int) -> int:
         root: int = self._of.item(node) if node < len(self._of) else node + self._shift
         parents = self._parents
         while parents[root] != root:

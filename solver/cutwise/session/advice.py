@@ -25,7 +25,8 @@ def on_rounds(core: Core, rows: Rows) -> Advised:
     chosen = (node for node in rows.names if node in state.leases or node in state.samples.holding)
     sources = {state.graph.index(node): core.source_of(node, scored=True) for node in chosen}
     probabilities, votes = core.learner.play(rows.nodes.tolist(), rows.labels.tolist(), sources)
-    return Advised(rows, probabilities, _in_log_order(core, votes))
+    times = np.full((len(votes), 2), core.clock())
+    return Advised(rows, probabilities, _in_log_order(core, votes), times)
 
 
 def as_lists(core: Core, probabilities: Floats, votes: Floats) -> Advice:

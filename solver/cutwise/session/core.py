@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import replace
 from itertools import groupby, islice
 from threading import RLock
-from typing import Self, cast
+from typing import Protocol, Self, cast
 
 import numpy as np
 
@@ -53,6 +53,13 @@ from cutwise.session.snapshot import Captured
 _LARGE_BATCH, _LABELS_AT_ONCE = 100, 100_000
 
 
+class Unwritten(Protocol):
+    """Commands that have been answered, and that the learner has taken, but not yet the log."""
+
+    def enter(self, core: "Core") -> None:
+        """Commit all of them that the log lacks. It can be tried again after Ctrl-C."""
+
+
 class Core:
     """All that a session holds in memory, which is a cache of its journal.
 
@@ -73,6 +80,9 @@ class Core:
         self.limits = DEFAULT_LIMITS
         self.reviewable: Mask | None = None  # what the queue offers, if not all within `where`
         self.lock = RLock()
+        self.is_private = False  # whether the journal is in memory, and has not been handed out
+        self.unwritten: Unwritten | None = None  # until the next turn
+        self.dirty = False  # while it may differ from the journal
         self._programs, self._learner_type = programs, learner_type
         self.load(saved)
 
@@ -83,7 +93,9 @@ class Core:
         journal.keep(graph)
         experts = learner_for(graph, learner_type).EXPERTS
         journal.append([settings.on(graph, 0, time.time(), experts=experts)])
-        return cls(settings, journal, learner_type=learner_type)
+        core = cls(settings, journal, learner_type=learner_type)
+        core.is_private = True
+        return core
 
     def reading(self, journal: Journal) -> "Core":
         """Another core like this one, on that journal."""
@@ -97,6 +109,8 @@ class Core:
         """If Ctrl-C or a fault cut an update short, it first reads the log afresh."""
         self.lock.acquire()
         try:
+            if self.unwritten:
+                self._write(self.unwritten)
             if self.dirty or self.learner.interrupted:
                 self.load(None)
         except BaseException:
@@ -110,6 +124,13 @@ class Core:
                 self.keep_snapshot()
         finally:
             self.lock.release()
+
+    def _write(self, unwritten: Unwritten) -> None:
+        if was_cut_short := self.dirty:
+            self.load(None)
+        self.dirty = True
+        unwritten.enter(self)
+        self.unwritten, self.dirty = None, was_cut_short  # if so, the new learner lacks them
 
     def keep_snapshot(self) -> None:
         """A log in a folder gets one after each fold, so that a restart reads little of it."""
@@ -170,6 +191,7 @@ class Core:
     def use(self, journal: Journal) -> None:
         """Go on with a copy of the journal."""
         self.journal, self.curves = journal, CurveCache(journal, self._game_for)
+        self.is_private = False
         self.keep_snapshot()
 
     def catch_up(self) -> None:

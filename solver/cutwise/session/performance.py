@@ -48,7 +48,10 @@ def sums_if_free(core: Core, period: str | float, seconds: float) -> Sums | None
     if not core.lock.acquire(timeout=seconds):
         return None
     try:
-        return None if core.dirty else sums_of(core, period, None, blind=True)
+        if core.dirty:
+            return None
+        with core.turn():
+            return sums_of(core, period, None, blind=True)
     finally:
         core.lock.release()
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cutwise.arrays import Floats
 from cutwise.log.events import Predicted
 from cutwise.log.state import NONE
 from cutwise.session import advice, decide, runs, views
@@ -117,7 +118,8 @@ def play(core: Core, rows: LabelRows, reviewer: str | None, force: bool) -> list
         decide.check_free(core.state, rounds.names, reviewer, core.clock())
     core.dirty = True  # while the learner is ahead of the log
     for block in _blocks(core, rounds):
-        played += _play_block(core, block, reviewer)
+        # The learner does not depend on the rule, so it takes the whole block before the rule.
+        played += enter(core, advice.on_rounds(core, block), reviewer)
         core.pass_on_shares()
     core.dirty = False
     return played
@@ -170,14 +172,14 @@ def _blocks(core: Core, rounds: Rows) -> Iterator[Rows]:
         start = stop
 
 
-def _play_block(core: Core, rows: Rows, reviewer: str | None) -> list[Predicted]:
-    """The learner does not depend on the rule, so it takes the whole block before the rule."""
+def enter(core: Core, rounds: runs.Advised, reviewer: str | None) -> list[Predicted]:
+    """Decide and commit rounds that the learner has played already."""
     state, game, version = core.state, core.game, core.learner.VERSION
-    rounds, played = advice.on_rounds(core, rows), list[Predicted]()
+    rows, played = rounds.rows, list[Predicted]()
     while (start := len(played)) < len(rows.names):
         if (length := runs.length(state, game, rounds, start)) >= runs.SHORTEST:
             some = rounds.between(start, start + length)
-            made, labelled, run = runs.decide(state, game, some, version, core.clock(), reviewer)
+            made, labelled, run = runs.decide(state, game, some, version, reviewer)
             core.journal.append(list(chain.from_iterable(zip(made, labelled, strict=True))))
             core.tally.note_rounds(made, run.labels, state, core.learner)
             state.apply_run(run, labelled[-1])
@@ -188,13 +190,18 @@ def _play_block(core: Core, rows: Rows, reviewer: str | None) -> list[Predicted]
     return played
 
 
+def advised(core: Core, node: int, chances: Floats, votes: Floats, now: float) -> list[Predicted]:
+    """A prediction from what the learner has said of one node."""
+    said, version = advice.as_lists(core, chances, votes), core.learner.VERSION
+    return decide.predictions(core.state, core.game, said, version, [node], False, now)
+
+
 def _play_round(core: Core, rounds: runs.Advised, at: int, reviewer: str | None) -> Predicted:
-    state, game, now, version = core.state, core.game, core.clock(), core.learner.VERSION
+    state, game, (asked, now) = core.state, core.game, rounds.times[at].tolist()
     (names, nodes, labels), new = rounds.rows, []
     if not (made := state.fresh_prediction(node := int(nodes[at]))):
-        said = advice.as_lists(core, rounds.probabilities[at : at + 1], rounds.votes[at : at + 1])
-        new = decide.predictions(state, game, said, version, [node], False, now)
-        made = new[0]
+        said = rounds.probabilities[at : at + 1], rounds.votes[at : at + 1]
+        (made,) = new = advised(core, node, *said, asked)
     given = [names[at]], [int(labels[at])], {names[at]: made}
     labelled = decide.new_labels(state, game, *given, state.length + len(new), now, 1, reviewer)
     core.commit([*new, *labelled], learned=True)

@@ -27,18 +27,23 @@ class Advised(NamedTuple):
     rows: Rows
     probabilities: Floats  # [round, class]
     votes: Floats  # [round, expert, class]
+    times: Floats  # [round, 2] of the prediction and of the label
 
     def between(self, start: int, stop: int) -> "Advised":
-        some = self.probabilities[start:stop], self.votes[start:stop]
-        return Advised(self.rows.between(start, stop), *some)
+        return Advised(self.rows.between(start, stop), *(each[start:stop] for each in self[1:]))
+
+
+def spare_mistakes(state: State, game: Game) -> float:
+    """How many a run can make before its last round. Below 0, none can begin."""
+    if game.costs or state.graph.columns:  # then there are baselines beside the experts
+        return -1.0
+    return game.rule.leeway(state) - 1 - _MARGIN
 
 
 def length(state: State, game: Game, rounds: Advised, start: int) -> int:
     """How many of the rounds from `start` on make a run."""
-    rows, spare = rounds.rows, game.rule.leeway(state) - 1 - _MARGIN
-    is_plain = not (game.settings.baseline or game.costs)
-    is_plain &= rounds.votes.shape[1] == len(state.setup.experts)
-    if spare < 0 or not is_plain or not state.is_untouched(rows.names[start]):
+    rows, spare = rounds.rows, spare_mistakes(state, game)
+    if spare < 0 or not state.is_untouched(rows.names[start]):
         return 0
     mistakes = (rounds.probabilities[start:-1].argmax(axis=1) != rows.labels[start:-1]).cumsum()
     free = 1 + int(mistakes.searchsorted(spare, "right"))
@@ -48,10 +53,10 @@ def length(state: State, game: Game, rounds: Advised, start: int) -> int:
 
 
 def decide(
-    state: State, game: Game, rounds: Advised, learner: str, now: float, reviewer: str | None
+    state: State, game: Game, rounds: Advised, learner: str, reviewer: str | None
 ) -> tuple[list[Predicted], list[Labelled], Run]:
     """The events and the losses of a run. `learner` is the version that gave the advice."""
-    (names, nodes, labels), probabilities, votes = rounds
+    (names, nodes, labels), probabilities, votes, times = rounds
     classes, relaxation = state.classes, game.rule.relaxation
     answers, chances = probabilities.argmax(axis=1), votes[np.arange(len(nodes)), :, labels]
     given = labels[:, None] == np.arange(len(classes))
@@ -61,6 +66,7 @@ def decide(
     sure = np.fromiter(np.eye(len(classes)).tolist(), object)
     rows = zip(
         count(state.length, 2),
+        times[:, 0].tolist(),
         names,
         answers.tolist(),
         sure[answers].tolist(),
@@ -90,7 +96,7 @@ def decide(
             learner=learner,
             baselines=[*in_short, None, None, answer],
         )
-        for number, node, answer, strategy, beliefs, evidence, usual, in_full, in_short in rows
+        for number, now, node, answer, strategy, beliefs, evidence, usual, in_full, in_short in rows
     ]
     earned = repeat(None) if credits is None else credits.tolist()
     labelled = [
@@ -104,8 +110,8 @@ def decide(
             slack=0.0,
             reviewer=reviewer,
         )
-        for number, node, label, credit in zip(
-            count(state.length, 2), names, labels.tolist(), earned
+        for number, now, node, label, credit in zip(
+            count(state.length, 2), times[:, 1].tolist(), names, labels.tolist(), earned
         )
     ]
     losses = _losses(labels, answers, commonest, probabilities, chances)

@@ -73,6 +73,7 @@ from cutwise.session.saving import read_session, write_session
 from cutwise.session.score_files import write_scores
 from cutwise.session.settings import RuleName, Settings, SolveMode
 from cutwise.session.snapshot import Captured
+from cutwise.session.streak import Streak
 from cutwise.session.tables import PIECE_NODES, Scoring
 from cutwise.values import (
     Frame,
@@ -231,8 +232,8 @@ class Session:
     @name.setter
     def name(self, name: str | None) -> None:
         settings = self.requested.named(name)
-        if isinstance(self.journal, FolderJournal):
-            folders.write_settings(self.journal, settings)
+        if isinstance(journal := self._core.journal, FolderJournal):
+            folders.write_settings(journal, settings)
         self._core.requested = settings
 
     @property
@@ -287,10 +288,14 @@ class Session:
 
         `programs` solves the pair even if the rule has no need of it. `peek` records nothing.
         """
-        with self._core.turn() as core:
-            if programs or peek:
-                return rounds.predict(core, [node], programs, peek)[0]
-            return rounds.predict_one(core, node)
+        if programs or peek:
+            return self.predict_many([node], programs, peek)[0]
+        with (core := self._core).lock:
+            streak = core.unwritten
+            if type(streak) is Streak and (made := streak.predict(core, node)):
+                return made
+            with core.turn():
+                return rounds.predict_one(core, node)
 
     def predict_many(
         self, nodes: Iterable[Name], programs: bool = False, peek: bool = False
@@ -317,9 +322,17 @@ class Session:
         A `reviewer` is refused a node that another holds, unless `force`. On records, `time` is
         when the label became known: only records after it see it. By default, that is now.
         """
-        with self._core.turn() as core:
-            given = replace, prediction, reviewer, replaces, force, time
-            return rounds.reveal(core, node, label, *given)
+        with (core := self._core).lock:
+            is_plain = reviewer is None and replaces is None and time is None
+            streak = core.unwritten if is_plain else None
+            if type(streak) is Streak and (outcome := streak.reveal(core, node, label, prediction)):
+                return outcome
+            with core.turn():
+                given = replace, prediction, reviewer, replaces, force, time
+                outcome = rounds.reveal(core, node, label, *given)
+                if is_plain and core.is_private:
+                    core.unwritten = Streak.after(core, outcome.node)
+            return outcome
 
     def reveal_many(
         self,
@@ -729,6 +742,10 @@ class Session:
 
     @property
     def journal(self) -> Journal:
+        """Once it has been handed out, every command is written to it at once."""
+        if self._core.is_private:
+            with self._core.turn() as core:
+                core.is_private = False
         return self._core.journal
 
     @property
@@ -741,7 +758,7 @@ class Session:
         start, stop = as_count(start, "`start`"), self.log_length
         if limit is not None:
             stop = min(stop, start + as_count(limit, "`limit`"))
-        return self.journal.read(start, stop)
+        return self._core.journal.read(start, stop)
 
     def history(self, node: Name) -> list[Event]:
         """A node's events, oldest first, even if it has left the window.
@@ -789,7 +806,7 @@ class Session:
         with open(path, "rb") as file:
             session = cls.resume(*read_session(file, limits, model))
         session.fits.step(beside=False)  # a server may have deferred them
-        session.limits = limits
+        session.limits, session._core.is_private = limits, True
         return session
 
     def keep_in(self, folder: str | PathLike[str]) -> None:
@@ -819,7 +836,8 @@ class Session:
 
     def __repr__(self) -> str:
         name = "" if self.name is None else f" {shown(self.name)}"
-        labels = counted(sum(self._core.state.class_counts), "label")
+        with self._core.turn() as core:
+            labels = counted(sum(core.state.class_counts), "label")
         return f"<Session{name} with {labels} on {counted(len(self.live), 'node')}>"
 
     def _repr_html_(self) -> str:

@@ -7,6 +7,7 @@ import pyarrow.parquet
 import pytest
 
 from cutwise import Graph, Session
+from cutwise.log.journal import MemoryJournal
 from cutwise.log.state import COLUMNS
 from cutwise.session import runs
 from tests.support import planted
@@ -17,6 +18,7 @@ CLASSES = ["c0", "c1", "c2"]
 def started(graph, classes=CLASSES):
     session = Session(graph, classes=classes, seed=0, solve="when-needed")
     session.clock = lambda: 0.0
+    assert isinstance(session.journal, MemoryJournal)  # so it writes each command at once
     return session
 
 
