@@ -1,5 +1,6 @@
 """What a session would have to replay if it were loaded now, and when that calls for a snapshot."""
 
+import time
 from dataclasses import dataclass
 
 from cutwise.live import LiveGraph
@@ -9,6 +10,8 @@ from cutwise.log import Added
 _ADDED_BYTES = 1_000
 _SEARCHED_ROWS = 5_000  # a removal looks at all rows that were added
 _SMALL_SNAPSHOT_BYTES = 16 << 20
+_SHARE = 0.02  # of the time, for which a busy session's requests may compete with its snapshots
+_MOST_DELAY = 5  # times the usual work, after which one is written all the same
 
 
 @dataclass
@@ -20,9 +23,14 @@ class Backlog:
     added_bytes: int = 0
     removals: int = 0
     moved: bool = False
+    rest_until: float = 0.0
 
     def start_at(self, length: int) -> None:
         self.saved, self.added_bytes, self.removals, self.moved = length, 0, 0, False
+
+    def rest_after(self, began: float) -> None:
+        """A snapshot has been written beside the requests since then."""
+        self.rest_until = began + (time.monotonic() - began) / _SHARE
 
     def note(self, event: Added, size: int) -> None:
         self.added_bytes += size
@@ -37,4 +45,5 @@ class Backlog:
         work = length - self.saved + self.added_bytes // _ADDED_BYTES
         work += self.removals * graph.version.rows // _SEARCHED_ROWS
         grown = graph.folded or graph.version != graph.first
+        events *= _MOST_DELAY if time.monotonic() < self.rest_until else 1
         return work >= events * max(1, grown * self.snapshot_bytes / _SMALL_SNAPSHOT_BYTES)

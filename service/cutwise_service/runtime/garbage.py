@@ -5,7 +5,7 @@ import time
 from threading import Thread
 
 _YOUNG = 2_500  # objects; the requests in flight hold more than Python's default of 700
-_SHARE = 0.001  # of the time, that full passes may take
+_SHARE = 0.0002  # of the time, that full passes may take
 _SHORTEST_REST = 10.0  # seconds
 _NEVER = 1 << 30
 

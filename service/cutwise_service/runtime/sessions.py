@@ -406,10 +406,13 @@ class Sessions:
                 self._keep(id, loaded)
 
     def _write(self, id: str, loaded: _Loaded, moved: bool, taken: Captured, rest: float) -> None:
+        began = time.monotonic()
         with _logging_failure(id):
             loaded.backlog.snapshot_bytes = len(data := taken.dump(lambda: time.sleep(rest / 10)))
             self.store.save_snapshot(id, data, loaded.erased_at, moved, rest)
             self._metrics.snapshots.inc()
+        if rest:
+            loaded.backlog.rest_after(began)
         loaded.saving, loaded.weighed_at = False, None  # so that the next write weighs it
 
 

@@ -6,8 +6,9 @@ corrected, erased, or read from the log again.
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -19,6 +20,7 @@ from cutwise.log.events import Losses, Predicted, Vote
 from cutwise.log.standings import Standings
 
 _BINS = 10
+_FEW = 50  # rounds, which are summed more quickly one by one than as arrays
 LEAST_CHANCE = 1e-10  # a log loss takes no chance as smaller, so that it stays finite
 
 
@@ -65,7 +67,7 @@ class Scores(msgspec.Struct):
     def enter(self, lost: Losses, plus: Callable[[Any, Any], Any] = operator.add) -> None:
         """Add a round's losses to the sums.
 
-        `plus` is `operator.sub` to take a round back, or `added_in_turn` for the arrays of a `Run`.
+        `plus` is `operator.sub` to take a round back, or `added_in_turn` for arrays over rounds.
         """
         if plus is added_in_turn:
             rounds, bins = _binned(lost.confidence)
@@ -83,6 +85,17 @@ class Scores(msgspec.Struct):
             self.bin_confidence[place] = plus(self.bin_confidence[place], inside * lost.confidence)
         if lost.baselines is not None:
             self.standings.enter(lost, rounds, plus)
+
+    def enter_all(self, rounds: Iterable[Losses]) -> None:
+        """`enter` each in turn."""
+        for _, alike in groupby(rounds, lambda x: (x.baselines is None, x.log_losses is None)):
+            if len(some := list(alike)) < _FEW:
+                for lost in some:
+                    self.enter(lost)
+            else:
+                columns = zip(*map(msgspec.structs.astuple, some), strict=True)
+                arrays: list[Any] = [None if x[0] is None else np.array(x).T for x in columns]
+                self.enter(Losses(*arrays), added_in_turn)
 
     def calibration(self) -> list[CalibrationBin]:
         """The bins, of ten equal ones, that hold a round."""

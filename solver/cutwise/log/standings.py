@@ -43,7 +43,7 @@ class Standings(msgspec.Struct):
         """As `Scores.enter` does."""
         assert lost.baselines is not None
         before, earlier, cost = self.losses, self.rounds, lost.cost
-        paid = lost.baselines if cost == 1 else [cost * each for each in lost.baselines]
+        paid = [cost * each for each in lost.baselines]
         self.losses = list(map(plus, before, paid))
         self.rounds = plus(earlier, rounds)
         self.expected_mistakes = plus(self.expected_mistakes, lost.expected_mistakes)
@@ -51,20 +51,20 @@ class Standings(msgspec.Struct):
         self.commonest_cost = plus(self.commonest_cost, cost * lost.commonest_mistakes)
         self.with_attributes = plus(self.with_attributes, lost.with_attributes)
         self.with_model = plus(self.with_model, lost.with_model)
-        if lost.log_losses:
+        if lost.log_losses is not None:
             self.log_losses = tuple(map(plus, self.log_losses, lost.log_losses))
-            self.with_chances = plus(self.with_chances, 1)
+            self.with_chances = plus(self.with_chances, rounds)
         if self.rounds < earlier:  # any sum of gaps gives a true bound, so it is only kept in range
             most = self.largest_cost * math.sqrt(self.rounds * math.log(len(before))) / 2
             self.gap = min(self.gap, most)
             return
-        # Until some round has cost anything, the weights are even at any temperature.
-        largest = self.largest_cost or cost
-        if type(rounds) is not int:
-            self.gap = _gap_after(np.array(before), np.column_stack(paid), self.gap, largest)
-        elif min(paid) < max(paid):
-            self.gap = _gap_after(np.array(before), np.array([paid]), self.gap, largest)
-        self.largest_cost = max(largest, cost)
+        if type(rounds) is int and min(paid) == max(paid):
+            self.largest_cost = max(self.largest_cost, cost)
+        else:
+            table = np.array([*paid, cost * rounds], np.float64).reshape(len(paid) + 1, -1)
+            self.gap, self.largest_cost = _gap_after(
+                np.array(before), table, self.gap, self.largest_cost
+            )
 
 
 @part
@@ -84,11 +84,12 @@ def _soft_minimum(losses: Floats, temperature: float) -> float:
 
 
 @bare
-def _gap_after(losses: Floats, rounds: Floats, gap: float, cost: float) -> float:
-    """Add `rounds` [round, baseline] to `losses` in turn, and to `gap` by how much the weighted
-    mean of each round passes the rise of the soft minimum."""
-    for paid in rounds:
-        temperature = _temperature(gap, cost, len(losses))
+def _gap_after(losses: Floats, rounds: Floats, gap: float, largest: float) -> tuple[float, float]:
+    """Add each round to `losses`, and to `gap` by how much its weighted mean passes the rise of the
+    soft minimum. `rounds` is [baseline, round], with their costs in one more row."""
+    for paid in rounds.T:
+        # Until some round has cost anything, the weights are even at any temperature.
+        temperature = _temperature(gap, largest or paid[-1], len(losses))
         before, mean, agreed = _soft_minimum(losses, temperature), 0.0, True
         for i in range(len(losses)):
             mean += paid[i] * math.exp((before - losses[i]) / temperature)
@@ -96,4 +97,5 @@ def _gap_after(losses: Floats, rounds: Floats, gap: float, cost: float) -> float
             agreed &= paid[i] == paid[0]
         if not agreed:
             gap += max(0.0, mean - (_soft_minimum(losses, temperature) - before))
-    return gap
+        largest = max(largest, paid[-1])
+    return gap, largest

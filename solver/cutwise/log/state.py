@@ -2,7 +2,7 @@
 
 import operator
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -193,8 +193,25 @@ class State:
         """Whether no prediction, lease or check waits for its label."""
         return not (node in self.pending or node in self.leases or node in self.samples.holding)
 
-    def apply_labels(self, nodes: Ints, labels: Ints, last: Labelled) -> None:
-        """As `apply` does for history on untouched nodes, whose events are like the `last`."""
+    def is_held(self, node: str) -> bool:
+        """Whether a lease or a check does."""
+        return node in self.leases or node in self.samples.holding
+
+    def apply_labels(
+        self, events: Sequence[Labelled], nodes: Ints, labels: Ints, journal: Journal
+    ) -> None:
+        """As `apply` does for one reviewer's labels on nodes that are not held, if all of them have
+        a credit or none has."""
+        rows = zip(events, nodes.tolist(), labels.tolist(), strict=True)
+        if self.pending:
+            lost = [self._answer(*row, journal) for row in rows if row[0].node in self.pending]
+            self.scores.enter_all(filter(None, lost))
+        ledger = self.ledger
+        ledger.credits = added_in_turn(ledger.credits, [x.credit for x in events if x.credit])
+        ledger.slack = added_in_turn(ledger.slack, [x.slack for x in events if x.slack])
+        self._set_labels(nodes, labels, events[-1])
+
+    def _set_labels(self, nodes: Ints, labels: Ints, last: Labelled) -> None:
         counts = np.bincount(labels, minlength=len(self.classes))
         self.class_counts = (self.class_counts + counts).tolist()
         np.asarray(self.labels)[nodes] = labels
@@ -216,7 +233,7 @@ class State:
             ledger.credits = added_in_turn(ledger.credits, run.credits)
         np.asarray(self.answered)[run.nodes] = np.arange(self.length, last.number, 2)
         np.asarray(self.drawn)[run.nodes] = run.answers
-        self.apply_labels(run.nodes, run.labels, last)
+        self._set_labels(run.nodes, run.labels, last)
 
     def _author_of(self, event: Labelled | Corrected) -> int:
         name = event.reviewer
@@ -238,10 +255,22 @@ class State:
 
     def _labelled(self, event: Labelled, journal: Journal) -> None:
         node, label = self.graph.index(event.node), self.class_numbers[event.label]
+        if lost := self._answer(event, node, label, journal):
+            self.scores.enter(lost)
+        if event.credit is None:
+            self.uncredited[node] = 1
+        else:
+            self.ledger.credits += event.credit
+        self.leases.pop(event.node, None)
+        self._set_label(event, node, label)
+
+    def _answer(self, event: Labelled, node: int, label: int, journal: Journal) -> Losses | None:
+        """End the wait of the node's predictions. It gives the losses of the one that is scored."""
+        lost = None
         if event.prediction is not None:
             prediction = self.pending_prediction(event.node, event.prediction, journal)
             assert prediction is not None
-            self.scores.enter(lost := self.losses_of(prediction, label))
+            lost = losses_of(prediction, event.label, label, len(self.setup.experts))
             loss = lost.expected_mistakes
             if prediction.overruled and prediction.baselines:
                 played, loss = loss, loss_of(prediction.baselines[-1], label)
@@ -251,12 +280,7 @@ class State:
             self.drawn[node] = self.class_numbers[prediction.label]
         if self.pending.pop(event.node, None):
             del self.pending_since[event.node]
-        if event.credit is None:
-            self.uncredited[node] = 1
-        else:
-            self.ledger.credits += event.credit
-        self.leases.pop(event.node, None)
-        self._set_label(event, node, label)
+        return lost
 
     def _corrected(self, event: Corrected) -> None:
         node = self.graph.index(event.node)

@@ -148,9 +148,9 @@ class Tally:
         if len(self._entries.nodes) >= self._room and event.number >= self._last_arrival:
             self.flush(state, learner)
 
-    def note_history(self, events: Sequence[Labelled], state: State, journal: Journal) -> None:
-        """As `note` does for labels on nodes that have no pending prediction."""
-        if self._firsts:
+    def note_labels(self, events: Sequence[Labelled], state: State, journal: Journal) -> None:
+        """As `note` does for labels on different nodes."""
+        if self._firsts or state.pending:
             for event in events:
                 self._labelled(event, state, journal)
 

@@ -281,39 +281,39 @@ class Core:
 
     def _apply_all(self, events: Iterable[Event]) -> None:
         self.dirty = True
-        for kind, group in groupby(events, self._kind_of_history):
+        for kind, group in groupby(events, self._batch_of):
             if kind is None:
                 for event in group:
                     self._apply(event)
             else:
                 while some := list(islice(group, _LABELS_AT_ONCE)):
-                    self._apply_history(cast("list[Labelled]", some))
+                    self._apply_labels(cast("list[Labelled]", some))
         self.dirty = False
 
-    def _kind_of_history(self, event: Event) -> object:
+    def _batch_of(self, event: Event) -> object:
         """Alike for the labels of a large batch that can be applied together, and else None."""
-        if (
-            type(event) is Labelled
-            and event.batch > _LARGE_BATCH
-            and not (event.prediction or event.credit or event.slack)
-            and self.state.is_untouched(event.node)
-        ):
-            return event.batch, event.credit, event.reviewer
-        return None
+        if type(event) is not Labelled or event.batch <= _LARGE_BATCH:
+            return None
+        alike = event.batch, event.credit is None, event.reviewer
+        return None if self.state.is_held(event.node) else alike
 
-    def _apply_history(self, events: list[Labelled]) -> None:
-        state, numbers = self.state, self.state.class_numbers
-        nodes = state.graph.indices([event.node for event in events])
-        if (unknown := nodes < 0).any():
-            state.graph.index(events[unknown.argmax()].node)
+    def _apply_labels(self, events: list[Labelled]) -> None:
+        state, numbers, learner = self.state, self.state.class_numbers, self.learner
+        nodes = state.graph.require([event.node for event in events])
         labels = np.array([numbers[event.label] for event in events])
-        self.tally.note_history(events, state, self.journal)
-        state.apply_labels(nodes, labels, events[-1])
-        if isinstance(self.learner, Learner):
-            self.learner.learn_history(nodes, labels, events[-1].batch)
-            return
-        for node, label, event in zip(nodes.tolist(), labels.tolist(), events, strict=True):
-            self.learner.learn(node, label, Source.HISTORY, event.batch, event.known)
+        self.tally.note_labels(events, state, self.journal)
+        state.apply_labels(events, nodes, labels, self.journal)
+        batch, stop = events[0].batch, 0
+        for is_history, run in groupby(events, lambda event: event.prediction is None):
+            times = [event.known for event in run]
+            some = slice(stop, stop := stop + len(times))
+            if is_history and isinstance(learner, Learner):
+                learner.learn_history(nodes[some], labels[some], batch)
+                continue
+            source = Source.HISTORY if is_history else Source.ROUND
+            rows = zip(nodes[some].tolist(), labels[some].tolist(), times, strict=True)
+            for node, label, known in rows:
+                learner.learn(node, label, source, batch, known)
 
     def _apply(self, event: Event) -> None:
         state = self.state

@@ -90,6 +90,39 @@ def test_a_large_batch_is_its_labels_one_by_one(monkeypatch, only):
     assert_alike(quick, resumed)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"rule": "experts"},
+        {"classes": ["c0", "c1"], "costs": {"c1": "amount"}},
+        {"classes": ["c0", "c1"], "baseline": "chance"},
+    ],
+)
+def test_a_batch_of_late_labels_is_scored_as_they_are_one_by_one(monkeypatch, settings):
+    settings = {"classes": CLASSES, "seed": 0, "solve": "when-needed"} | settings
+    graph, rows = planted(900, classes=len(settings["classes"]), mixing=0.4)
+    draws = np.random.default_rng(0).random((2, 900))
+    amounts, chances = 100 * draws[0].round(1), np.where(draws[0] < 0.99, draws[1], np.nan)
+    graph = graph.with_attributes({"node": graph.nodes, "amount": amounts, "chance": chances})
+
+    def given():
+        session = Session(graph, **settings)
+        session.clock = lambda: 0.0
+        session.reveal_many(rows[:30])
+        session.lease(rows[200][0])
+        for start in (30, 430):
+            session.predict_many([node for node, _ in rows[start : start + 380]])
+            session.reveal_many(rows[start : start + 400], reviewer="bo")
+        return session
+
+    quick = given()
+    assert quick.regret().rounds == 760
+    monkeypatch.setattr("cutwise.session.core._LARGE_BATCH", 10**9)
+    assert_alike(quick, slow := given())
+    assert quick.performance() == slow.performance()
+
+
 @pytest.mark.parametrize("attributes", [False, True])
 def test_any_number_of_cores_writes_the_same_scores(monkeypatch, tmp_path, attributes):
     graph, rows = planted(700, classes=3)
