@@ -67,6 +67,11 @@ def megabytes(server: Server, field: str = "VmRSS") -> int:
     return round(next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024)
 
 
+def stolen_seconds() -> float:
+    """For how long the host of a virtual Linux machine has kept its processors from running."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def cpu_seconds(server: Server, children: bool = False) -> float:
     """The processor time of all of the server's threads so far, on Linux, and if asked that of the
     `children` that have ended."""

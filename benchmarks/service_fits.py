@@ -17,7 +17,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import uvloop
 
-from benchmarks.service_common import DATABASES, cpu_seconds, megabytes, new_session, serving
+from benchmarks.service_common import (
+    DATABASES,
+    cpu_seconds,
+    megabytes,
+    new_session,
+    serving,
+    stolen_seconds,
+)
 from benchmarks.service_records import COLUMNS, begin
 from cutwise.datasets import payments
 from tests.service.server import Server
@@ -136,9 +143,10 @@ def main() -> None:
             path = begin(server, table[: given.history], window=given.window)
             path = path.removesuffix("/records")
         post(server, f"{path}/{route}", first)  # which waits for the first fit
-        before, used = metrics(server), cpu_seconds(server)
+        before, used, stolen = metrics(server), cpu_seconds(server), stolen_seconds()
         gc.disable()  # a collection in this process would count as the server's delay
         found = uvloop.run(send(server.url, path, due))
+        stolen = stolen_seconds() - stolen
         after, used, peak = metrics(server), cpu_seconds(server) - used, megabytes(server, "VmHWM")
     for route, seconds in found.items():
         middle, p99, most = 1000 * np.quantile(seconds, [0.5, 0.99, 1])
@@ -154,7 +162,7 @@ def main() -> None:
         f"{more['cutwise_fits_total']:.0f} fits beside the requests and "
         f"{more['cutwise_snapshots_total']:.0f} snapshots. No turn took more than {longest} s of "
         f"processor time. The server took {1000 * used / len(rows):.2f} ms of that for a record, "
-        f"and at most {peak} MiB."
+        f"and at most {peak} MiB. The machine's host took {stolen:.1f} s of processor time away."
     )
 
 

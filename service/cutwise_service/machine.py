@@ -1,4 +1,4 @@
-"""How much memory this process may use, and how much another one does."""
+"""How much memory this process may use, and what another one takes of the machine."""
 
 import mmap
 import os
@@ -34,6 +34,12 @@ def private_bytes(pid: int) -> int:
     """A process's resident memory without mapped files. Only Linux tells; elsewhere it is 0."""
     pages = _text(Path(f"/proc/{pid}/statm")).split()
     return (int(pages[1]) - int(pages[2])) * mmap.PAGESIZE if pages else 0
+
+
+def processor_seconds(pid: int) -> float:
+    """Of all of a process's threads so far, on Linux."""
+    fields = _text(Path(f"/proc/{pid}/stat")).rpartition(")")[2].split()
+    return sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK")
 
 
 def _text(file: Path) -> str:

@@ -10,6 +10,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -27,6 +28,11 @@ T = TypeVar("T")
 
 FIRST_BYTES = 256 << 20
 _WATCH_SECONDS = 0.01
+_STARVED_SECONDS, _STARVED_SHARE = 1.0, 0.25  # after so long, and with less of one core
+
+
+class _Starved(Exception):
+    """The machine has too little idle time for a child."""
 
 
 @dataclass
@@ -61,27 +67,41 @@ class Children:
 
     @asynccontextmanager
     async def result(
-        self, prepare: Callable[[], Callable[[], T]], files: Sequence[IO[bytes]] = ()
+        self,
+        prepare: Callable[[], Callable[[], T]],
+        files: Sequence[IO[bytes]] = (),
+        idle: bool = False,
     ) -> AsyncIterator[T]:
         """The result of the job that `prepare` gives, which may refer to the open `files`.
 
         A child grows while memory is free. If others hold the rest, it starts again once it can
         have all. Its share is kept until the caller is done with the result.
+
+        On Linux, an `idle` one gives way to every other process at once, where a mere `nice` makes
+        each request wait for the end of a time slice. If it starves, it starts again as any other.
         """
         share = _Share(self.memory)
         try:
-            yield await self._within(share, prepare, files)
+            try:
+                result = await self._within(share, prepare, files, idle and sys.platform == "linux")
+            except _Starved:
+                result = await self._within(share, prepare, files, False)
+            yield result
         finally:
             share.give_back()
 
     async def _within(
-        self, share: _Share, prepare: Callable[[], Callable[[], T]], files: Sequence[IO[bytes]]
+        self,
+        share: _Share,
+        prepare: Callable[[], Callable[[], T]],
+        files: Sequence[IO[bytes]],
+        idle: bool,
     ) -> T:
         total = self.memory.total
         for size in (min(FIRST_BYTES, total), total):
             await share.begin_with(size)
             with suppress(MemoryError):
-                return await _attempt(share, prepare, files)
+                return await _attempt(share, prepare, files, idle)
             if share.wanted > total:  # rivals were not the cause
                 break
         past = self._settings.past("memory_bytes", "Send less, or a table such as CSV")
@@ -91,15 +111,20 @@ class Children:
 
 
 async def _attempt(
-    share: _Share, prepare: Callable[[], Callable[[], T]], files: Sequence[IO[bytes]]
+    share: _Share, prepare: Callable[[], Callable[[], T]], files: Sequence[IO[bytes]], idle: bool
 ) -> T:
     if os.name != "posix":  # there, an open file cannot be handed to a child
         return await asyncio.to_thread(lambda: prepare()())
-    process = _start(files)
+    process, began = _start(files), time.monotonic()
     thread = ThreadPoolExecutor(1, "cutwise-child")
     talk = asyncio.wrap_future(thread.submit(_converse, process, prepare, files))
     try:
+        if idle:
+            with suppress(OSError):  # a sandbox may forbid it
+                os.sched_setscheduler(process.pid, os.SCHED_IDLE, os.sched_param(0))
         while not talk.done():
+            if idle and _is_starved(process.pid, time.monotonic() - began):
+                raise _Starved
             share.grow_to(machine.private_bytes(process.pid))
             await visit.current().wait(talk, _WATCH_SECONDS)
         result: T = talk.result()
@@ -108,6 +133,10 @@ async def _attempt(
         process.kill()
         thread.shutdown(wait=False)
         await asyncio.gather(talk, return_exceptions=True)  # its memory is free only then
+
+
+def _is_starved(pid: int, seconds: float) -> bool:
+    return seconds > _STARVED_SECONDS and machine.processor_seconds(pid) < _STARVED_SHARE * seconds
 
 
 def _start(files: Sequence[IO[bytes]]) -> subprocess.Popen[bytes]:

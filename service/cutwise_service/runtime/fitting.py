@@ -103,7 +103,7 @@ class Fitter:
         workers, job = self._workers, begun.job
         key = await workers.run(lambda: job.key)
         if not (data := await workers.run(partial(begun.store.fit, key))):
-            async with workers.children.result(lambda: job.run) as data:
+            async with workers.children.result(lambda: job.run, idle=True) as data:
                 if data is None:
                     raise RuntimeError("The fitted models cannot be stored.")
                 await workers.run(partial(begun.store.keep_fit, key, data))

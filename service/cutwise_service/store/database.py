@@ -84,11 +84,13 @@ class Database:
     ) -> None:
         """A long write. `before` is committed with the first of `steps`, and `after` with the last.
 
-        SQLite has one writer, so there each step is a transaction, and others write in between,
-        for at least `rest` seconds. Whatever a failure or a kill leaves between two steps must be
-        harmless.
+        Steps are `rest` seconds apart. SQLite has one writer, so there each is a transaction, and
+        others write in between. Whatever a failure or a kill leaves between two must be harmless.
         """
-        groups = [[each] for each in steps] if self.is_sqlite and steps else [[*steps]]
+        if self.is_sqlite and steps:
+            groups = [[each] for each in steps]
+        else:
+            groups = [[together(each, lambda _: time.sleep(rest)) for each in steps]]
         groups[0][:0] = self.backend.begin_long, before
         groups[-1].append(after)
         for group in groups:

@@ -205,6 +205,15 @@ def test_all_snapshots_together_are_in_proportion_to_what_was_added():
     assert 10_000 < written < 10 * 10_000
 
 
+def test_a_slow_snapshot_puts_the_next_off_but_not_for_ever(monkeypatch):
+    live, backlog = LiveGraph(karate.graph()), Backlog()
+    monkeypatch.setattr("time.monotonic", lambda: 101.0)
+    backlog.rest_after(began=100.0)
+    assert [backlog.is_due(length, live, 10) for length in (10, 49, 50)] == [False, False, True]
+    monkeypatch.setattr("time.monotonic", lambda: 151.0)
+    assert backlog.is_due(10, live, 10)
+
+
 def test_an_addition_is_read_as_the_upload_was_also_on_another_replica(start, database):
     client, there = start(database=database), start(database=database)
     table = "node,age,chargebacks,since\na,31,0,01/02/2024\nb,-999,1,02/02/2024\n"

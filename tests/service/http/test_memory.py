@@ -197,6 +197,21 @@ def test_a_child_is_killed_when_its_client_goes(started):
     assert [process.returncode for process in started] == [-9]
 
 
+@on_linux
+@pytest.mark.parametrize("share", [0, 1000])
+def test_an_idle_child_starts_again_as_any_other_if_it_starves(started, monkeypatch, share):
+    monkeypatch.setattr(children, "_STARVED_SECONDS", 0)
+    monkeypatch.setattr(children, "_STARVED_SHARE", share)
+    pool = children.Children(ServerSettings())
+
+    async def policy():
+        async with pool.result(lambda: partial(os.sched_getscheduler, 0), idle=True) as found:
+            return found
+
+    assert (run(policy()), len(started)) == ((os.SCHED_OTHER, 2) if share else (os.SCHED_IDLE, 1))
+    assert pool.memory.free == pool.memory.total
+
+
 def test_a_child_ends_with_its_server():
     with children._start([]) as process:
         pickle.dump(partial(time.sleep, 100), process.stdin)

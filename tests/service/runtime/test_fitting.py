@@ -37,7 +37,7 @@ def gate(monkeypatch):
     """A thread stands in for the child, and fits once this is set."""
     opened = threading.Event()
 
-    async def attempt(share, prepare, files):
+    async def attempt(share, prepare, files, idle):
         return await children.asyncio.to_thread(lambda: opened.wait(60) and prepare()())
 
     monkeypatch.setattr(children, "_attempt", attempt)
