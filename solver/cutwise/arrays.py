@@ -90,7 +90,7 @@ class Growing:
         """Add so many rows, and give them."""
         start, stop = len(self.rows), len(self.rows) + count
         if stop > len(self._all):
-            self._all = np.zeros((stop + start // 2, *self.rows.shape[1:]), self.rows.dtype)
+            self._all = np.zeros((stop + stop // 2, *self.rows.shape[1:]), self.rows.dtype)
             self._all[:start] = self.rows
         self.rows = self._all[:stop]
         return self._all[start:stop]

@@ -11,6 +11,7 @@ from numba.core import event
 
 from cutwise import programs
 from cutwise.datasets import payments
+from cutwise.learner import Options, RecordLearner
 from cutwise.learner.parameters import TIMING
 from cutwise.learner.warm import warmed_up
 from cutwise.readers import Graph
@@ -94,3 +95,5 @@ def _use_records() -> None:
     session.explain(second)
     session.claim()
     session.history(first)
+    counters = RecordLearner(session.live, 2, Options()).fitted.counters
+    counters.moved(counters.table, np.arange(len(counters)))  # as a server does at a fold

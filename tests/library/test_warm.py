@@ -23,6 +23,13 @@ session.reveal(f"card:{table['card'][0]}", "fraud")
 session.explain(other)
 session.queue("fraud")
 
+table = payments(2000, seed=1)
+session = Session.from_records(table[:1200], links, "time", "id", "label", delay="2d", window="80d")
+session.fits.step(beside=True)
+session.add_records(table[1200:])
+session.reveal_many(table[1500:].select(["id", "label"]))
+assert session.live.folded
+
 edges = {"source": range(300), "target": [i * i % 301 for i in range(300)], "time": range(300)}
 session = Session(Graph.from_edges(edges, time="time", directed=True), classes=[*"abc"])
 session.reveal_many({node: "abc"[node % 3] for node in range(10, 300)})

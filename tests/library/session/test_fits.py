@@ -10,6 +10,7 @@ from cutwise.learner import plain
 from cutwise.learner.records import fits
 from cutwise.learner.records.fitted import STORED, Fitted
 from cutwise.log.events import Refit
+from cutwise.session import window
 from tests.library.session.test_records import fraud, start, stream
 
 ROWS = stream(700)
@@ -185,3 +186,37 @@ def test_a_column_that_gets_its_first_values_shifts_no_feature():
     session.add_records(rows[300:310])
     session.add_records(rows[310:330])
     assert session.scores_table() == again(session).scores_table()
+
+
+def with_a_labelled_device_and_a_late_row():
+    session = deferring(Store(), window="90d")
+    session.add_records(ROWS[301:320])
+    session.reveal(f"device:{ROWS['device'][310]}", "fraud")
+    session.add_records(ROWS[100:101].assign(id="late", device=ROWS["device"][311]))
+    return session
+
+
+def fold(session, records):
+    session._core.commit([window._fold(session._core, list(records), None)])
+
+
+def test_a_fold_changes_no_belief_until_the_next_fit():
+    session, twin = (with_a_labelled_device_and_a_late_row() for _ in range(2))
+    fold(session, ROWS["id"][:40])
+    nodes = [*ROWS["id"][301:320], "late"]
+    assert session.scores_table(nodes) == twin.scores_table(nodes)
+    for each in (session, twin):
+        each.reveal_many(ROWS[301:310][["id", "label"]])
+        each.reveal("late", "fraud")
+    again_later = ROWS[301:320].assign(id=ROWS["id"] + "b", time=ROWS["time"][320])
+    assert session.add_records(again_later) == twin.add_records(again_later)
+
+
+def test_restarts_agree_after_one_fold_and_after_two():
+    session = with_a_labelled_device_and_a_late_row()
+    for first in (0, 40):
+        fold(session, ROWS["id"][first : first + 40])
+        session.withdraw(ROWS["id"][290 + first // 40])
+        snapshots = None, session.snapshot(), again(session).snapshot()
+        copies = [again(session, each).scores_table() for each in snapshots]
+        assert copies == [session.scores_table()] * 3

@@ -36,11 +36,7 @@ class Counters:
         """Take the records up to `stop`, and these changes of labels at their rising positions."""
         start = len(self)
         if stop > start:
-            ids = self.table.ids[start:stop]
-            self._entities.add(ids)
-            self._others.add(ids)
-            for each in (self._earlier, self._channels, self._features):
-                each.grow(stop - start)
+            self._make_room(stop)
         changes = np.empty((len(nodes), 3), np.int64)
         changes[:, 0], changes[:, 2] = positions, self.plan.channels[labels]
         changes[:, 1] = places = self.table.places[nodes]
@@ -49,6 +45,21 @@ class Counters:
         _advance(self.plan.shape, arrays := self._arrays(), start, stop, changes)
         if self._first_stage and stop > start:
             self._first_stage.pass_on(self.plan.shape, arrays, start)
+
+    def moved(self, table: Rows, records: Ints) -> "Counters":
+        """The same for a table that has only these `records`. Those that left stay in the sums of
+        the entities, pairs and categories that remain."""
+        moved = Counters(table, self.plan)
+        moved._make_room(len(table))
+        moved._entities.copy_from(self._entities, records)
+        moved._others.copy_from(self._others, records)
+        self.features.take(records, axis=0, out=moved.features, mode="clip")
+        moved._channels.rows[:], moved._first_stage = (
+            self._channels.rows[records],
+            self._first_stage,
+        )
+        kernels.relink(moved._arrays())
+        return moved
 
     def stack(self, first_stage: FirstStage) -> None:
         """Give all records, and those to come, the features from their entities' first scores."""
@@ -71,6 +82,13 @@ class Counters:
         slots, marked = self._entities.of_ids(self._roles, entities), np.zeros(len(self), np.int8)
         kernels.mark_latest(self._arrays(), slots, limit, marked)
         return np.flatnonzero(marked)
+
+    def _make_room(self, stop: int) -> None:
+        ids = self.table.ids[len(self) : stop]
+        self._entities.add(ids)
+        self._others.add(ids)
+        for each in (self._earlier, self._channels, self._features):
+            each.grow(len(ids))
 
     def _with_slots(self, changes: Ints, nodes: Ints) -> Ints:
         """An entity's change becomes one for each of its slots, if the plan counts such labels."""

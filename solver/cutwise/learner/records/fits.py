@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutwise.arrays import Arrays
+from cutwise.arrays import Arrays, Ints
 from cutwise.learner import plain
 from cutwise.learner.deferred import Step
 from cutwise.learner.options import Options
@@ -19,23 +19,43 @@ from cutwise.learner.records.timeline import Changes, FitPoint, Timeline
 _SLOW_FROM = 1_000  # records
 
 
+class _Carried(NamedTuple):
+    """What it takes to make the fit from before a fold again, as it was at that moment.
+
+    Attributes:
+        before: all records and changes up to the fold, of which the fit had `seen` so many.
+        learned: None unless its models were at hand and can be stored.
+        kept: the records that stayed. After a second fold it is None, and the counters start anew.
+    """
+
+    before: Sample
+    seen: tuple[int, int]
+    learned: Learned | None
+    kept: Ints | None
+
+
+_STORED = *STORED, _Carried
+
+
 class Fits:
-    """These are `DeferredFits`. `carried` has the models from before a fold, or else the sample
-    that would give them."""
+    """These are `DeferredFits`."""
 
     def __init__(self, table: RecordTable, timeline: Timeline, options: Options) -> None:
         self._table, self._timeline, self._baseline = table, timeline, options.baseline
         self._assumptions = replace(options.assumptions, shares={})
         self._user, self._store = options.model, options.store
-        self.carried: Learned | Sample | None = None
+        self._carried: _Carried | None = None
+        self._unfolded: Fitted | None = None  # which spares making that again
         self._begun_at = 0
         self._latest: tuple[object, Fitted] | None = None  # with the identity of its point
 
     def at(self, point: FitPoint, records: int, changes: int) -> Fitted:
         """The fit for a point, with so many records and changes of labels counted."""
         fitted, self._latest = self._made(point), None  # so that one that is cut short is not used
+        self._unfolded, unfolded = None, self._unfolded if point.carried else None
         if fitted is None:
-            fitted = self._fitted(self.sample(point), point.carried)
+            sample = self.sample(point)
+            fitted = self._going_on(sample, unfolded) if point.carried else self._fitted(sample)
         if (records, changes) != (len(fitted.counters), fitted.changes):
             fitted.advance(self._table, records, self._timeline.changes(fitted.changes, changes))
         fitted.counters.table, self._latest = self._table, (point.identity, fitted)
@@ -82,40 +102,51 @@ class Fits:
 
     def offer(self, prepared: object) -> None:
         assert isinstance(prepared, Fitted)
-        self._latest = self._timeline.fits[-1].identity, prepared
+        self._latest, self._unfolded = (self._timeline.fits[-1].identity, prepared), None
 
-    def to_carry(self) -> Learned | Sample | None:
-        """What is to answer after a fold that comes now."""
-        if not self._timeline.deferring:
-            return None
-        if (point := self._timeline.latest_fit).carried:
-            return self.carried
-        fitted = self._made(point)
-        return fitted.learned if fitted and _bytes(fitted.learned) else self.sample(point)
+    def carry_on(self, old: "Fits", kept: Ints) -> None:
+        """Answer with the fit that `old` had, until a new one takes over. A fold has `kept` only
+        these of its records."""
+        if (point := old._timeline.latest_fit).carried:
+            assert old._carried
+            self._carried = old._carried._replace(kept=None)
+            return
+        self._unfolded = fitted = old._made(point)
+        learned = fitted.learned if fitted and _bytes(fitted.learned) else None
+        self._carried = _Carried(old.sample(old._timeline.now), point[:2], learned, kept)
 
     def forget(self) -> None:
         """Keep no model that the table as it is now would not give."""
         self._timeline.fit_at_once()
-        self.carried = self._latest = None
+        self._carried = self._unfolded = self._latest = None
 
     def state(self) -> Arrays:
-        carried = self.carried if self._timeline.fits[-1].carried else None
-        return {"all": np.frombuffer(plain.dumps([carried, self._begun_at], STORED), np.uint8)}
+        carried = self._carried if self._timeline.fits[-1].carried else None
+        return {"all": np.frombuffer(plain.dumps([carried, self._begun_at], _STORED), np.uint8)}
 
     def load(self, state: Arrays) -> None:
-        self.carried, self._begun_at = plain.loads(state["all"].tobytes(), STORED)
+        self._carried, self._begun_at = plain.loads(state["all"].tobytes(), _STORED)
 
     def _made(self, point: FitPoint) -> Fitted | None:
         return self._latest[1] if self._latest and self._latest[0] == point.identity else None
 
-    def _fitted(self, sample: Sample, carried: bool) -> Fitted:
-        if carried:
-            if isinstance(earlier := self.carried, Sample):
-                earlier = self._stored(earlier) or self._new(earlier).learned
-            assert earlier
-            self.carried = earlier if _bytes(earlier) else self.carried
-            return Fitted(sample, earlier)
-        return Fitted(sample, learned) if (learned := self._stored(sample)) else self._new(sample)
+    def _fitted(self, sample: Sample, learned: Learned | None = None) -> Fitted:
+        learned = learned or self._stored(sample)
+        return Fitted(sample, learned) if learned else self._new(sample)
+
+    def _going_on(self, sample: Sample, fitted: Fitted | None) -> Fitted:
+        assert self._carried
+        before, seen, learned, kept = self._carried
+        if learned and kept is None:
+            return Fitted(sample, learned)
+        fitted = fitted or self._fitted(before.head(*seen), learned)
+        if not learned and _bytes(fitted.learned):
+            self._carried = self._carried._replace(learned=fitted.learned)
+        if kept is None:
+            return Fitted(sample, fitted.learned)
+        later = Changes._make(each[fitted.changes :] for each in before.changes)
+        fitted.advance(before.rows, len(before.rows), later)
+        return fitted.moved(sample, kept)
 
     def _stored(self, sample: Sample) -> Learned | None:
         if self._user is None and (data := self._store.fit(sample.key)):

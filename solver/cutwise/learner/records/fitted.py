@@ -23,7 +23,7 @@ from cutwise.learner.records.table import Rows
 from cutwise.learner.records.timeline import Changes, Standing
 from cutwise.schema import RECORD, RecordLayout
 
-VERSION = "records 3"  # another for every change in the learner's answers or in what it stores
+VERSION = "records 4"  # another for every change in the learner's answers or in what it stores
 
 
 class Sample(NamedTuple):
@@ -40,6 +40,10 @@ class Sample(NamedTuple):
     def key(self) -> str:
         """`places` is left out, since it also has the nodes that came later."""
         return plain.digest([VERSION, {**vars(self.rows), "places": None}, *self[1:]], STORED)
+
+    def head(self, records: int, changes: int) -> "Sample":
+        some = Changes._make(each[:changes] for each in self.changes)
+        return self._replace(rows=self.rows.head(records), changes=some)
 
     def standing(self) -> Standing:
         known = self.changes.standing(self.rows)
@@ -111,6 +115,13 @@ class Fitted:
         self.counters.table = table
         self.counters.advance(records, changes.nodes, changes.labels, changes.positions)
         self.changes += len(changes.nodes)
+
+    def moved(self, sample: Sample, records: Ints) -> Self:
+        """After a fold has left only these `records`, which with their labels are the `sample`."""
+        counters, changes = self.counters.moved(sample.rows, records), sample.changes
+        # This gives their labels to the entities that have no record left.
+        counters.advance(len(records), changes.nodes, changes.labels, changes.positions)
+        return type(self)(sample, self.learned, counters)
 
     def rows(self, nodes: Ints) -> dict[str, tuple[Ints, Singles]]:
         """By kind of node, the places of those among `nodes`, and their features as of now."""

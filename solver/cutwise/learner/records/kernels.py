@@ -104,6 +104,14 @@ def refresh(shape: Shape, data: Arrays, records: Ints, out: Singles) -> None:
 
 
 @bare
+def relink(data: Arrays) -> None:
+    """Chain each entity's records anew, after some have left."""
+    data.entities[:, LATEST] = 0
+    for record, link in np.ndindex(data.earlier.shape):
+        _link(data, record, link)
+
+
+@bare
 def mark_latest(data: Arrays, slots: Ints, limit: int, marked: Ints) -> None:
     """Mark up to `limit` of the latest records of each of the slots [entity, link]."""
     for i, link in np.ndindex(slots.shape):
@@ -162,13 +170,20 @@ def _count(shape: Shape, data: Arrays, record: int) -> None:
     for link in range(shape.links):
         slot = data.entity_slots[record, link]
         if slot >= 0:
-            row = data.entities[slot]
-            _note(row, shape.half_lives, data.times[record])
-            data.earlier[record, link], row[LATEST] = row[LATEST] - 1, record + 1
+            _note(data.entities[slot], shape.half_lives, data.times[record])
+        _link(data, record, link)
     for link in range(shape.links):
         slot = data.entity_slots[record, link]
         if slot >= 0 and data.entities[slot, OWN_LABEL]:
             _spread(shape, data, record, 1, int(data.entities[slot, OWN_LABEL]), 0)
+
+
+@part
+def _link(data: Arrays, record: int, link: int) -> None:
+    slot = data.entity_slots[record, link]
+    if slot >= 0:
+        row = data.entities[slot]
+        data.earlier[record, link], row[LATEST] = row[LATEST] - 1, record + 1
 
 
 @part

@@ -168,11 +168,12 @@ class RecordLearner:
 
     def folded(self, places: Ints, unfolded: LiveGraph) -> Self:
         """After its own graph was folded, so that node i is `places[i]`, or has left."""
-        before, models = self.timeline, self.fits.to_carry()
-        table = RecordTable(self.table.live, self.table if before.deferring else None)
+        old, timeline, fits = self.table, self.timeline, self.fits
+        table = RecordTable(old.live, old if timeline.deferring else None)
         self._start(table, self.classes, self.options)
-        self.timeline.go_on_from(before, places)
-        self.fits.carried = models
+        self.timeline.go_on_from(timeline, places)
+        if timeline.deferring:
+            self.fits.carry_on(fits, old.places[places != NONE][table.nodes])
         return self
 
     def after_erasure(self) -> None:

@@ -34,6 +34,12 @@ class Slots:
         """Give slots to more records, from their ids [record, column]."""
         self._number(self._keys, ids, self._of_records.grow(len(ids)))
 
+    def copy_from(self, other: "Slots", records: Ints) -> None:
+        """Take the counters of slots in which its records have these numbers."""
+        sources = np.empty(len(self._counters) + 1, np.int32)  # the last is for missing ids
+        sources[self.of_records] = other.of_records[records]
+        other.counters.take(sources[:-1], axis=0, out=self.counters, mode="clip")
+
     def of_ids(self, groups: Ints, ids: Ints) -> Ints:
         """[id, group]: the slots of single ids. One that has none gets one."""
         keys = np.column_stack([groups, np.zeros((len(groups), 2), np.int64)])

@@ -22,7 +22,7 @@ _COLUMNS = "nodes", "labels", "positions", "times", "current", "sources"
 class FitPoint(NamedTuple):
     """A fit sees so many records and changes of labels. `tally` and `given` were the timeline's.
 
-    If it is `carried`, the counters start here, but the models are those from before a fold.
+    If it is `carried`, it is only where the fit from before a fold goes on.
     """
 
     records: int
