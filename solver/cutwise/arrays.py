@@ -22,6 +22,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 # and 3.12 (CPython's issue 106905).
 _PARSING = Lock()
 _PIECE_BYTES = 1 << 19
+_MOVED_AT_ONCE = 512  # rows
 
 
 def read_array(data: bytes) -> NDArray[Any]:
@@ -94,3 +95,13 @@ class Growing:
             self._all[:start] = self.rows
         self.rows = self._all[:stop]
         return self._all[start:stop]
+
+    def keep(self, places: Ints) -> None:
+        """Leave only the rows at these places, in this order. It needs little further memory if
+        few of them move backward."""
+        rows, backward = self.rows, np.flatnonzero(places < np.arange(len(places)))
+        saved, self.rows = rows[places[backward]], rows[: len(places)]
+        for start in range(0, len(places), _MOVED_AT_ONCE):
+            some = slice(start, start + _MOVED_AT_ONCE)
+            self.rows[some] = rows[places[some]]
+        self.rows[backward], rows[len(places) :] = saved, 0

@@ -96,4 +96,4 @@ def _use_records() -> None:
     session.claim()
     session.history(first)
     counters = RecordLearner(session.live, 2, Options()).fitted.counters
-    counters.moved(counters.table, np.arange(len(counters)))  # as a server does at a fold
+    counters.keep(np.arange(len(counters)), counters.table)  # as a server does at a fold

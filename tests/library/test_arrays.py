@@ -1,12 +1,13 @@
-"""Stored arrays are read soundly by many threads at once."""
+"""Arrays that grow, and stored ones, which many threads may read at once."""
 
 import gc
 import io
 import threading
 
 import numpy as np
+import pytest
 
-from cutwise.arrays import npz_pieces, read_array
+from cutwise.arrays import Growing, npz_pieces, read_array
 
 
 def test_another_thread_may_begin_to_read_at_any_collection_within_a_read():
@@ -54,3 +55,13 @@ def test_numpy_reads_the_short_pieces_of_an_archive():
     assert list(found) == list(given)
     for name, values in given.items():
         np.testing.assert_array_equal(found[name], values, strict=True)
+
+
+@pytest.mark.parametrize("disorder", [0, 50, 5000])
+def test_kept_rows_are_in_the_given_order_and_new_ones_are_zero(disorder):
+    random, rows = np.random.default_rng(0), np.arange(1, 6001).reshape(-1, 2)
+    places = np.argsort(np.arange(3000) + disorder * random.random(3000))[100:]
+    growing = Growing(rows.copy())
+    growing.keep(places)
+    assert np.array_equal(growing.rows, rows[places])
+    assert not growing.grow(100).any()

@@ -36,7 +36,11 @@ class Counters:
         """Take the records up to `stop`, and these changes of labels at their rising positions."""
         start = len(self)
         if stop > start:
-            self._make_room(stop)
+            ids = self.table.ids[start:stop]
+            self._entities.add(ids)
+            self._others.add(ids)
+            for each in (self._earlier, self._channels, self._features):
+                each.grow(stop - start)
         changes = np.empty((len(nodes), 3), np.int64)
         changes[:, 0], changes[:, 2] = positions, self.plan.channels[labels]
         changes[:, 1] = places = self.table.places[nodes]
@@ -46,20 +50,15 @@ class Counters:
         if self._first_stage and stop > start:
             self._first_stage.pass_on(self.plan.shape, arrays, start)
 
-    def moved(self, table: Rows, records: Ints) -> "Counters":
-        """The same for a table that has only these `records`. Those that left stay in the sums of
-        the entities, pairs and categories that remain."""
-        moved = Counters(table, self.plan)
-        moved._make_room(len(table))
-        moved._entities.copy_from(self._entities, records)
-        moved._others.copy_from(self._others, records)
-        self.features.take(records, axis=0, out=moved.features, mode="clip")
-        moved._channels.rows[:], moved._first_stage = (
-            self._channels.rows[records],
-            self._first_stage,
-        )
-        kernels.relink(moved._arrays())
-        return moved
+    def keep(self, records: Ints, table: Rows) -> None:
+        """Go on with a table that has only these records. The others stay in the sums of the
+        entities, pairs and categories that remain."""
+        self.table = table
+        self._entities.keep(records, table.ids)
+        self._others.keep(records, table.ids)
+        for each in (self._earlier, self._channels, self._features):
+            each.keep(records)
+        kernels.relink(self._arrays())
 
     def stack(self, first_stage: FirstStage) -> None:
         """Give all records, and those to come, the features from their entities' first scores."""
@@ -82,13 +81,6 @@ class Counters:
         slots, marked = self._entities.of_ids(self._roles, entities), np.zeros(len(self), np.int8)
         kernels.mark_latest(self._arrays(), slots, limit, marked)
         return np.flatnonzero(marked)
-
-    def _make_room(self, stop: int) -> None:
-        ids = self.table.ids[len(self) : stop]
-        self._entities.add(ids)
-        self._others.add(ids)
-        for each in (self._earlier, self._channels, self._features):
-            each.grow(len(ids))
 
     def _with_slots(self, changes: Ints, nodes: Ints) -> Ints:
         """An entity's change becomes one for each of its slots, if the plan counts such labels."""

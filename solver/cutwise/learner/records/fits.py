@@ -146,7 +146,8 @@ class Fits:
             return Fitted(sample, fitted.learned)
         later = Changes._make(each[fitted.changes :] for each in before.changes)
         fitted.advance(before.rows, len(before.rows), later)
-        return fitted.moved(sample, kept)
+        fitted.keep(kept, sample)
+        return fitted
 
     def _stored(self, sample: Sample) -> Learned | None:
         if self._user is None and (data := self._store.fit(sample.key)):

@@ -116,12 +116,11 @@ class Fitted:
         self.counters.advance(records, changes.nodes, changes.labels, changes.positions)
         self.changes += len(changes.nodes)
 
-    def moved(self, sample: Sample, records: Ints) -> Self:
-        """After a fold has left only these `records`, which with their labels are the `sample`."""
-        counters, changes = self.counters.moved(sample.rows, records), sample.changes
-        # This gives their labels to the entities that have no record left.
-        counters.advance(len(records), changes.nodes, changes.labels, changes.positions)
-        return type(self)(sample, self.learned, counters)
+    def keep(self, records: Ints, sample: Sample) -> None:
+        """A fold has left only these records, which with their labels are the `sample`."""
+        self.counters.keep(records, sample.rows)
+        self.changes = 0  # few change anything: those of the entities that have no record left
+        self.advance(sample.rows, len(records), sample.changes)
 
     def rows(self, nodes: Ints) -> dict[str, tuple[Ints, Singles]]:
         """By kind of node, the places of those among `nodes`, and their features as of now."""

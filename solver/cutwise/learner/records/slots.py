@@ -34,11 +34,14 @@ class Slots:
         """Give slots to more records, from their ids [record, column]."""
         self._number(self._keys, ids, self._of_records.grow(len(ids)))
 
-    def copy_from(self, other: "Slots", records: Ints) -> None:
-        """Take the counters of slots in which its records have these numbers."""
-        sources = np.empty(len(self._counters) + 1, np.int32)  # the last is for missing ids
-        sources[self.of_records] = other.of_records[records]
-        other.counters.take(sources[:-1], axis=0, out=self.counters, mode="clip")
+    def keep(self, records: Ints, ids: Ints) -> None:
+        """Leave only these records, which have other `ids` from now on, and the same slots."""
+        self._of_records.keep(records)
+        self._table[:] = -1
+        found = np.empty_like(self.of_records)
+        old = np.full(self._enter(self._keys, ids, found, 0) + 1, -1)  # the last is for no slot
+        old[found] = self.of_records
+        self._table[:, 1] = old[self._table[:, 1]]
 
     def of_ids(self, groups: Ints, ids: Ints) -> Ints:
         """[id, group]: the slots of single ids. One that has none gets one."""
@@ -49,12 +52,16 @@ class Slots:
 
     def _number(self, keys: Ints, ids: Ints, found: Ints) -> None:
         used = len(self._counters)
+        self._counters.grow(self._enter(keys, ids, found, used) - used)
+
+    def _enter(self, keys: Ints, ids: Ints, found: Ints, used: int) -> int:
+        """New ones get the slots from `used` on. It gives the next."""
         for start in range(0, len(ids), _BLOCK):
             some = slice(start, start + _BLOCK)
             if (needed := 3 * (used + found[some].size) // 2) >= len(self._table):
                 self._table = _rehashed(self._table, 1 << needed.bit_length())
             used = _number(self._table, keys, ids[some], used, found[some])
-        self._counters.grow(used - len(self._counters))
+        return used
 
 
 def _rehashed(old: Ints, size: int) -> Ints:
