@@ -1,6 +1,6 @@
 """The latency of predictions at a steady rate, while nightly batches of labels set off fits.
 
-python -m benchmarks.service_fits [--graph] [--window 60d] [--rate 500] [--database postgresql]
+python -m benchmarks.service_fits [--graph] [--window 60d] [--look] [--database postgresql]
 
 Requests go out by the clock, whether or not earlier ones were answered, and a latency counts from
 when its request was due. It needs Linux.
@@ -30,6 +30,7 @@ from cutwise.datasets import payments
 from tests.service.server import Server
 
 _MOST_CONNECTIONS = 200
+_LOOKS, _LOOK_SECONDS = ("regret", "curve", "performance", "queue?class=fraud"), 10
 LINKS = COLUMNS["links"]
 Rows: TypeAlias = list[dict[str, Any]]
 
@@ -42,13 +43,16 @@ class Clients:
         self._idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
         self._open = asyncio.Semaphore(_MOST_CONNECTIONS)
 
-    async def post(self, path: str, body: bytes, due: float) -> float:
+    async def ask(self, path: str, body: bytes, due: float) -> float:
         """The seconds from `due` to the reply."""
         async with self._open:
             reader, writer = (
                 self._idle.pop() if self._idle else await asyncio.open_connection(*self._address)
             )
-            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+            method = "POST" if body else "GET"
+            head = (
+                f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+            )
             writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
             head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
             text = await reader.readexactly(int(head.split("content-length:")[1].split()[0]))
@@ -102,9 +106,7 @@ async def send(url: str, path: str, due: list[tuple[float, str, bytes]]) -> dict
     clients, began, tasks = Clients(url), time.perf_counter(), []
     for at, route, body in due:
         await asyncio.sleep(began + at - time.perf_counter())
-        tasks.append(
-            (route, asyncio.create_task(clients.post(f"{path}/{route}", body, began + at)))
-        )
+        tasks.append((route, asyncio.create_task(clients.ask(f"{path}/{route}", body, began + at))))
     found: dict[str, list[float]] = {}
     for route, task in tasks:
         found.setdefault(route, []).append(await task)
@@ -129,6 +131,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=int, default=default, help=text)
     parser.add_argument("--graph", action="store_true", help="use a live graph, and not records")
     parser.add_argument("--window", help="the session's setting; the payments span 120 days")
+    parser.add_argument("--look", action="store_true", help="also ask for reports and the queue")
     parser.add_argument("--wait", action="store_true", help="set CUTWISE_WAIT_FOR_FITS")
     parser.add_argument("--database", choices=DATABASES, default="sqlite")
     given = parser.parse_args()
@@ -136,6 +139,8 @@ def main() -> None:
     rows = table[given.history :].to_pylist()
     (_, route, first), *later = calls(rows, given)
     due = sorted((at, route, json.dumps(body, default=str).encode()) for at, route, body in later)
+    for at in range(_LOOK_SECONDS, given.seconds, _LOOK_SECONDS) if given.look else ():
+        due = sorted([*due, *((at + place, route, b"") for place, route in enumerate(_LOOKS))])
     with serving(given.database, wait_for_fits=given.wait) as server:
         if given.graph:
             path = begin_graph(server, table[: given.history].to_pylist(), given.window)

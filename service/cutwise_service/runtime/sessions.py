@@ -17,7 +17,7 @@ from cutwise.footprint import Footprint, Growth, session_bytes
 from cutwise.graph import Graph
 from cutwise.live import LiveGraph, Version
 from cutwise.log import Added
-from cutwise.session import Captured, LogRewritten, Settings
+from cutwise.session import Captured, LogRewritten, ProgramsFactory, Settings
 from cutwise_service.errors import Unavailable
 from cutwise_service.runtime.backlog import Backlog
 from cutwise_service.runtime.cache import Cache
@@ -156,6 +156,10 @@ class Sessions:
     def journal(self, id: str, purpose: str = "") -> StoredJournal:
         """One with a `purpose` writes under another name, so it can keep this replica out too."""
         return StoredJournal(self._database, id, self._graphs.logged, self._name + purpose)
+
+    def programs(self) -> ProgramsFactory:
+        """For one request that solves outside its session's turn."""
+        return Allowance(self._solvers).programs
 
     def fits(self, record: SessionRecord) -> StoredFits:
         return StoredFits(self._database, record.id, record.erased_at)

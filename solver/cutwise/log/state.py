@@ -3,6 +3,7 @@
 import operator
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy, deepcopy
 
 import numpy as np
 
@@ -108,6 +109,14 @@ class State:
             self.samples.cancel(id)
         for node in self.samples.holding:
             self.samples.note(node, NONE, self.label_of(node))
+
+    def books(self, graph: LiveGraph) -> "State":
+        """A copy of all that a report reads, with a snapshot of its `graph`."""
+        state = copy(self)
+        state.graph, state.labels, state.pending = graph, self.labels[:], self.pending.copy()
+        state.scores, state.ledger = deepcopy(self.scores), copy(self.ledger)
+        state.class_counts = self.class_counts.copy()
+        return state
 
     def known(self) -> Ints:
         return np.flatnonzero(np.asarray(self.labels) != NONE)

@@ -13,10 +13,12 @@ from cutwise.session.export import (
     write_sample,
 )
 from cutwise.session.fits import Begun
+from cutwise.session.game import ProgramsFactory
 from cutwise.session.history import events_of, never_seen
 from cutwise.session.label_times import ReadTimes
 from cutwise.session.performance import DEFAULT_PERIOD
 from cutwise.session.records import settings_for
+from cutwise.session.reports import Reports
 from cutwise.session.results import (
     BaselineReport,
     Belief,
@@ -66,8 +68,10 @@ __all__ = [
     "Outcome",
     "ParquetScores",
     "Prediction",
+    "ProgramsFactory",
     "ReadTimes",
     "RegretReport",
+    "Reports",
     "RuleName",
     "ScoreFile",
     "Scoring",

@@ -45,8 +45,8 @@ from cutwise.selection import RecordSelector, Selector
 from cutwise.session import snapshot
 from cutwise.session.beliefs import Beliefs
 from cutwise.session.conflicts import LogRewritten
-from cutwise.session.curve import CurveCache
 from cutwise.session.game import Game, ProgramsFactory
+from cutwise.session.reports import Points, Reports
 from cutwise.session.settings import Settings
 from cutwise.session.snapshot import Captured
 
@@ -168,7 +168,7 @@ class Core:
         self._checked_shares = self.state.samples.shares  # as the learner knows them
         self.game = Game(settings, self.state.setup, self.state.graph, self._programs)
         self._selector: Selector | RecordSelector | None = None
-        self.curves = CurveCache(journal, self._game_for)
+        self._points: Points = {}
         self._apply_all(journal.read(self.state.length))
 
     def _options(self, state: State) -> Options:
@@ -190,8 +190,7 @@ class Core:
 
     def use(self, journal: Journal) -> None:
         """Go on with a copy of the journal."""
-        self.journal, self.curves = journal, CurveCache(journal, self._game_for)
-        self.is_private = False
+        self.journal, self.is_private = journal, False
         self.keep_snapshot()
 
     def catch_up(self) -> None:
@@ -233,11 +232,9 @@ class Core:
             self.learner.set_shares(shares)
             self._checked_shares, self._selector = shares, None
 
-    def _game_for(self, state: State) -> Game:
-        game = self.game
-        if game.suits(state):
-            return game
-        return Game(self.requested, state.setup, state.graph, self._programs)
+    @property
+    def reports(self) -> Reports:
+        return Reports(self.state, self.game, self.journal, self._points)
 
     def commit(self, events: Sequence[Event], learned: bool = False) -> None:
         """Have the journal keep `events`, and then apply them.
@@ -343,10 +340,10 @@ class Core:
             self.pass_on_shares()
         elif isinstance(event, Added):
             self.learner.grow()
-            self.game = self._game_for(state)
+            self.game = self.game.on(state)
         elif isinstance(event, Folded):
             self.learner = self.learner.folded(places, unfolded)
-            self.game, self._selector = self._game_for(state), None
+            self.game, self._selector = self.game.on(state), None
             self._snapshot_due = True
             self.pass_on_shares()
         elif isinstance(event, Refit):
@@ -359,4 +356,4 @@ class Core:
                 moved = state.graph, state.graph.places_of(old_graph), len(state.classes)
                 self.learner = self.learner.moved(*moved, self._options(state))
                 self._checked_shares, self._selector = state.samples.shares, None
-            self.game = self._game_for(state)
+            self.game = self.game.on(state)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from cutwise.bounds import eigenvalue_bound, rademacher, report_tolerance
 from cutwise.graph import Graph
-from cutwise.live import LiveGraph
+from cutwise.live import GraphSnapshot, LiveGraph
 from cutwise.log.events import GraphSet
 from cutwise.log.standings import OTHER_BASELINES
 from cutwise.log.state import State
@@ -71,7 +71,7 @@ class Game:
     ) -> None:
         self.setup, self.graph = setup, LiveGraph.of(graph)
         self.reshaped, self._base = self.graph.reshaped, self.graph.base
-        self.seed = settings.seed
+        self._requested, self._programs, self.seed = settings, programs, settings.seed
         self.settings = settings.resolved(setup)
         if self.reshaped and settings.solve == "auto" and settings.rule != "paper":
             self.settings = replace(self.settings, solve="when-needed")
@@ -91,12 +91,24 @@ class Game:
         self.always_solves = laplacian and (not guarded or self.settings.solve == "always")
         if guarded:
             self.rule = baselines.BaselineGuard(relaxation, self.always_solves, self.answers)
-        self._comparator_at = (-1, 0.0)
+        self._comparator_losses: dict[int, float] = {}  # the latest, by the count of changes
+        self._snapshot: GraphSnapshot | None = None  # which keeps what reports have built of it
 
-    def suits(self, state: State) -> bool:
+    def on(self, state: State) -> "Game":
+        """Itself, or another if the state has another graph or setup."""
         graph = state.graph
         same = graph is self.graph and graph.base is self._base and graph.reshaped == self.reshaped
-        return same and state.setup == self.setup
+        if same and state.setup == self.setup:
+            return self
+        return Game(self._requested, state.setup, graph, self._programs)
+
+    def for_reports(self, programs: ProgramsFactory) -> "Game":
+        """One for another thread, on the graph as it is now."""
+        if not self._snapshot or self._snapshot.version != self.graph.version:
+            self._snapshot = GraphSnapshot(self.graph)
+        game = Game(self._requested, self.setup, self._snapshot, programs)
+        game._comparator_losses = self._comparator_losses
+        return game
 
     def current_settings(self) -> Settings:
         """The settings, with K and the solver resolved on the graph as it is now."""
@@ -178,9 +190,12 @@ class Game:
     def _comparator_loss(self, state: State) -> float:
         if self.settings.comparator == "experts":
             return min(state.scores.expert_losses)
-        if self._comparator_at[0] != state.changes:
+        if (loss := self._comparator_losses.get(state.changes)) is None:
             gap = report_tolerance(len(state.graph), self.settings.tolerance)
             # The upper end understates the comparator's loss, so the regret is rounded up.
             best = self._solvers.for_reports().solve(half_labels(state), gap).upper
-            self._comparator_at = (state.changes, sum(state.class_counts) / 2 - float(best))
-        return self._comparator_at[1]
+            self._comparator_losses.clear()
+            self._comparator_losses[state.changes] = loss = sum(state.class_counts) / 2 - float(
+                best
+            )
+        return loss

@@ -55,6 +55,7 @@ from cutwise.session.fits import Fits
 from cutwise.session.game import ProgramsFactory
 from cutwise.session.label_times import ReadTimes, without_times
 from cutwise.session.performance import DEFAULT_PERIOD
+from cutwise.session.reports import Reports
 from cutwise.session.results import (
     Belief,
     Changes,
@@ -648,12 +649,19 @@ class Session:
     def regret(self, draws: int = 0) -> RegretReport:
         """The scores and the guarantee; `draws` solves estimate the Rademacher bound as well."""
         with self._core.turn() as core:
-            return core.game.report(core.state, as_count(draws, "`draws`"))
+            return core.reports.regret(draws)
 
     def curve(self) -> Curve:
         """Mistakes, regret and guarantee at up to 50 rounds, and the calibration so far."""
         with self._core.turn() as core:
-            return core.curves.curve(core.state)
+            return core.reports.curve()
+
+    def reporting(self, journal: Journal, programs: ProgramsFactory = Programs) -> Reports:
+        """What gives `regret` and `curve` as of now. With another reader of the session's
+        `journal`, it may run on any thread while the session goes on."""
+        with self._core.turn() as core:
+            game = core.game.for_reports(programs)
+            return Reports(core.state.books(game.graph), game, journal, core.reports.points)
 
     def keep_curve(self) -> None:
         """Put the curve's points on earlier graphs in the log.
@@ -663,7 +671,7 @@ class Session:
         with self._core.turn() as core:
             state, until = core.state, core.state.moved_at
             if until > (state.charted.until if state.charted else 0):
-                points, now = core.curves.before(state, until), core.clock()
+                points, now = core.reports.before(until), core.clock()
                 core.commit([Charted(number=state.length, time=now, until=until, points=points)])
 
     def calibration_error(self) -> float | None:

@@ -141,7 +141,7 @@ class Table:
         """The mean regret, and the mean guarantee with the exact start in place of its bound."""
         regret = guarantee = 0.0
         for chance, state in states:
-            self.game._comparator_at = (-1, 0.0)
+            self.game._comparator_losses.clear()
             report = self.game.report(state)
             room = (report.eigenvalue_bound - RADEMACHER) * self.game.playouts._scale
             regret += chance * report.regret

@@ -25,4 +25,4 @@ print(rests.get(), passes.count(2))
 @pytest.mark.skipif(sys.version_info >= (3, 14), reason="its collector may work in increments")
 def test_a_full_pass_is_followed_by_a_rest():
     done = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
-    assert done.stdout.split("\n") == ["1000.0", "0 True", "1000.0 1", ""], done.stderr
+    assert done.stdout.split("\n") == ["5000.0", "0 True", "5000.0 1", ""], done.stderr

@@ -23,7 +23,7 @@ from cutwise_service.http.routes import common
 from cutwise_service.http.routes.common import SessionId, service_of
 from cutwise_service.http.schemas.bodies import Explain, Score
 from cutwise_service.http.schemas.replies import Scores
-from cutwise_service.runtime import past, visit
+from cutwise_service.runtime import reporting, visit
 from cutwise_service.runtime.service import Service
 
 router = common.router("Reports")
@@ -43,13 +43,13 @@ async def regret(
     """Mistakes, regret, the eigenvalue bound and the guarantee."""
     service = service_of(request)
     service.settings.check("max_draws", draws, "draws")
-    return reply(await service.command(id, lambda session: session.regret(draws)))
+    return reply(await reporting.regret(service, id, draws))
 
 
 @router.get("/v1/sessions/{id}/curve", response_model=Curve)
 async def curve(request: Request, id: SessionId) -> Response:
     """Mistakes, regret and guarantee at up to 50 rounds, and the calibration so far."""
-    return reply(await service_of(request).command(id, Session.curve))
+    return reply(await reporting.curve(service_of(request), id))
 
 
 @router.post("/v1/sessions/{id}/scores", response_model=Scores)
@@ -122,4 +122,4 @@ async def explain(request: Request, id: SessionId, body: Explain) -> Response:
     async with common.room_for_top(service, id, body.limit, with_classes=False):
         if body.prediction is None:
             return await service.command(id, lambda s: reply(s.explain(body.node, body.limit)))
-    return reply(await past.explanation(service, id, body.node, body.prediction, body.limit))
+    return reply(await reporting.explanation(service, id, body.node, body.prediction, body.limit))
