@@ -80,7 +80,8 @@ class Footprint:
             solver = requested.budget_and_solver(graph)[1]
         settings = replace(requested, classes=classes, solver=solver)
         self.graph = _loaded_bytes(live.stored)
-        self._unchanged = session_bytes(graph, settings) + live.folded * _loaded_bytes(graph)
+        self._base = live.folded * _loaded_bytes(graph)
+        self._unchanged = session_bytes(graph, settings) + self._base
         new = [x for name, x in live.columns.items() if x is not graph.attributes.get(name)]
         new += [Column.empty(*each) for each in (coming or {}).values()]
         row = _table_row_bytes(graph, new) if new or graph.attributes or graph.relations else 0
@@ -106,6 +107,10 @@ class Footprint:
             records = self._records + max(added.rows - added.nodes, 0) // self._links
             changed += self._features * (_feature_bytes(records) - _feature_bytes(self._records))
         return self._unchanged + 2 * added.stored_bytes + changed * bool(added.nodes or added.rows)
+
+    def past_bytes(self, added: Growth) -> int:
+        """The session's state at an earlier round, without a learner."""
+        return self._base + added.stored_bytes + added.nodes * 320 + added.rows * 70
 
 
 def _loaded_bytes(graph: Graph) -> int:

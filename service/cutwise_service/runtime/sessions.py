@@ -77,7 +77,8 @@ class _Loaded:
             self.backlog.moved |= live.stored is not self.footprint.basis[0]
             self.footprint = Footprint(live, self.session.requested, classes)
         self.weighed_at = live.version
-        return self.footprint.size(self.growth())
+        footprint, growth = self.footprint, self.growth()
+        return footprint.size(growth) + self.session.holds_past * footprint.past_bytes(growth)
 
     def probably_current(self) -> bool:
         """Whether this replica is the one that writes, so that asking first would be a waste."""

@@ -359,6 +359,13 @@ class LiveGraph:
         graph: Graph = self._cached("packed", version, self._packed)
         return graph
 
+    def bare(self) -> Graph:
+        """The same as of now, without attributes or relations, which take most of the time."""
+        if self.version[:2] == self.first[:2]:
+            return self.base
+        graph: Graph = self._cached("bare", self.version, self._bare)
+        return graph
+
     def frozen(self) -> Graph:
         """An ordinary graph with the same nodes, edges, times and attributes."""
         if self.version == self.first and not self.folded:
@@ -492,6 +499,9 @@ class LiveGraph:
     def _packed(self, version: Version) -> Graph:
         adjacency = self._cached("adjacency", version, self._adjacency)
         return self._graph(version, adjacency, *self.log.standing(version.rows))
+
+    def _bare(self, version: Version) -> Graph:
+        return Graph(self.nodes.first(version.nodes), Matrix.of_symmetric(self.adjacency()))
 
     def _graph(self, version: Version, adjacency: Any, edges: Any, cuts: Any) -> Graph:
         stored, n = self.base, version.nodes

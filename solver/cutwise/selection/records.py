@@ -24,21 +24,20 @@ class RecordSelector:
 
     def top(self, label: int | None, hidden: Ints, limit: int, age: float | None = None) -> Ints:
         """With `age`, only records that are no older, and the entities that those name."""
-        learner, strategy, timeline = self._learner, Strategy(label), self._learner.timeline
-        labels = np.array(timeline.current)
-        offered = (labels < 0) | (labels == timeline.assumed)
-        offered &= learner.among if self._among is None else self._among
-        if age is not None:
-            offered &= self._recent(age)
-        offered[hidden] = offered[timeline.waiting] = False
-        free, scores, fresh = np.flatnonzero(offered), self._kept(label), np.zeros_like(offered)
-        stale = free[np.isnan(scores[free])]
+        free, scores = self._offered(hidden, age), self._kept(label)
+        stale, fresh = free[np.isnan(scores[free])], np.zeros(len(scores), bool)
         while True:
-            for block in blocks(stale, 8 * learner.classes):
-                scores[block], fresh[block] = strategy.scores(self._beliefs, block), True
-            head = highest(free, scores, max(limit, self._parameters.head))
+            self._score(label, stale)
+            fresh[stale], head = True, highest(free, scores, max(limit, self._parameters.head))
             if not len(stale := head[~fresh[head]]):
-                return head[np.lexsort((-learner.table.places[head], -scores[head]))][:limit]
+                return head[np.lexsort((-self._learner.table.places[head], -scores[head]))][:limit]
+
+    def score_ahead(self, label: int | None, hidden: Ints, limit: int, age: float | None) -> int:
+        """Make up to `limit` of the scores that `top` would begin with, and count the others."""
+        free = self._offered(hidden, age)
+        stale = free[np.isnan(self._kept(label)[free])]
+        self._score(label, stale[:limit])
+        return len(stale[limit:])
 
     def batch(self, label: int | None, held: Ints, count: int, age: float | None = None) -> Ints:
         """The best nodes, spread over the entities."""
@@ -59,6 +58,20 @@ class RecordSelector:
         graph, places = Adjacency.of(parts, edges.sum(axis=1), size), np.arange(len(nodes))
         scores, taken = self._scores[best], places[len(best) :]
         return best[diverse(graph, places[: len(best)], scores, taken, count, price)]
+
+    def _offered(self, hidden: Ints, age: float | None) -> Ints:
+        learner, timeline = self._learner, self._learner.timeline
+        labels = np.array(timeline.current)
+        offered = (labels < 0) | (labels == timeline.assumed)
+        offered &= learner.among if self._among is None else self._among
+        if age is not None:
+            offered &= self._recent(age)
+        offered[hidden] = offered[timeline.waiting] = False
+        return np.flatnonzero(offered)
+
+    def _score(self, label: int | None, nodes: Ints) -> None:
+        for block in blocks(nodes, 8 * self._learner.classes):
+            self._scores[block] = Strategy(label).scores(self._beliefs, block)
 
     def _recent(self, age: float) -> Mask:
         table = self._learner.table

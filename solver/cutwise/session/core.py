@@ -46,7 +46,7 @@ from cutwise.session import snapshot
 from cutwise.session.beliefs import Beliefs
 from cutwise.session.conflicts import LogRewritten
 from cutwise.session.game import Game, ProgramsFactory
-from cutwise.session.reports import Points, Reports
+from cutwise.session.reports import CurveCache, Reports
 from cutwise.session.settings import Settings
 from cutwise.session.snapshot import Captured
 
@@ -168,7 +168,7 @@ class Core:
         self._checked_shares = self.state.samples.shares  # as the learner knows them
         self.game = Game(settings, self.state.setup, self.state.graph, self._programs)
         self._selector: Selector | RecordSelector | None = None
-        self._points: Points = {}
+        self.curves = CurveCache()
         self._apply_all(journal.read(self.state.length))
 
     def _options(self, state: State) -> Options:
@@ -234,7 +234,7 @@ class Core:
 
     @property
     def reports(self) -> Reports:
-        return Reports(self.state, self.game, self.journal, self._points)
+        return Reports(self.state, self.game, self.journal, self.curves)
 
     def commit(self, events: Sequence[Event], learned: bool = False) -> None:
         """Have the journal keep `events`, and then apply them.
@@ -353,6 +353,7 @@ class Core:
             if event.erasure:
                 self.learner.after_erasure()
             if state.classes != classes or state.graph is not old_graph:
+                self.curves.past.clear()
                 moved = state.graph, state.graph.places_of(old_graph), len(state.classes)
                 self.learner = self.learner.moved(*moved, self._options(state))
                 self._checked_shares, self._selector = state.samples.shares, None

@@ -27,7 +27,7 @@ ProgramsFactory: TypeAlias = Callable[[Graph, float, SolverName, float], Program
 
 
 class _Solvers:
-    """The programs on a graph as it is now, which is packed only when one is to be solved."""
+    """The programs on a graph as it is now, which is built only when one is to be solved."""
 
     def __init__(
         self, graph: LiveGraph, requested: Settings, setup: GraphSet, factory: ProgramsFactory
@@ -38,7 +38,7 @@ class _Solvers:
     def budget_and_solver(self) -> tuple[float, SolverName]:
         if not self._graph.reshaped:
             return self._setup.K, self._setup.solver
-        return self._requested.budget_and_solver(self._graph.packed())
+        return self._requested.budget_and_solver(self._graph.bare())
 
     def for_reports(self) -> Programs:
         return self._both()[0]
@@ -49,7 +49,7 @@ class _Solvers:
     def _both(self) -> tuple[Programs, Programs]:
         live, asked = self._graph, self._requested
         if not self._made or self._made[0] != live.version[:2]:
-            graph = live.packed() if live.reshaped else live.stored
+            graph = live.bare() if live.reshaped else live.stored
             K, solver = self.budget_and_solver()
             # `auto` lets each solver back up the other, but the published rule has CVXPY alone.
             reporting = rounds = self._factory(graph, K, asked.solver, asked.tolerance)

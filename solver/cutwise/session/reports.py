@@ -1,7 +1,10 @@
 """The regret report, now and at evenly spaced rounds of a session's past."""
 
-from typing import NamedTuple, TypeAlias
+from collections import deque
+from contextlib import suppress
+from typing import NamedTuple
 
+from cutwise.live import GraphSnapshot
 from cutwise.log.events import CurvePoint
 from cutwise.log.journal import Journal, opening
 from cutwise.log.state import State
@@ -11,23 +14,31 @@ from cutwise.values import as_count
 
 MOST_POINTS = 50
 
-# By a number of rounds: the event with which it was first reached, and the report as it then stood.
-Points: TypeAlias = dict[int, tuple[int, CurvePoint | None]]
+
+class CurveCache:
+    """Only an erasure can change a point. Their spacing is a power of two, so that a longer curve
+    reuses earlier ones. Threads may share it.
+
+    Attributes:
+        points: by a number of rounds, the event that first reached it, and the report as of then.
+        past: the state at the latest point, if that is on the present graph and nobody has it.
+    """
+
+    def __init__(self) -> None:
+        self.points: dict[int, tuple[int, CurvePoint | None]] = {}
+        self.past = deque[State](maxlen=1)
 
 
 class Reports(NamedTuple):
-    """Only an erasure can change the `points`, so a session keeps them. Their spacing is a power of
-    two, so that a longer curve reuses earlier ones."""
-
     state: State
     game: Game
     journal: Journal
-    points: Points
+    cache: CurveCache
 
     @property
     def reads_log(self) -> bool:
         """Whether `curve` would."""
-        return any(mark not in self.points for mark in self._marks(self.state.length))
+        return any(mark not in self.cache.points for mark in self._marks(self.state.length))
 
     def regret(self, draws: int = 0) -> RegretReport:
         return self.game.report(self.state, as_count(draws, "`draws`"))
@@ -41,9 +52,10 @@ class Reports(NamedTuple):
 
     def before(self, number: int) -> list[CurvePoint]:
         """The points that were reached before the event `number`, without the current one."""
-        marks = self._marks(number)
-        self._fill({mark for mark in marks if mark not in self.points})
-        return [point for at, point in map(self.points.__getitem__, marks) if point and at < number]
+        marks, points = self._marks(number), self.cache.points
+        if missing := {mark for mark in marks if mark not in points}:
+            self._fill(missing)
+        return [point for at, point in map(points.__getitem__, marks) if point and at < number]
 
     def _marks(self, number: int) -> range:
         rounds, step = self.state.scores.rounds, 1
@@ -52,10 +64,8 @@ class Reports(NamedTuple):
         return range(step, rounds + (number < self.state.length), step)
 
     def _fill(self, missing: set[int]) -> None:
-        if not missing:
-            return
         state, journal = self.state, self.journal
-        past, charted = State(state.declared, *opening(journal)), state.charted
+        past, charted = self._state_before(min(missing)), state.charted
         kept = {point.rounds: point for point in charted.points} if charted else {}
         for event in journal.read(past.length, state.length):
             past.apply(event, journal)
@@ -63,11 +73,21 @@ class Reports(NamedTuple):
                 if charted and event.number < charted.until:
                     point = kept.get(rounds)
                 else:
-                    point = self._point(past, past.length <= state.erased_at)
-                self.points[rounds] = event.number, point
+                    books = past.books(GraphSnapshot(past.graph))
+                    point = self._point(books, past.length <= state.erased_at)
+                self.cache.points[rounds] = event.number, point
                 missing.remove(rounds)
                 if not missing:
-                    return
+                    break
+        if past.moved_at == state.moved_at:
+            self.cache.past.append(past)
+
+    def _state_before(self, rounds: int) -> State:
+        with suppress(IndexError):
+            past = self.cache.past.pop()
+            if past.scores.rounds < rounds and past.moved_at == self.state.moved_at:
+                return past
+        return State(self.state.declared, *opening(self.journal))
 
     def _point(self, state: State, rewritten: bool = False) -> CurvePoint:
         game = self.game.on(state)

@@ -29,6 +29,12 @@ def queue(core: Core, label: Name | None, limit: int, since: Since) -> list[Beli
     return list(views.beliefs(core, nodes))
 
 
+def score_ahead(core: Core, label: Name | None, since: Since, limit: int) -> int:
+    if not isinstance(selector := core.selector(), RecordSelector):
+        return 0
+    return selector.score_ahead(*_asked(core, label), limit, _age(core, since))
+
+
 def next_nodes(
     core: Core, label: Name | None, count: int, check: int | None, since: Since
 ) -> list[int]:
@@ -97,15 +103,20 @@ def _asked(core: Core, label: Name | None) -> tuple[int | None, Ints]:
 
 
 def _picked(core: Core, label: Name | None, count: int, since: Since, spread: bool) -> Ints:
-    selector, learner = core.selector(), core.learner
+    selector, age = core.selector(), _age(core, since)
+    if isinstance(selector, RecordSelector):
+        return (selector.batch if spread else selector.top)(*_asked(core, label), count, age)
+    return (selector.batch if spread else selector.top)(*_asked(core, label), count)
+
+
+def _age(core: Core, since: Since) -> float | None:
     if since is None:
-        return (selector.batch if spread else selector.top)(*_asked(core, label), count)
-    if not (isinstance(selector, RecordSelector) and isinstance(learner, RecordLearner)):
+        return None
+    if not isinstance(core.learner, RecordLearner):
         raise InvalidInput(
             "`since` is the age of a record, and this session has none. Leave it out.", "since"
         )
-    age = Duration.of(since, "since").among(learner.table.dated)
-    return (selector.batch if spread else selector.top)(*_asked(core, label), count, age)
+    return Duration.of(since, "since").among(core.learner.table.dated)
 
 
 def _new_leases(

@@ -387,6 +387,12 @@ class Session:
         with self._core.turn() as core:
             return review.queue(core, label, limit, since)
 
+    def score_ahead(self, label: Name | None, since: Since, limit: int) -> int:
+        """For a server: make up to `limit` of the scores that `queue` and `claim` would have to on
+        records. It tells how many more there are."""
+        with self._core.turn() as core:
+            return review.score_ahead(core, label, since, limit)
+
     def claim(
         self,
         label: Name | None = None,
@@ -661,7 +667,12 @@ class Session:
         `journal`, it may run on any thread while the session goes on."""
         with self._core.turn() as core:
             game = core.game.for_reports(programs)
-            return Reports(core.state.books(game.graph), game, journal, core.reports.points)
+            return Reports(core.state.books(game.graph), game, journal, core.curves)
+
+    @property
+    def holds_past(self) -> bool:
+        """Whether it holds its state at the curve's latest point, to go on from there."""
+        return bool(self._core.curves.past)
 
     def keep_curve(self) -> None:
         """Put the curve's points on earlier graphs in the log.

@@ -276,6 +276,33 @@ def test_the_curve_is_the_report_as_it_stood_and_is_solved_once(monkeypatch):
     assert session.curve() == curve
 
 
+def test_a_longer_curve_reads_only_the_later_events_and_is_the_same(monkeypatch):
+    graph, rows = planted(130)
+    session = Session(graph, classes=["c0", "c1"], seed=1, solver="native", solve="when-needed")
+    journal, starts = session.journal, []
+    read = journal.read
+    monkeypatch.setattr(journal, "read", lambda *span: starts.append(span[0]) or read(*span))
+
+    def first_event_read():
+        fresh = Session.resume(session.requested, journal).curve()
+        starts.clear()
+        assert session.curve() == fresh
+        return starts[0]
+
+    session.play(rows[:60])
+    assert first_event_read() == 0
+    session.add([("0", "new")])
+    session.play(rows[60:70])
+    assert first_event_read() == 1 + 2 * 58
+    for node, _ in rows[45:70]:
+        session.withdraw(node)
+    assert first_event_read() == 0  # it now has a point for every round
+    session.play(rows[70:100])
+    session.move(graph.extend([("0", "other")]))
+    assert not session.holds_past
+    assert first_event_read() == 0
+
+
 def test_the_log_lists_and_exports_every_event():
     session = on_path()
     session.claim(count=2)

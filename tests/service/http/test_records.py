@@ -8,6 +8,8 @@ from pyarrow import csv
 from cutwise import Session
 from cutwise.datasets import payments
 from cutwise.footprint import Footprint
+from cutwise.selection import RecordSelector
+from cutwise_service.http.routes import review
 from cutwise_service.runtime import keyring, reading
 from tests.service.api import Remote, metric, new_session, ok, refusal
 from tests.service.http.test_blind import told
@@ -193,3 +195,22 @@ def test_costs_decide_the_answers_and_add_up_in_the_report(client):
     wrong = sum(row["amount"] for row in LATER if row["label"] == "ok")
     assert round(session.regret()["cost"] - wrong, 6) == 0
     assert "no such attribute" in upload(client, {"costs": {"ok": "price"}}).json()["detail"]
+
+
+def test_the_queue_makes_its_scores_in_short_turns(client, monkeypatch):
+    split, whole = begun(client), begun(client)
+    for session in (split, whole):
+        add(session, LATER)
+    expected = (
+        ok(whole.get("queue", limit=5)),
+        ok(whole.post("claim", count=3, **{"class": "fraud"})),
+    )
+    sizes, score_ahead = [], RecordSelector.score_ahead
+    monkeypatch.setattr(review, "_FEWEST_SCORES", 15)
+    monkeypatch.setattr(
+        RecordSelector, "score_ahead", lambda *x: sizes.append(score_ahead(*x)) or sizes[-1]
+    )
+    assert ok(split.get("queue", limit=5)) == expected[0]
+    assert sizes[-1] == 0 < sizes[-2] == sizes[-3] - 15
+    claimed = ok(split.post("claim", count=3, **{"class": "fraud"}))
+    assert [x["node"] for x in claimed["items"]] == [x["node"] for x in expected[1]["items"]]

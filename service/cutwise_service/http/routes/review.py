@@ -1,7 +1,8 @@
 """The review queue and its leases."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Request, Response
 
@@ -15,8 +16,13 @@ from cutwise_service.http.routes.common import Limit, SessionId, service_of
 from cutwise_service.http.schemas.bodies import Claim, LeaseNode, Release
 from cutwise_service.http.schemas.replies import Page, ReleaseOutcome
 from cutwise_service.runtime import visit
+from cutwise_service.runtime.service import Service
+
+T = TypeVar("T")
 
 router = common.router("Review")
+
+_FEWEST_SCORES, _MOST_TURNS = 400, 500
 
 
 @router.get("/v1/sessions/{id}/queue", response_model=Page[Belief])
@@ -33,7 +39,9 @@ async def queue(
     service = service_of(request)
     size = common.page_size(service, limit, default=20)
     async with common.room_for_top(service, id, size):
-        return await service.command(id, lambda s: reply(Page(s.queue(label, size, since))))
+        return await _scored(
+            service, id, label, since, lambda s: reply(Page(s.queue(label, size, since)))
+        )
 
 
 @router.post("/v1/sessions/{id}/claim", response_model=Page[Lease])
@@ -55,7 +63,11 @@ async def claim(request: Request, id: SessionId, body: Claim) -> Response:
                 session.release(each.node, reviewer)
 
     async with common.room_for_top(service, id, body.count):
-        taken, response = await service.command(id, take)
+        taken, response = await (
+            _scored(service, id, body.label, body.since, take)
+            if body.check is None
+            else service.command(id, take)
+        )
         if await visit.current().has_gone():
             with visit.serving(visit.Visit()):  # this must run though nobody waits for it
                 await service.command(id, put_back)
@@ -83,3 +95,19 @@ async def release(request: Request, id: SessionId, body: Release) -> Response:
     service, reviewer = service_of(request), author(request, body.reviewer)
     released = await service.command(id, lambda s: s.release(body.node, reviewer, force=body.force))
     return reply(ReleaseOutcome(body.node, released))
+
+
+async def _scored(
+    service: Service, id: str, label: Any, since: Any, command: Callable[[Session], T]
+) -> T:
+    """The scores that a command on the queue lacks are made first, in turns of their own."""
+
+    def step(session: Session) -> list[T]:
+        # Each turn also passes over all nodes, so a large session takes longer ones.
+        size = max(_FEWEST_SCORES, 3 * len(session.live) // _MOST_TURNS)
+        return [] if session.score_ahead(label, since, size) else [command(session)]
+
+    for _ in range(_MOST_TURNS):
+        for result in await service.command(id, step):
+            return result
+    return await service.command(id, command)

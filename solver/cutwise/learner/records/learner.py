@@ -62,6 +62,8 @@ class RecordLearner:
     @property
     def among(self) -> Mask:
         """The nodes within `where`, by default the records."""
+        if self._where == {KIND: RECORD}:
+            return np.not_equal(self.table.places, NONE)
         live, start = self.table.live, len(self._among)
         if new := range(start, len(live)):
             found = within(live.attributes(new, self._where), len(new), self._where)
