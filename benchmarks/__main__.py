@@ -15,7 +15,18 @@ BENCHMARKS = {
     "speed": ["records speed", "rounds", "scale", "load"],
     "features": ["features"],
     "solver": ["solver main"],
-    "service": ["service_cpu", "service_records", "service_fits"],
+    "service": ["service_cpu", "service_records"],
+    "latency": [
+        f"service_fits {flags}"
+        for flags in (
+            "",
+            "--database postgresql",
+            "--labels 4000",
+            "--look",
+            "--window 60d",
+            "--graph",
+        )
+    ],
     "window": [f"window --part {part}" for part in ("remove", "window", "records")],
     "kills": ["service_window"],
     "large": ["large --nodes 1000000", "large --nodes 10000000"],

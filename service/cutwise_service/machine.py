@@ -36,10 +36,10 @@ def private_bytes(pid: int) -> int:
     return (int(pages[1]) - int(pages[2])) * mmap.PAGESIZE if pages else 0
 
 
-def processor_seconds(pid: int) -> float:
-    """Of all of a process's threads so far, on Linux."""
+def processor_seconds(pid: int) -> float | None:
+    """Of all of a process's threads so far, on Linux. None once it has gone."""
     fields = _text(Path(f"/proc/{pid}/stat")).rpartition(")")[2].split()
-    return sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK")
+    return sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK") if fields else None
 
 
 def _text(file: Path) -> str:

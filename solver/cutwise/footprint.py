@@ -80,8 +80,8 @@ class Footprint:
             solver = requested.budget_and_solver(graph)[1]
         settings = replace(requested, classes=classes, solver=solver)
         self.graph = _loaded_bytes(live.stored)
-        self._base = live.folded * _loaded_bytes(graph)
-        self._unchanged = session_bytes(graph, settings) + self._base
+        base = live.folded * _loaded_bytes(graph)
+        self._unchanged, self._past = session_bytes(graph, settings) + base, base + 40 * len(graph)
         new = [x for name, x in live.columns.items() if x is not graph.attributes.get(name)]
         new += [Column.empty(*each) for each in (coming or {}).values()]
         row = _table_row_bytes(graph, new) if new or graph.attributes or graph.relations else 0
@@ -110,7 +110,7 @@ class Footprint:
 
     def past_bytes(self, added: Growth) -> int:
         """The session's state at an earlier round, without a learner."""
-        return self._base + added.stored_bytes + added.nodes * 320 + added.rows * 70
+        return self._past + added.stored_bytes + added.nodes * 320 + added.rows * 70
 
 
 def _loaded_bytes(graph: Graph) -> int:

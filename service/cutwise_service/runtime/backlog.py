@@ -11,7 +11,7 @@ _ADDED_BYTES = 1_000
 _SEARCHED_ROWS = 5_000  # a removal looks at all rows that were added
 _SMALL_SNAPSHOT_BYTES = 16 << 20
 _SHARE = 0.02  # of the time, for which a busy session's requests may compete with its snapshots
-_MOST_DELAY = 5  # times the usual work, after which one is written all the same
+MOST_DELAY = 5  # times the usual work, after which one is written all the same
 
 
 @dataclass
@@ -45,5 +45,5 @@ class Backlog:
         work = length - self.saved + self.added_bytes // _ADDED_BYTES
         work += self.removals * graph.version.rows // _SEARCHED_ROWS
         grown = graph.folded or graph.version != graph.first
-        events *= _MOST_DELAY if time.monotonic() < self.rest_until else 1
+        events *= MOST_DELAY if time.monotonic() < self.rest_until else 1
         return work >= events * max(1, grown * self.snapshot_bytes / _SMALL_SNAPSHOT_BYTES)

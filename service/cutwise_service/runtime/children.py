@@ -136,7 +136,8 @@ async def _attempt(
 
 
 def _is_starved(pid: int, seconds: float) -> bool:
-    return seconds > _STARVED_SECONDS and machine.processor_seconds(pid) < _STARVED_SHARE * seconds
+    used = machine.processor_seconds(pid) if seconds > _STARVED_SECONDS else None
+    return used is not None and used < _STARVED_SHARE * seconds
 
 
 def _start(files: Sequence[IO[bytes]]) -> subprocess.Popen[bytes]:

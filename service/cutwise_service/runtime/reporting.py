@@ -16,21 +16,22 @@ _SHORT_LOG = 10_000  # events, whose reading need not wait for that of a long on
 
 
 async def regret(service: Service, id: str, draws: int) -> RegretReport:
-    reports, size = await service.command(id, partial(_reports, service, id, False))
-    async with _room(service, size):
-        return await service.workers.run(partial(reports.regret, draws))
+    async with service.turns.one_at_a_time(id, "regret"):
+        reports, size = await service.command(id, partial(_reports, service, id, False))
+        async with _room(service, size):
+            return await service.workers.run(partial(reports.regret, draws))
 
 
 async def curve(service: Service, id: str) -> Curve:
     with suppress(Overtaken):  # by the deletion of an earlier graph
-        async with _without_erasure(service, id):
+        async with service.turns.one_at_a_time(id, "curve"), _without_erasure(service, id):
             reports, size = await service.command(id, partial(_reports, service, id, True))
             is_long = reports.reads_log and reports.state.length > _SHORT_LOG
-            async with (
-                service.workers.replays.held() if is_long else nullcontext(),
-                _room(service, size),
-            ):
-                return await service.workers.run(reports.curve)
+            replaying = service.workers.replays.held() if is_long else nullcontext()
+            async with replaying, _room(service, size):
+                found = await service.workers.run(reports.curve)
+            service.sessions.weigh_again(id)
+            return found
     return await service.command(id, Session.curve)
 
 
@@ -54,7 +55,8 @@ def _reports(service: Service, id: str, with_curve: bool, session: Session) -> t
     reports = session.reporting(journal, service.sessions.programs())
     if with_curve and reports.reads_log:
         return reports, twin_bytes(session)
-    return reports, packing_bytes(live) if live.reshaped else 0
+    packs = live.reshaped and reports.game.settings.comparator == "laplacian"
+    return reports, packing_bytes(live) if packs else 0
 
 
 def _room(service: Service, size: int) -> AbstractAsyncContextManager[None]:

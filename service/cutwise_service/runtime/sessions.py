@@ -19,7 +19,7 @@ from cutwise.live import LiveGraph, Version
 from cutwise.log import Added
 from cutwise.session import Captured, LogRewritten, ProgramsFactory, Settings
 from cutwise_service.errors import Unavailable
-from cutwise_service.runtime.backlog import Backlog
+from cutwise_service.runtime.backlog import MOST_DELAY, Backlog
 from cutwise_service.runtime.cache import Cache
 from cutwise_service.runtime.catalog import Catalog
 from cutwise_service.runtime.metrics import Metrics
@@ -165,6 +165,11 @@ class Sessions:
     def fits(self, record: SessionRecord) -> StoredFits:
         return StoredFits(self._database, record.id, record.erased_at)
 
+    def weigh_again(self, id: str) -> None:
+        """Have the session's next write do so."""
+        if loaded := self._cache.get(("session", id)):
+            loaded.weighed_at = None
+
     def loaded_marks(self) -> dict[str, int]:
         """For each session in memory, its `erased_at` when it was loaded."""
         return {id: loaded.erased_at for id, loaded in self._cache.of_kind("session")}
@@ -305,7 +310,7 @@ class Sessions:
             behind = loaded.journal.length() - loaded.session.log_length
             if behind == 0:
                 return loaded
-            if 0 < behind <= 2 * self._settings.snapshot_events:
+            if 0 < behind <= MOST_DELAY * self._settings.snapshot_events:
                 loaded.overtaken_at = time.monotonic()
                 loaded.session.catch_up()
                 self._keep(id, loaded)

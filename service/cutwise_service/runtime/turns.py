@@ -9,16 +9,19 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, takewhile
 from threading import Lock
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from cutwise import CutwiseError, Session
 from cutwise_service.errors import Abandoned, Unavailable
 from cutwise_service.runtime import visit
+from cutwise_service.runtime.budget import Budget
 from cutwise_service.runtime.job_queue import JobQueue
 from cutwise_service.runtime.metrics import Metrics
 from cutwise_service.runtime.sessions import Draft, Result, Sessions
@@ -77,6 +80,7 @@ class Turns:
         self._metrics = metrics
         self._settings, self._workers, self._sessions = settings, workers, sessions
         self._lines: dict[str, deque[_Request]] = {}  # of the sessions that are at work
+        self._side_lines = WeakValueDictionary[tuple[str, str], Budget]()
         self._jobs = JobQueue(workers.threads)
         self._decided: list[_Turn] = []
         self._lock = Lock()
@@ -100,7 +104,19 @@ class Turns:
         value: T = result.value
         return value
 
+    def one_at_a_time(self, session: str, kind: str) -> AbstractAsyncContextManager[None]:
+        """For requests that work between the session's turns, and can use what the last one of
+        their `kind` has left. The others pass them."""
+        line = self._side_lines.setdefault((session, kind), Budget(1))
+        self._check_room(line.waiting)
+        return line.held()
+
     # In the event loop
+
+    def _check_room(self, waiting: int) -> None:
+        if waiting >= self._settings.max_waiting_requests:
+            past = self._settings.past("max_waiting_requests", "Try again in a moment")
+            raise Unavailable(f"The line of requests for this session would grow {past}")
 
     async def _wait(
         self, session: str, short: Callable[[Session], Any] | None, batch: Batch | None = None
@@ -109,9 +125,8 @@ class Turns:
         if line is None:
             line = self._lines[session] = deque()
             loop.call_soon(self._next, session)  # after the requests that came with this one
-        elif len(line) >= self._settings.max_waiting_requests:
-            past = self._settings.past("max_waiting_requests", "Try again in a moment")
-            raise Unavailable(f"The line of requests for this session would grow {past}")
+        else:
+            self._check_room(len(line))
         line.append(request := _Request(loop.create_future(), short, batch))
 
         def leave(_: object) -> None:

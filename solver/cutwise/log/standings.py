@@ -61,7 +61,8 @@ class Standings(msgspec.Struct):
         if type(rounds) is int and min(paid) == max(paid):
             self.largest_cost = max(self.largest_cost, cost)
         else:
-            table = np.array([*paid, cost * rounds], np.float64).reshape(len(paid) + 1, -1)
+            costs = cost * rounds  # one for each, as `rounds` is 1 or an array of ones
+            table = np.array([*paid, costs], np.float64).reshape(len(paid) + 1, -1)
             self.gap, self.largest_cost = _gap_after(
                 np.array(before), table, self.gap, self.largest_cost
             )

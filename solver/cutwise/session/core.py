@@ -300,10 +300,10 @@ class Core:
         labels = np.array([numbers[event.label] for event in events])
         self.tally.note_labels(events, state, self.journal)
         state.apply_labels(events, nodes, labels, self.journal)
-        batch, stop = events[0].batch, 0
+        batch, some = events[0].batch, slice(0, 0)
         for is_history, run in groupby(events, lambda event: event.prediction is None):
             times = [event.known for event in run]
-            some = slice(stop, stop := stop + len(times))
+            some = slice(some.stop, some.stop + len(times))
             if is_history and isinstance(learner, Learner):
                 learner.learn_history(nodes[some], labels[some], batch)
                 continue
@@ -353,7 +353,7 @@ class Core:
             if event.erasure:
                 self.learner.after_erasure()
             if state.classes != classes or state.graph is not old_graph:
-                self.curves.past.clear()
+                self.curves = CurveCache(self.curves)
                 moved = state.graph, state.graph.places_of(old_graph), len(state.classes)
                 self.learner = self.learner.moved(*moved, self._options(state))
                 self._checked_shares, self._selector = state.samples.shares, None

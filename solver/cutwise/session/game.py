@@ -91,7 +91,8 @@ class Game:
         self.always_solves = laplacian and (not guarded or self.settings.solve == "always")
         if guarded:
             self.rule = baselines.BaselineGuard(relaxation, self.always_solves, self.answers)
-        self._comparator_losses: dict[int, float] = {}  # the latest, by the count of changes
+        # The latest, by the count of changes. The games `for_reports` share it.
+        self._comparator_losses: dict[int, float] = {}
         self._snapshot: GraphSnapshot | None = None  # which keeps what reports have built of it
 
     def on(self, state: State) -> "Game":
@@ -102,11 +103,11 @@ class Game:
             return self
         return Game(self._requested, state.setup, graph, self._programs)
 
-    def for_reports(self, programs: ProgramsFactory) -> "Game":
-        """One for another thread, on the graph as it is now."""
-        if not self._snapshot or self._snapshot.version != self.graph.version:
+    def for_reports(self, programs: ProgramsFactory | None = None) -> "Game":
+        """One for another thread, on the nodes and edges as they are now."""
+        if not self._snapshot or self._snapshot.version[:2] != self.graph.version[:2]:
             self._snapshot = GraphSnapshot(self.graph)
-        game = Game(self._requested, self.setup, self._snapshot, programs)
+        game = Game(self._requested, self.setup, self._snapshot, programs or self._programs)
         game._comparator_losses = self._comparator_losses
         return game
 
@@ -194,8 +195,7 @@ class Game:
             gap = report_tolerance(len(state.graph), self.settings.tolerance)
             # The upper end understates the comparator's loss, so the regret is rounded up.
             best = self._solvers.for_reports().solve(half_labels(state), gap).upper
+            loss = sum(state.class_counts) / 2 - float(best)
             self._comparator_losses.clear()
-            self._comparator_losses[state.changes] = loss = sum(state.class_counts) / 2 - float(
-                best
-            )
+            self._comparator_losses[state.changes] = loss
         return loss

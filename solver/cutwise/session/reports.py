@@ -4,7 +4,6 @@ from collections import deque
 from contextlib import suppress
 from typing import NamedTuple
 
-from cutwise.live import GraphSnapshot
 from cutwise.log.events import CurvePoint
 from cutwise.log.journal import Journal, opening
 from cutwise.log.state import State
@@ -24,8 +23,8 @@ class CurveCache:
         past: the state at the latest point, if that is on the present graph and nobody has it.
     """
 
-    def __init__(self) -> None:
-        self.points: dict[int, tuple[int, CurvePoint | None]] = {}
+    def __init__(self, earlier: "CurveCache | None" = None) -> None:
+        self.points: dict[int, tuple[int, CurvePoint | None]] = earlier.points if earlier else {}
         self.past = deque[State](maxlen=1)
 
 
@@ -47,7 +46,7 @@ class Reports(NamedTuple):
         state = self.state
         points = self.before(state.length)
         if state.scores.rounds:
-            points.append(self._point(state))
+            points.append(_point(state, self.game))
         return Curve(points, state.scores.calibration())
 
     def before(self, number: int) -> list[CurvePoint]:
@@ -64,7 +63,7 @@ class Reports(NamedTuple):
         return range(step, rounds + (number < self.state.length), step)
 
     def _fill(self, missing: set[int]) -> None:
-        state, journal = self.state, self.journal
+        state, game, journal = self.state, self.game, self.journal
         past, charted = self._state_before(min(missing)), state.charted
         kept = {point.rounds: point for point in charted.points} if charted else {}
         for event in journal.read(past.length, state.length):
@@ -73,8 +72,9 @@ class Reports(NamedTuple):
                 if charted and event.number < charted.until:
                     point = kept.get(rounds)
                 else:
-                    books = past.books(GraphSnapshot(past.graph))
-                    point = self._point(books, past.length <= state.erased_at)
+                    game = game.on(past)
+                    # What a report builds is then dropped with the game, and not kept with `past`.
+                    point = _point(past, game.for_reports(), past.length <= state.erased_at)
                 self.cache.points[rounds] = event.number, point
                 missing.remove(rounds)
                 if not missing:
@@ -85,24 +85,24 @@ class Reports(NamedTuple):
     def _state_before(self, rounds: int) -> State:
         with suppress(IndexError):
             past = self.cache.past.pop()
-            if past.scores.rounds < rounds and past.moved_at == self.state.moved_at:
+            if past.scores.rounds < rounds:
                 return past
         return State(self.state.declared, *opening(self.journal))
 
-    def _point(self, state: State, rewritten: bool = False) -> CurvePoint:
-        game = self.game.on(state)
-        report = game.report(state)
-        # Those rounds were played on a graph that is gone, so they count as after a move.
-        carried = game.rule.relaxation.carried(state) if rewritten else 0.0
-        return CurvePoint(
-            rounds=report.rounds,
-            mistakes=report.mistakes,
-            expected_mistakes=report.expected_mistakes,
-            commonest_class_mistakes=report.commonest_class_mistakes,
-            regret=report.regret,
-            guarantee=report.guarantee + carried,
-            eigenvalue_bound=report.eigenvalue_bound,
-            calibration_error=state.scores.calibration_error(),
-            baselines_regret=report.baselines.regret if report.baselines else None,
-            baselines_guarantee=report.baselines.guarantee if report.baselines else None,
-        )
+
+def _point(state: State, game: Game, rewritten: bool = False) -> CurvePoint:
+    report = game.report(state)
+    # Those rounds were played on a graph that is gone, so they count as after a move.
+    carried = game.rule.relaxation.carried(state) if rewritten else 0.0
+    return CurvePoint(
+        rounds=report.rounds,
+        mistakes=report.mistakes,
+        expected_mistakes=report.expected_mistakes,
+        commonest_class_mistakes=report.commonest_class_mistakes,
+        regret=report.regret,
+        guarantee=report.guarantee + carried,
+        eigenvalue_bound=report.eigenvalue_bound,
+        calibration_error=state.scores.calibration_error(),
+        baselines_regret=report.baselines.regret if report.baselines else None,
+        baselines_guarantee=report.baselines.guarantee if report.baselines else None,
+    )

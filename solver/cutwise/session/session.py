@@ -855,8 +855,8 @@ class Session:
 
     def __repr__(self) -> str:
         name = "" if self.name is None else f" {shown(self.name)}"
-        with self._core.turn() as core:
-            labels = counted(sum(core.state.class_counts), "label")
+        known, streak = sum(self._core.state.class_counts), self._core.unwritten
+        labels = counted(known + (streak.played if type(streak) is Streak else 0), "label")
         return f"<Session{name} with {labels} on {counted(len(self.live), 'node')}>"
 
     def _repr_html_(self) -> str:

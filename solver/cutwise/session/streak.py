@@ -43,12 +43,18 @@ class Streak:
         spare = runs.spare_mistakes(state, core.game)
         return cls(state.length, spare) if spare >= 0 else None
 
+    @property
+    def played(self) -> int:
+        return len(self._given)
+
     def predict(self, core: Core, node: Name) -> Prediction | None:
         state, played = core.state, len(self._given)
         if core.dirty or self._awaited or self._spare < 0 or played == advice.BLOCK:
             return None
         name = state.graph.name(index := state.graph.index(node))
         if state.labels[index] != NONE or name in self._nodes or not state.is_untouched(name):
+            return None
+        if (now := self._now(core)) is None:
             return None
         core.dirty = True
         probabilities, votes = core.learner.assess([index])
@@ -61,7 +67,7 @@ class Streak:
             self._reached.add(root)
         number, calibrated = self._first + 2 * played, core.learner.calibrated
         self._nodes[name], self._awaited = index, (index, number, answer)
-        self._said.append((probabilities, votes, core.clock()))
+        self._said.append((probabilities, votes, now))
         core.dirty = False
         beliefs = dict(zip(classes, chances, strict=True))
         return Prediction(
@@ -76,9 +82,11 @@ class Streak:
         if state.graph.index(node) != index or not is_its_own:
             return None
         given = decide.class_number(state, label)
+        if (now := self._now(core)) is None:
+            return None
         core.dirty, correct = True, state.classes[given] == answer
         core.learner.learn(index, given, Source.ROUND)
-        self._given.append((given, core.clock()))
+        self._given.append((given, now))
         self._awaited, self._spare, core.dirty = None, self._spare - (not correct), False
         return Outcome(state.graph.name(index), state.classes[given], True, correct, True)
 
@@ -92,3 +100,8 @@ class Streak:
             rounds.enter(core, runs.Advised(rows, *said).between(start, stop), None)
         if len(self._said) > stop and state.length == self._first + 2 * stop:
             core.commit(rounds.advised(core, nodes[stop], *self._said[stop]))
+
+    def _now(self, core: Core) -> float | None:
+        """None if the user's clock has looked at the session, which ends the streak."""
+        now = core.clock()
+        return now if core.unwritten is self else None

@@ -1,6 +1,7 @@
 """Fits that are made beside the commands, and take over by an event."""
 
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -210,6 +211,15 @@ def test_a_fold_changes_no_belief_until_the_next_fit():
         each.reveal("late", "fraud")
     again_later = ROWS[301:320].assign(id=ROWS["id"] + "b", time=ROWS["time"][320])
     assert session.add_records(again_later) == twin.add_records(again_later)
+
+
+def test_the_records_from_before_a_fold_go_when_the_next_fit_takes_over():
+    session = with_a_labelled_device_and_a_late_row()
+    times = weakref.ref(session._core.learner.table.times.base)
+    fold(session, ROWS["id"][:40])
+    assert times() is not None
+    assert finish(session, session.fits.step(beside=True))
+    assert times() is None
 
 
 def test_restarts_agree_after_one_fold_and_after_two():

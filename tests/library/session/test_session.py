@@ -298,8 +298,11 @@ def test_a_longer_curve_reads_only_the_later_events_and_is_the_same(monkeypatch)
         session.withdraw(node)
     assert first_event_read() == 0  # it now has a point for every round
     session.play(rows[70:100])
+    reports = session.reporting(journal)
     session.move(graph.extend([("0", "other")]))
+    reports.curve()
     assert not session.holds_past
+    session.play(rows[100:])
     assert first_event_read() == 0
 
 

@@ -109,6 +109,14 @@ def test_a_journal_or_a_copy_that_is_taken_has_every_round(tmp_path):
     assert len(journal) == 161
 
 
+def test_a_clock_may_look_at_the_session():
+    behind, at_once = twins()
+    for session in (behind, at_once):
+        session.clock = lambda session=session: float(session.log_length)
+    assert play(behind, ROWS[:40]) == play(at_once, ROWS[:40])
+    assert_alike(behind, at_once)
+
+
 def test_ctrl_c_at_any_call_loses_no_round_that_was_answered():
     def work(session, answered):
         for node, label in ROWS[10:22]:

@@ -212,6 +212,13 @@ def test_an_idle_child_starts_again_as_any_other_if_it_starves(started, monkeypa
     assert pool.memory.free == pool.memory.total
 
 
+@on_linux
+def test_a_child_that_has_ended_has_not_starved():
+    with subprocess.Popen(["true"]) as process:
+        pass
+    assert not children._is_starved(process.pid, 100)
+
+
 def test_a_child_ends_with_its_server():
     with children._start([]) as process:
         pickle.dump(partial(time.sleep, 100), process.stdin)

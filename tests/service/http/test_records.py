@@ -2,6 +2,7 @@
 
 import io
 import json
+from itertools import groupby
 
 from pyarrow import csv
 
@@ -11,7 +12,7 @@ from cutwise.footprint import Footprint
 from cutwise.selection import RecordSelector
 from cutwise_service.http.routes import review
 from cutwise_service.runtime import keyring, reading
-from tests.service.api import Remote, metric, new_session, ok, refusal
+from tests.service.api import Remote, at_once, metric, new_session, ok, refusal
 from tests.service.http.test_blind import told
 from tests.service.http.test_erasure import stored_bytes
 from tests.service.http.test_keys import bearer, made
@@ -214,3 +215,15 @@ def test_the_queue_makes_its_scores_in_short_turns(client, monkeypatch):
     assert sizes[-1] == 0 < sizes[-2] == sizes[-3] - 15
     claimed = ok(split.post("claim", count=3, **{"class": "fraud"}))
     assert [x["node"] for x in claimed["items"]] == [x["node"] for x in expected[1]["items"]]
+
+
+def test_queues_for_two_classes_do_not_undo_each_others_scores(client, monkeypatch):
+    add(session := begun(client), LATER)
+    asked, score_ahead = [], RecordSelector.score_ahead
+    monkeypatch.setattr(review, "_FEWEST_SCORES", 5)
+    monkeypatch.setattr(
+        RecordSelector, "score_ahead", lambda *x: asked.append(x[1]) or score_ahead(*x)
+    )
+    at_once(lambda: ok(session.get("queue")), lambda: ok(session.get("queue", **{"class": "ok"})))
+    assert len(asked) > 10
+    assert len(list(groupby(asked))) == 2

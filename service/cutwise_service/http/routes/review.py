@@ -102,12 +102,13 @@ async def _scored(
 ) -> T:
     """The scores that a command on the queue lacks are made first, in turns of their own."""
 
-    def step(session: Session) -> list[T]:
+    def step(session: Session) -> T | None:
         # Each turn also passes over all nodes, so a large session takes longer ones.
         size = max(_FEWEST_SCORES, 3 * len(session.live) // _MOST_TURNS)
-        return [] if session.score_ahead(label, since, size) else [command(session)]
+        return None if session.score_ahead(label, since, size) else command(session)
 
-    for _ in range(_MOST_TURNS):
-        for result in await service.command(id, step):
-            return result
-    return await service.command(id, command)
+    async with service.turns.one_at_a_time(id, "queue"):  # it keeps scores for one class only
+        for _ in range(_MOST_TURNS):
+            if (result := await service.command(id, step)) is not None:
+                return result
+        return await service.command(id, command)

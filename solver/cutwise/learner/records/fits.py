@@ -52,10 +52,11 @@ class Fits:
     def at(self, point: FitPoint, records: int, changes: int) -> Fitted:
         """The fit for a point, with so many records and changes of labels counted."""
         fitted, self._latest = self._made(point), None  # so that one that is cut short is not used
-        self._unfolded, unfolded = None, self._unfolded if point.carried else None
-        if fitted is None:
-            sample = self.sample(point)
-            fitted = self._going_on(sample, unfolded) if point.carried else self._fitted(sample)
+        if fitted is None and point.carried:
+            fitted = self._going_on(self.sample(point))
+        elif fitted is None:
+            self._unfolded = None
+            fitted = self._fitted(self.sample(point))
         if (records, changes) != (len(fitted.counters), fitted.changes):
             fitted.advance(self._table, records, self._timeline.changes(fitted.changes, changes))
         fitted.counters.table, self._latest = self._table, (point.identity, fitted)
@@ -90,6 +91,8 @@ class Fits:
             timeline.take_over()
         else:
             timeline.defer(step == "defer")
+        if not timeline.fits[-1].carried:
+            self._carried = self._unfolded = None
 
     def job(self) -> "_Job":
         assert self._timeline.begun
@@ -102,7 +105,7 @@ class Fits:
 
     def offer(self, prepared: object) -> None:
         assert isinstance(prepared, Fitted)
-        self._latest, self._unfolded = (self._timeline.fits[-1].identity, prepared), None
+        self._latest = self._timeline.fits[-1].identity, prepared
 
     def carry_on(self, old: "Fits", kept: Ints) -> None:
         """Answer with the fit that `old` had, until a new one takes over. A fold has `kept` only
@@ -134,19 +137,23 @@ class Fits:
         learned = learned or self._stored(sample)
         return Fitted(sample, learned) if learned else self._new(sample)
 
-    def _going_on(self, sample: Sample, fitted: Fitted | None) -> Fitted:
+    def _going_on(self, sample: Sample) -> Fitted:
         assert self._carried
-        before, seen, learned, kept = self._carried
-        if learned and kept is None:
-            return Fitted(sample, learned)
-        fitted = fitted or self._fitted(before.head(*seen), learned)
-        if not learned and _bytes(fitted.learned):
-            self._carried = self._carried._replace(learned=fitted.learned)
+        before, _, learned, kept = self._carried
         if kept is None:
-            return Fitted(sample, fitted.learned)
+            return Fitted(sample, learned or self._before_fold().learned)
+        fitted = self._before_fold()
         later = Changes._make(each[fitted.changes :] for each in before.changes)
         fitted.advance(before.rows, len(before.rows), later)
         fitted.keep(kept, sample)
+        return fitted
+
+    def _before_fold(self) -> Fitted:
+        assert self._carried
+        fitted, self._unfolded, carried = self._unfolded, None, self._carried
+        fitted = fitted or self._fitted(carried.before.head(*carried.seen), carried.learned)
+        if not carried.learned and _bytes(fitted.learned):
+            self._carried = carried._replace(learned=fitted.learned)
         return fitted
 
     def _stored(self, sample: Sample) -> Learned | None:
