@@ -25,6 +25,7 @@ def single_calls(graph: Graph, rows: Rows, classes: tuple[str, ...]) -> float:
     for node, label in rows:
         session.predict(node)
         session.reveal(node, label)
+    assert session.log_length > 2 * len(rows)  # the last rounds reach the log only now
     return time.perf_counter() - started
 
 
@@ -38,10 +39,8 @@ def main() -> None:
             data = load(name, positive)
             runs = [(play(*data), learner_alone(*data)) for _ in range(REPEATS)]
             whole, alone = min(run.seconds for run, _ in runs), min(time for _, time in runs)
-            paces = (
-                f"{seconds / len(data[1]) * 1e6:.0f}"
-                for seconds in (alone, whole, single_calls(*data))
-            )
+            singly = min(single_calls(*data) for _ in range(REPEATS))
+            paces = (f"{seconds / len(data[1]) * 1e6:.0f}" for seconds in (alone, whole, singly))
             classes = "`--positive`" if positive else len(data[2])
             row(name, classes, *paces, runs[0][0].overruled)
 
