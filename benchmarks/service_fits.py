@@ -139,8 +139,10 @@ def main() -> None:
     rows = table[given.history :].to_pylist()
     (_, route, first), *later = calls(rows, given)
     due = sorted((at, route, json.dumps(body, default=str).encode()) for at, route, body in later)
-    for at in range(_LOOK_SECONDS, given.seconds, _LOOK_SECONDS) if given.look else ():
-        due = sorted([*due, *((at + place, route, b"") for place, route in enumerate(_LOOKS))])
+    if given.look:
+        starts = range(_LOOK_SECONDS, given.seconds, _LOOK_SECONDS)
+        due += [(at + place, look, b"") for at in starts for place, look in enumerate(_LOOKS)]
+        due.sort()
     with serving(given.database, wait_for_fits=given.wait) as server:
         if given.graph:
             path = begin_graph(server, table[: given.history].to_pylist(), given.window)

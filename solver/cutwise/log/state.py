@@ -200,7 +200,7 @@ class State:
 
     def is_untouched(self, node: str) -> bool:
         """Whether no prediction, lease or check waits for its label."""
-        return not (node in self.pending or node in self.leases or node in self.samples.holding)
+        return not (node in self.pending or self.is_held(node))
 
     def is_held(self, node: str) -> bool:
         """Whether a lease or a check does."""

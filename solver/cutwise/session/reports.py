@@ -37,7 +37,7 @@ class Reports(NamedTuple):
     @property
     def reads_log(self) -> bool:
         """Whether `curve` would."""
-        return any(mark not in self.cache.points for mark in self._marks(self.state.length))
+        return bool(self._missing(self._marks(self.state.length)))
 
     def regret(self, draws: int = 0) -> RegretReport:
         return self.game.report(self.state, as_count(draws, "`draws`"))
@@ -52,7 +52,7 @@ class Reports(NamedTuple):
     def before(self, number: int) -> list[CurvePoint]:
         """The points that were reached before the event `number`, without the current one."""
         marks, points = self._marks(number), self.cache.points
-        if missing := {mark for mark in marks if mark not in points}:
+        if missing := self._missing(marks):
             self._fill(missing)
         return [point for at, point in map(points.__getitem__, marks) if point and at < number]
 
@@ -61,6 +61,9 @@ class Reports(NamedTuple):
         while rounds > step * MOST_POINTS:
             step *= 2
         return range(step, rounds + (number < self.state.length), step)
+
+    def _missing(self, marks: range) -> set[int]:
+        return {mark for mark in marks if mark not in self.cache.points}
 
     def _fill(self, missing: set[int]) -> None:
         state, game, journal = self.state, self.game, self.journal

@@ -12,6 +12,7 @@ import numpy as np
 from cutwise.arrays import Floats
 from cutwise.learner import Source
 from cutwise.log.state import NONE
+from cutwise.rules.guard import cheapest
 from cutwise.session import advice, decide, rounds, runs
 from cutwise.session.core import Core
 from cutwise.session.results import Outcome, Prediction
@@ -60,7 +61,7 @@ class Streak:
         probabilities, votes = core.learner.assess([index])
         classes, chances = state.classes, probabilities.tolist()[0]
         strategy = dict.fromkeys(classes, 0.0)
-        strategy[answer := classes[chances.index(max(chances))]] = 1.0
+        strategy[answer := classes[cheapest(chances, None)]] = 1.0
         q = strategy[classes[1]] if len(classes) == 2 else None
         if not (evidence := state.components.has_label(index)):
             evidence = (root := state.components.root(index)) in self._reached

@@ -143,8 +143,7 @@ class Fits:
         if kept is None:
             return Fitted(sample, learned or self._before_fold().learned)
         fitted = self._before_fold()
-        later = Changes._make(each[fitted.changes :] for each in before.changes)
-        fitted.advance(before.rows, len(before.rows), later)
+        fitted.advance(before.rows, len(before.rows), before.changes.between(fitted.changes))
         fitted.keep(kept, sample)
         return fitted
 

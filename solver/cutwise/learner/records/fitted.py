@@ -42,8 +42,7 @@ class Sample(NamedTuple):
         return plain.digest([VERSION, {**vars(self.rows), "places": None}, *self[1:]], STORED)
 
     def head(self, records: int, changes: int) -> "Sample":
-        some = Changes._make(each[:changes] for each in self.changes)
-        return self._replace(rows=self.rows.head(records), changes=some)
+        return self._replace(rows=self.rows.head(records), changes=self.changes.between(0, changes))
 
     def standing(self) -> Standing:
         known = self.changes.standing(self.rows)

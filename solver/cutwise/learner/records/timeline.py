@@ -53,6 +53,9 @@ class Changes(NamedTuple):
     positions: Ints
     times: Floats
 
+    def between(self, start: int, stop: int | None = None) -> "Changes":
+        return Changes._make(each[start:stop] for each in self)
+
     def standing(self, rows: Rows) -> Standing:
         """The labels that a fit sees. One with a time counts from then, even if it came later."""
         last = len(self.nodes) - 1 - np.unique(self.nodes[::-1], return_index=True)[1]
