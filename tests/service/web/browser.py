@@ -1,5 +1,6 @@
 """Chromium for the tests of the page and the report. Without it they are skipped."""
 
+import re
 import shutil
 from base64 import b64encode
 from contextlib import contextmanager
@@ -64,6 +65,9 @@ def watched_page(browser, home):
     with browser.new_context(viewport={"width": 1100, "height": 720}) as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
         context.on("request", on_request)
+        # Chromium begins to intercept a moment after the first route is set, and a request in that
+        # moment gets past it. With this one in place from the start, a test's routes hold at once.
+        context.route(re.compile(f"^(?!{re.escape(home)})"), lambda route: route.abort())
         page = context.new_page()
         page.refusals = set()
         page.on("console", on_console)

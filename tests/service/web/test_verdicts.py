@@ -15,7 +15,6 @@ from tests.service.forked import ForkedServer
 from tests.service.web.browser import needs_chromium, watched_page
 from tests.service.web.pages import (
     Stored,
-    eventually,
     find,
     intercept,
     press_in_review,
@@ -293,8 +292,6 @@ def test_review_opens_and_skips_only_once_the_server_is_back(page, server):
     node = under_review(page)
 
     page.route("**/v1/**", lambda route: route.fulfill(status=502))
-    # A request that follows at once may still reach the server.
-    eventually(lambda: page.evaluate("fetch('/v1/graphs').then((reply) => reply.status)") == 502)
     page.keyboard.press("s")
     expect(page.locator("#connection")).to_contain_text("keeps trying")
     expect(page.locator("#review-status")).to_have_text(f"Skipping node {node}…")
