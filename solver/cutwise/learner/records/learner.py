@@ -183,6 +183,8 @@ class RecordLearner:
         self.timeline.defer(False)
         self.fits.forget()
         self.table.renumber()
+        if self.table.live.folded:
+            self.timeline.recount()
 
     # Saving
 

@@ -111,6 +111,13 @@ class RecordTable(Rows):
         """The records before `stop` that name an entity."""
         return np.flatnonzero((self.ids[:stop, : len(self.links)] == entity).any(axis=1))
 
+    def latest_before(self, numbers: Ints) -> Floats:
+        """For each of these record numbers, the latest time of a stored record with a lower one."""
+        own = self.live.base.attributes[NUMBER].values[self.nodes]
+        order = own.argsort(kind="stable")
+        latest = np.maximum.accumulate(np.r_[-np.inf, self.times[order]])
+        return np.asarray(latest[own[order].searchsorted(numbers)])
+
     def renumber(self) -> None:
         """Give the categories their codes anew, in order of appearance."""
         self._next_codes.clear()
@@ -136,7 +143,8 @@ class RecordTable(Rows):
         times, numbers = (graph.attributes[name].values for name in (self.layout.time, NUMBER))
         nodes = np.flatnonzero(~np.isnan(numbers))
         nodes = nodes[np.lexsort((numbers[nodes], times[nodes]))]
-        self.next_number = int(np.nanmax(live.stored.attributes[NUMBER].values, initial=-1)) + 1
+        given = np.r_[live.stored.attributes[NUMBER].values, numbers]
+        self.next_number = int(np.nanmax(given, initial=-1)) + 1
         self._link_of_kind = np.array([self.links.index(kind) for kind in live.kinds])
 
         self.id_names, self.number_names = [*self.links], list[str]()

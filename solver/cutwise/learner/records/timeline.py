@@ -16,7 +16,7 @@ from cutwise.learner.labels import NONE, Counts, Source
 from cutwise.learner.records.parameters import RECORDS
 from cutwise.learner.records.table import RecordTable, Rows
 
-_COLUMNS = "nodes", "labels", "positions", "times", "current", "sources"
+_COLUMNS = "nodes", "labels", "positions", "times", "current", "sources", "_since"
 
 
 class FitPoint(NamedTuple):
@@ -97,6 +97,7 @@ class Timeline:
         self.nodes, self.labels, self.positions = array("i"), array("h"), array("i")
         self.times = array("d")  # NaN for a label that came without one
         self.current, self.sources = array("h"), array("b")  # by node
+        self._since = array("q")  # by node, the next record's number when an undated label came
         self.counts = Counts.of_history([0] * classes)
         self._waiting: dict[int, tuple[float, int, Source]] = {}  # labels that are dated ahead
         self._due: list[tuple[float, int]] = []  # a heap of their times and nodes
@@ -177,6 +178,11 @@ class Timeline:
         if self.fits[-1].carried:
             self._use(self.now)
 
+    def recount(self) -> None:
+        """Go on as if no labels had been given but those that stand, with a fit to those."""
+        self._tally, self._given, self.fits = self._tally_of_standing(), 0, []
+        self._use(self.now)
+
     def follow(self) -> None:
         """Go through the table's new records, and before each the labels that are due by then."""
         table, due, first = self._table, self._due, self._records
@@ -202,24 +208,30 @@ class Timeline:
         """Start with the labels of the nodes that stay, where node i of `old` is `places[i]`.
 
         A fit is due at once, since the counters can no longer be replayed as they were. One that
-        has begun is given up.
+        has begun is given up. When a label counts follows from the records that stay, so an erased
+        one leaves no trace.
         """
         table, known = self._table, old.standing(FitPoint(old._records, len(old), []))
         self._make_room()
         stays = (places[known.nodes] != NONE) & (known.labels != self.assumed)
         nodes, labels, times = known.nodes[stays], known.labels[stays], known.times[stays]
-        self._records = len(table)
-        self._begin_with(places[nodes], labels, np.asarray(old.sources)[nodes], times)
+        since, sources = np.asarray(old._since)[nodes], np.asarray(old.sources)[nodes]
+        nodes, ahead = places[nodes], (since == NONE) & (times >= table.latest)
+        times = np.where(since == NONE, times, table.latest_before(since))
+        np.asarray(self._since)[nodes], self._records = since, len(table)
+        self._begin_with(*(each[~ahead] for each in (nodes, labels, sources, times)))
+        for at in np.flatnonzero(ahead):  # only an erased record had brought their time
+            self._waiting[nodes.item(at)] = times.item(at), labels.item(at), Source(sources[at])
         mature_at = table.clock + self._maturity
         self._matured = int(mature_at.searchsorted(table.latest))
         some = np.flatnonzero(np.asarray(self.current)[table.nodes[: self._matured]] == NONE)
         assumed = np.full(len(some), self.assumed), np.full(len(some), Source.HISTORY)
         self._begin_with(table.nodes[some], *assumed, mature_at[some])
-        self._waiting = {places.item(n): x for n, x in old._waiting.items() if places[n] != NONE}
+        self._waiting |= {places.item(n): x for n, x in old._waiting.items() if places[n] != NONE}
         self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
         # Labels that have left count too, up to as many as stay. So while labels come at a steady
         # rate, the next fold brings a fit before their growth would.
-        self._tally = [min(was, 2 * now) for was, now in zip(old._tally, self._tally, strict=True)]
+        self._tally = np.minimum(old._tally, 2 * np.array(self._tally_of_standing())).tolist()
         self.fits, self._given, self.deferring = [], old._given, old.deferring
         carried = old.latest_fit._replace(records=self._records, changes=len(self), carried=True)
         self._use(carried if self.deferring else self.now)
@@ -279,6 +291,7 @@ class Timeline:
         more = len(self._table.places) - len(self.current)
         self.current.extend(array("h", [NONE]) * more)
         self.sources.extend(bytes(more))
+        self._since.extend(array("q", [NONE]) * more)
 
     def _maturing(self) -> float:
         """The time after which the next record is mature."""
@@ -306,6 +319,7 @@ class Timeline:
                 self._given += 1
                 self._grown = self._grown or self._tally[place] >= self._limits[place]
         self.current[node], self.sources[node] = label, source
+        self._since[node] = self._table.next_number if math.isnan(time) else NONE
         self.nodes.append(node)
         self.labels.append(label)
         self.positions.append(position)
@@ -315,13 +329,17 @@ class Timeline:
         """`_change` at once, for nodes that have no label."""
         counted = np.where(labels == self.assumed, self.usual, labels)
         np.add.at(by_source := np.array(self.counts.table), (sources, counted), 1)
-        places = counted + self.assumed * (self._table.places[nodes] == NONE)
-        self._tally = (self._tally + np.bincount(places, minlength=len(self._tally))).tolist()
         self.counts = Counts.of(by_source)
         np.asarray(self.current)[nodes], np.asarray(self.sources)[nodes] = labels, sources
         new = nodes, labels, np.full(len(nodes), self._records), times
         for column, values in zip(self._changes, new, strict=True):
             column.frombytes(values.astype(column.typecode).tobytes())
+
+    def _tally_of_standing(self) -> list[int]:
+        labels = np.asarray(self.current)
+        places = np.where(labels == self.assumed, self.usual, labels)
+        places += self.assumed * (self._table.places == NONE)
+        return np.bincount(places[labels != NONE], minlength=len(self._tally)).tolist()
 
     def _withdraw(self, node: int) -> None:
         """It takes back the interim fits that have seen the label, too."""
