@@ -95,5 +95,6 @@ def _use_records() -> None:
     session.explain(second)
     session.claim()
     session.history(first)
+    session.erase(second)
     counters = RecordLearner(session.live, 2, Options()).fitted.counters
     counters.keep(np.arange(len(counters)), counters.table)  # as a server does at a fold

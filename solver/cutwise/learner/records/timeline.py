@@ -180,7 +180,7 @@ class Timeline:
 
     def recount(self) -> None:
         """Go on as if no labels had been given but those that stand, with a fit to those."""
-        self._tally, self._given, self.fits = self._tally_of_standing(), 0, []
+        self._tally, self._given, self.fits = self._tally_of_standing().tolist(), 0, []
         self._use(self.now)
 
     def follow(self) -> None:
@@ -231,7 +231,7 @@ class Timeline:
         self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
         # Labels that have left count too, up to as many as stay. So while labels come at a steady
         # rate, the next fold brings a fit before their growth would.
-        self._tally = np.minimum(old._tally, 2 * np.array(self._tally_of_standing())).tolist()
+        self._tally = np.minimum(old._tally, 2 * self._tally_of_standing()).tolist()
         self.fits, self._given, self.deferring = [], old._given, old.deferring
         carried = old.latest_fit._replace(records=self._records, changes=len(self), carried=True)
         self._use(carried if self.deferring else self.now)
@@ -335,11 +335,11 @@ class Timeline:
         for column, values in zip(self._changes, new, strict=True):
             column.frombytes(values.astype(column.typecode).tobytes())
 
-    def _tally_of_standing(self) -> list[int]:
+    def _tally_of_standing(self) -> Ints:
         labels = np.asarray(self.current)
         places = np.where(labels == self.assumed, self.usual, labels)
         places += self.assumed * (self._table.places == NONE)
-        return np.bincount(places[labels != NONE], minlength=len(self._tally)).tolist()
+        return np.bincount(places[labels != NONE], minlength=len(self._tally))
 
     def _withdraw(self, node: int) -> None:
         """It takes back the interim fits that have seen the label, too."""
