@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.common import command, heading, row, run_parts
-from benchmarks.service_common import serving
+from benchmarks.service_common import cpu_seconds, serving
 from benchmarks.window import LINKS, payments
 from cutwise import Graph, Session
 from tests.service.server import Server
@@ -147,7 +147,7 @@ def in_python(given: Input) -> dict[str, float]:
 
 
 def over_http(server: Server, given: Input) -> dict[str, float]:
-    timed = partial(timing, partial(family_seconds, server.process.pid), times := {})
+    timed = partial(timing, partial(cpu_seconds, server, children=True), times := {})
 
     def post(path: str, file: str = "", json: Any = None, **form: Any) -> str:
         files = {"file": (file, (given.folder / file).read_bytes())} if file else None
@@ -177,17 +177,6 @@ def over_http(server: Server, given: Input) -> dict[str, float]:
     with timed("loading"):
         post("sessions/import", "out")
     return times
-
-
-def family_seconds(process: int) -> float:
-    """The processor time of a process and of all its descendants, living or not."""
-    own = Path(f"/proc/{process}")
-    try:
-        ticks = sum(map(int, (own / "stat").read_text().rpartition(")")[2].split()[11:15]))
-        children = " ".join(path.read_text() for path in own.glob("task/*/children")).split()
-    except OSError:  # it has just ended
-        return 0.0
-    return ticks / os.sysconf("SC_CLK_TCK") + sum(family_seconds(int(x)) for x in children)
 
 
 def on_sessions(make: Callable[[Path, int], Input]) -> None:

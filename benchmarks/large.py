@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +23,7 @@ import pyarrow.parquet
 
 from benchmarks.datasets import write_heavy_tailed
 from benchmarks.load import resident_megabytes
-from benchmarks.service_common import DATABASES, serving, upload
+from benchmarks.service_common import DATABASES, cpu_seconds, family, serving, upload
 from cutwise import Graph
 from cutwise_service.machine import private_bytes
 from tests.service.server import Server
@@ -57,35 +57,22 @@ def open_again(saved: Path) -> None:
         assert graph.index(graph.ids[-1]) + 1 == len(graph.degrees) >= graph.components
 
 
-def family(pid: int) -> list[int]:
-    found = [pid]
-    with suppress(OSError):  # a thread has just ended
-        for file in Path(f"/proc/{pid}/task").glob("*/children"):
-            found += map(int, file.read_text().split())
-    return found
-
-
-def processor_seconds(pid: int) -> float:
-    """With that of the children that have ended."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / 100
-
-
 @contextmanager
 def watched(server: Server, step: str) -> Iterator[list[str]]:
     """Memory is the most that the server and its children held, without mapped files."""
-    pid, most, done, more = server.process.pid, [0], Event(), list[str]()
+    most, done, more = [0], Event(), list[str]()
 
     def watch() -> None:
         while not done.wait(0.05):
-            most[0] = max(most[0], sum(map(private_bytes, family(pid))))
+            most[0] = max(most[0], sum(map(private_bytes, family(server))))
 
     Thread(target=watch, daemon=True).start()
-    began, used = time.perf_counter(), processor_seconds(pid)
+    began, used = time.perf_counter(), cpu_seconds(server, children=True)
     yield more
     done.set()
-    peak = max(most[0], private_bytes(pid)) / 1e9
-    row(step, time.perf_counter() - began, processor_seconds(pid) - used, peak, ", ".join(more))
+    peak = max(most[0], private_bytes(server.process.pid)) / 1e9
+    used = cpu_seconds(server, children=True) - used
+    row(step, time.perf_counter() - began, used, peak, ", ".join(more))
 
 
 def serve(database: str, edges: Path, labels: Path, classes: list[str], upkeep: bool) -> None:

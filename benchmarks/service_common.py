@@ -3,7 +3,7 @@
 import csv
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -72,8 +72,21 @@ def stolen_seconds() -> float:
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
+def family(server: Server) -> list[int]:
+    """The ids of the server's process and of its living children."""
+    found = [server.process.pid]
+    with suppress(OSError):  # a thread has just ended
+        for file in Path(f"/proc/{found[0]}/task").glob("*/children"):
+            found += map(int, file.read_text().split())
+    return found
+
+
 def cpu_seconds(server: Server, children: bool = False) -> float:
-    """The processor time of all of the server's threads so far, on Linux, and if asked that of the
-    `children` that have ended."""
-    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11 : 15 if children else 13])) / os.sysconf("SC_CLK_TCK")
+    """The processor time of all of the server's threads so far, on Linux, and if asked that of its
+    `children`, living or not."""
+    ticks = 0
+    for pid in family(server) if children else [server.process.pid]:
+        with suppress(OSError):  # a child has just ended
+            fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+            ticks += sum(map(int, fields[11 : 15 if children else 13]))
+    return ticks / os.sysconf("SC_CLK_TCK")
