@@ -182,13 +182,14 @@ def test_erasing_a_record_that_has_left_keeps_its_round():
     assert [seen(each) for each in restarts(session)] == [seen(session)] * 2
 
 
-@pytest.mark.parametrize("dated", [False, True])
-def test_after_an_erasure_a_session_answers_as_its_log_does(dated):
+@pytest.mark.parametrize(("dated", "name"), [(False, "ok"), (True, "ok"), (False, "new")])
+def test_after_an_erasure_a_session_answers_as_its_log_does(dated, name):
     """The erased record is days ahead, so it has brought a fold and the time of some labels."""
     session, rows = on_records(), ROWS[300:409]
     for new, labelled in (rows, rows[::2]), (ROWS[409:410].assign(time=46), rows[1::2]):
         session.add_records(new)
         session.reveal_many(labelled[["id", "label"]], time=labelled["time"] + 2 if dated else None)
+    session.add_class(name)
     session.erase(ROWS["id"][409])
     expected, *others = (send(x, ROWS[410:610], 100) for x in (*restarts(session), session))
     assert others == [expected] * 2

@@ -163,9 +163,8 @@ class RecordLearner:
         self.options = replace(self.options, assumptions=assumptions)
 
     def moved(self, graph: LiveGraph, places: Ints, classes: int, options: Options) -> Self:
-        moved, given = type(self)(graph, classes, options), self.timeline.given()
-        for node, label, source, time in given:
-            moved.learn(int(places[node]), label, source, len(given), time)
+        moved = type(self)(graph, classes, options)
+        moved.timeline.inherit(self.timeline, places)
         return moved
 
     def folded(self, places: Ints, unfolded: LiveGraph) -> Self:

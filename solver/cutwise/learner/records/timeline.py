@@ -236,6 +236,20 @@ class Timeline:
         carried = old.latest_fit._replace(records=self._records, changes=len(self), carried=True)
         self._use(carried if self.deferring else self.now)
 
+    def inherit(self, old: "Timeline", places: Ints) -> None:
+        """`give` each label that stands or waits in `old`, whose node i is `places[i]`."""
+        standing = old.standing(FitPoint(old._records, len(old), []))
+        times = np.minimum(standing.times, np.nextafter(old._table.latest, -np.inf))
+        rows = zip(standing.nodes.tolist(), standing.labels.tolist(), times.tolist(), strict=True)
+        given = [
+            *((n, x, Source(old.sources[n]), time) for n, x, time in rows if x != old.assumed),
+            *((n, x, source, time) for n, (time, x, source) in old._waiting.items()),
+        ]
+        for node, label, source, time in given:
+            self.give(places.item(node), label, source, time, len(given))
+        if self._table.live is old._table.live:  # another graph numbers its records anew
+            self._since = old._since[:]
+
     def changes(self, start: int, stop: int) -> Changes:
         return Changes._make(np.asarray(each[start:stop]) for each in self._changes)
 
@@ -259,16 +273,6 @@ class Timeline:
         self._due = sorted((time, node) for node, (time, *_) in self._waiting.items())
         self._records, self._limits = len(self._table), _limits(self.fits[-1].tally)
         self._grown = self.deferring or _reached(self._tally, self._limits)
-
-    def given(self) -> list[tuple[int, int, Source, float | None]]:
-        """The arguments of `give` for each label that stands or waits."""
-        standing = self.standing(FitPoint(self._records, len(self), []))
-        times = np.minimum(standing.times, np.nextafter(self._table.latest, -np.inf))
-        rows = zip(standing.nodes.tolist(), standing.labels.tolist(), times.tolist(), strict=True)
-        return [
-            *((n, x, Source(self.sources[n]), time) for n, x, time in rows if x != self.assumed),
-            *((n, x, source, time) for n, (time, x, source) in self._waiting.items()),
-        ]
 
     @property
     def _changes(self) -> "tuple[array[Any], ...]":
