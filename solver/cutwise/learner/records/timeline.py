@@ -211,7 +211,7 @@ class Timeline:
         has begun is given up. When a label counts follows from the records that stay, so an erased
         one leaves no trace.
         """
-        table, known = self._table, old.standing(FitPoint(old._records, len(old), []))
+        table, known = self._table, old.standing(old.now)
         self._make_room()
         stays = (places[known.nodes] != NONE) & (known.labels != self.assumed)
         nodes, labels, times = known.nodes[stays], known.labels[stays], known.times[stays]
@@ -238,7 +238,7 @@ class Timeline:
 
     def inherit(self, old: "Timeline", places: Ints) -> None:
         """`give` each label that stands or waits in `old`, whose node i is `places[i]`."""
-        standing = old.standing(FitPoint(old._records, len(old), []))
+        standing = old.standing(old.now)
         times = np.minimum(standing.times, np.nextafter(old._table.latest, -np.inf))
         rows = zip(standing.nodes.tolist(), standing.labels.tolist(), times.tolist(), strict=True)
         given = [
