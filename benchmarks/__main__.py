@@ -24,7 +24,9 @@ BENCHMARKS = {
             "--labels 4000",
             "--look",
             "--window 60d",
+            "--database postgresql --window 60d --labels 4000",
             "--graph",
+            "--graph --window 60d",
         )
     ],
     "window": [f"window --part {part}" for part in ("remove", "window", "records")],
